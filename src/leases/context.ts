@@ -1,0 +1,51 @@
+import type { Clock } from './ports/clock.ts';
+import type { Observer } from './ports/observer.ts';
+import type { Policy } from './ports/policy.ts';
+import { type GuardKeeper, type Provider, ProviderError } from './ports/provider.ts';
+import type { Entropy, Secrets } from './ports/secrets.ts';
+import type { Store } from './ports/store.ts';
+import type { Presence } from './presence.ts';
+import type { Records } from './records.ts';
+import type { Gates } from './support/gates.ts';
+import type { Tasks } from './support/tasks.ts';
+
+/** All that the lifecycle needs of the world. */
+export interface Ports {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly entropy: Entropy;
+  readonly secrets: Secrets;
+  readonly policy: Policy;
+  readonly observe: Observer;
+}
+
+/** One replica's ports and working state. */
+export interface Context extends Ports {
+  readonly records: Records;
+  /** Apart from other work, since a stop must wait for opens while wake-ups go on. */
+  readonly opens: Tasks;
+  readonly tasks: Tasks;
+  readonly gates: Gates;
+  readonly presence: Presence;
+}
+
+/**
+ * Who calls the provider for a revocation. A request does so itself, because its caller is waiting.
+ * A wake-up hands the call to the mount's own lane, so that a slow mount cannot hold up other steps.
+ */
+export type Pace = 'at_once' | 'queued';
+
+export function providerNamed(context: Context, name: string): Provider {
+  const provider = context.policy.providers.get(name);
+  if (provider) return provider;
+  throw new ProviderError(
+    'refused',
+    `The provider "${name}" is not configured. Put it back to finish its leases.`,
+  );
+}
+
+export function guardKeeperNamed(context: Context, name: string): GuardKeeper {
+  const { guards } = providerNamed(context, name);
+  if (guards) return guards;
+  throw new ProviderError('refused', `The provider "${name}" is now of a type that has no guards.`);
+}

@@ -1,0 +1,95 @@
+// Where each record is filed. A save unfiles a record by these same rules, so they are part of the
+// stored format.
+import type { Guard } from './model/guard.ts';
+import { isBeingRevoked, isFinal, type Lease } from './model/lease.ts';
+import type { Run } from './model/run.ts';
+import type { Entry } from './ports/store.ts';
+
+export type AnyRecord = Run | Lease | Guard;
+
+export const INDEX = {
+  runs: 'runs',
+  leases: 'leases',
+  liveOfRole: (role: string): string => `role:${role}:live`,
+  leasesOfRun: (runId: string): string => `${runId}:leases`,
+  liveOfRun: (runId: string): string => `${runId}:live`,
+  activeOfRun: (runId: string): string => `${runId}:active`,
+  /** Leases that are lost or near their maximum: what a heartbeat has to report. */
+  noticesOfRun: (runId: string): string => `${runId}:notices`,
+  /** Holds at most one lease, which is how an idempotency key is claimed. */
+  holderOfKey: (runId: string, keyHash: string): string => `${runId}:key:${keyHash}`,
+  guardsOfRun: (runId: string): string => `${runId}:guards`,
+  /** Holds at most one guard: the one to mint under. */
+  currentGuard: (runId: string, provider: string): string => `${runId}:guard:${provider}`,
+};
+
+/** Steps that call no provider. */
+const BOOKKEEPING_LANE = 'bookkeeping';
+
+export function mountLane(lease: Lease, work: 'open' | 'renew' | 'revoke'): string {
+  return `${lease.provider}/${lease.mount}/${work}`;
+}
+
+export function guardLane(guard: Guard): string {
+  return `${guard.provider}/guard-${guard.state === 'active' ? 'renew' : 'revoke'}`;
+}
+
+export function runCounter(state: string): string {
+  return `runs/${state}`;
+}
+
+export function leaseCounter(role: string, state: string): string {
+  return `leases/${state}/${role}`;
+}
+
+/** The role of a counter that `leaseCounter` named. */
+export function roleOfCounter(counter: string): string | undefined {
+  const [kind, , role] = counter.split('/');
+  return kind === 'leases' ? role : undefined;
+}
+
+function leaseIndexes(lease: Lease): string[] {
+  const { runId, grant, idempotency } = lease;
+  const isActive = lease.state === 'active';
+  const nearsMax = isActive && grant?.renewable && typeof grant.term?.maxExpiresAt === 'number';
+  const indexes = [INDEX.leases, INDEX.leasesOfRun(runId)];
+  if (!isFinal(lease)) indexes.push(INDEX.liveOfRun(runId), INDEX.liveOfRole(lease.role));
+  if (isActive) indexes.push(INDEX.activeOfRun(runId));
+  if (lease.lost || nearsMax) indexes.push(INDEX.noticesOfRun(runId));
+  // An open that delivered nothing gives its key back, so that a retry can try afresh.
+  if (idempotency && (lease.state === 'opening' || lease.openedAt !== null)) {
+    indexes.push(INDEX.holderOfKey(runId, idempotency.keyHash));
+  }
+  return indexes;
+}
+
+function leaseLane(lease: Lease): string {
+  if (lease.state === 'active') return mountLane(lease, 'renew');
+  return isBeingRevoked(lease) ? mountLane(lease, 'revoke') : BOOKKEEPING_LANE;
+}
+
+function guardIndexes(guard: Guard): string[] {
+  const indexes = [INDEX.guardsOfRun(guard.runId)];
+  if (guard.sealedSecret !== null) indexes.push(INDEX.currentGuard(guard.runId, guard.provider));
+  return indexes;
+}
+
+export function entryOf(record: AnyRecord): Entry {
+  const { id, version, state, dueAt } = record;
+  const entry = (indexes: string[], counter: string | null, lane: string): Entry => ({
+    id,
+    version,
+    state,
+    indexes,
+    counter,
+    due: dueAt === null ? null : { lane, at: dueAt },
+  });
+  switch (record.kind) {
+    case 'run':
+      return entry([INDEX.runs], runCounter(state), BOOKKEEPING_LANE);
+    case 'lease':
+      return entry(leaseIndexes(record), leaseCounter(record.role, state), leaseLane(record));
+    case 'guard':
+      return entry(guardIndexes(record), null, guardLane(record));
+  }
+}

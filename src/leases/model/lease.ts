@@ -1,0 +1,120 @@
+import type { Handle, TokenFacts } from '../ports/provider.ts';
+import { revokeRetryDelayMs } from '../timing.ts';
+import type { BaseRecord } from './record.ts';
+import type { EndReason } from './run.ts';
+import type { Term, TermEnd } from './term.ts';
+
+const NEXT_STATES = {
+  /** The intent is saved, with a deadline, and the provider is being asked. */
+  opening: ['active', 'failed', 'revoking'],
+  /** Delivered, and being renewed. */
+  active: ['revoking', 'released'],
+  /** Revocation is wanted and not yet confirmed. */
+  revoking: ['revoked', 'stuck'],
+  /** Revocation keeps failing. The cause is kept and retries go on. */
+  stuck: ['revoked', 'abandoned'],
+  /** The provider confirmed that it is gone. */
+  revoked: [],
+  /** Closed, but the provider cannot revoke it. It works until it expires. */
+  released: [],
+  /** Never delivered. */
+  failed: [],
+  /** An operator gave up on revoking it. */
+  abandoned: [],
+} as const;
+
+export type LeaseState = keyof typeof NEXT_STATES;
+export const LEASE_STATES = Object.keys(NEXT_STATES) as LeaseState[];
+
+export const STUCK_AFTER_FAILURES = 6;
+
+export type LossReason = TermEnd | 'guard_lost' | 'operator';
+export type UndeliveredReason =
+  | 'provider_error'
+  | 'open_interrupted'
+  | 'caller_gone'
+  | 'rejected'
+  | 'late_mint';
+export type LeaseReason = 'closed' | EndReason | LossReason | UndeliveredReason;
+
+/** What the provider handed out, less the secret. */
+export interface Grant {
+  readonly handle: Handle;
+  readonly renewable: boolean;
+  readonly revocable: boolean;
+  /** The guard that it dies with. */
+  readonly guardId: string | null;
+  /** Null if it never expires. */
+  readonly term: Term | null;
+  readonly tokenFacts: TokenFacts | null;
+}
+
+export interface Idempotency {
+  readonly keyHash: string;
+  readonly requestHash: string;
+  /** The secret for a repeated open, kept only while the lease is active. */
+  readonly sealedReply: string | null;
+}
+
+export interface Lease extends BaseRecord {
+  readonly kind: 'lease';
+  readonly state: LeaseState;
+  readonly runId: string;
+  readonly role: string;
+  readonly provider: string;
+  readonly mount: string;
+  /** Null until something is minted. */
+  readonly grant: Grant | null;
+  readonly idempotency: Idempotency | null;
+  readonly reason: LeaseReason | null;
+  /** It died under a live run. */
+  readonly lost: boolean;
+  /** Failures in a row of the present work, renewing or revoking. */
+  readonly failures: number;
+  readonly lastError: string | null;
+  readonly abandonment: { readonly by: string; readonly reason: string } | null;
+  readonly openedAt: number | null;
+  readonly renewedAt: number | null;
+  readonly closedAt: number | null;
+  readonly endedAt: number | null;
+}
+
+export interface Closure {
+  readonly reason: LeaseReason;
+  readonly lost: boolean;
+}
+
+export function isFinal(lease: Lease): boolean {
+  return NEXT_STATES[lease.state].length === 0;
+}
+
+export function isBeingRevoked(lease: Lease): boolean {
+  return lease.state === 'revoking' || lease.state === 'stuck';
+}
+
+/** The only way in which a lease changes state. */
+export function moveTo(lease: Lease, state: LeaseState, now: number, fields: Partial<Lease> = {}): Lease {
+  const allowed: readonly LeaseState[] = NEXT_STATES[lease.state];
+  if (!allowed.includes(state)) throw new RangeError(`A lease cannot go from ${lease.state} to ${state}`);
+  const moved = { ...lease, state };
+  return isFinal(moved) ? { ...moved, dueAt: null, endedAt: now, ...fields } : { ...moved, ...fields };
+}
+
+/** An active lease, or a minted one that will not be delivered, on its way out. */
+export function closed(lease: Lease, closure: Closure, now: number, revokeAt: number): Lease {
+  const fields = {
+    ...closure,
+    closedAt: now,
+    failures: 0,
+    idempotency: lease.idempotency && { ...lease.idempotency, sealedReply: null },
+  };
+  if (lease.grant?.revocable) return moveTo(lease, 'revoking', now, { ...fields, dueAt: revokeAt });
+  return moveTo(lease, lease.state === 'opening' ? 'failed' : 'released', now, fields);
+}
+
+export function afterFailedRevocation(lease: Lease, cause: string, now: number, fraction: number): Lease {
+  const failures = lease.failures + 1;
+  const fields = { failures, lastError: cause, dueAt: now + revokeRetryDelayMs(failures, fraction) };
+  const getsStuck = lease.state === 'revoking' && failures >= STUCK_AFTER_FAILURES;
+  return getsStuck ? moveTo(lease, 'stuck', now, fields) : { ...lease, ...fields };
+}

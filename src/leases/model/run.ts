@@ -1,0 +1,65 @@
+import type { BaseRecord } from './record.ts';
+
+export const RUN_STATES = [
+  /** It may open leases, and its leases are renewed. */
+  'active',
+  /** It opens nothing more, and some lease is not final yet. */
+  'ending',
+  /** Every lease is final. It is kept as a receipt until its retention has passed. */
+  'ended',
+] as const;
+export type RunState = (typeof RUN_STATES)[number];
+
+export type EndReason = 'completed' | 'heartbeat_timeout' | 'deadline' | 'webhook' | 'operator';
+
+/** Who an identity says that the caller is. */
+export interface Caller {
+  readonly identity: string;
+  readonly claims: Readonly<Record<string, unknown>>;
+}
+
+/** The extra heartbeat timeouts that outages have earned a run since its heartbeat at `seenAt`. */
+export interface Grace {
+  readonly seenAt: number;
+  readonly count: number;
+}
+
+export interface Run extends BaseRecord {
+  readonly kind: 'run';
+  readonly state: RunState;
+  readonly endReason: EndReason | null;
+  readonly tokenHash: string;
+  readonly caller: Caller;
+  /** The only roles that it may open. Null for every role that allows the caller. */
+  readonly roles: readonly string[] | null;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly heartbeatTimeoutMs: number;
+  readonly deadline: number;
+  readonly grace: Grace | null;
+  readonly endingAt: number | null;
+  readonly endedAt: number | null;
+}
+
+/** Bounds what a crash loop can add to the life of a run whose client is gone. */
+export const MAX_GRACES = 3;
+
+/** The deadline counts from the moment that it passes, not from when its wake-up is handled. */
+export function isLive(run: Run, now: number): boolean {
+  return run.state === 'active' && now < run.deadline;
+}
+
+/** Why a run that is not live is over. */
+export function endReasonOf(run: Run): EndReason {
+  return run.endReason ?? 'deadline';
+}
+
+/**
+ * A run that has been silent for its whole timeout gets another if the broker was away meanwhile.
+ * Returns the run with its next check, or null if the silence is the client's own.
+ */
+export function excuseSilence(run: Run, seenAt: number, outageEndedAt: number, now: number): Run | null {
+  const excusedUntil = outageEndedAt + run.heartbeatTimeoutMs;
+  const count = run.grace?.seenAt === seenAt ? run.grace.count : 0;
+  if (excusedUntil <= now || count >= MAX_GRACES) return null;
+  return { ...run, grace: { seenAt, count: count + 1 }, dueAt: Math.min(excusedUntil, run.deadline) };
+}

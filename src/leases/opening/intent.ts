@@ -1,0 +1,80 @@
+import type { Context } from '../context.ts';
+import { INDEX } from '../entries.ts';
+import { BrokerError } from '../errors.ts';
+import type { Idempotency, Lease } from '../model/lease.ts';
+import { FORMAT } from '../model/record.ts';
+import type { Run } from '../model/run.ts';
+import type { Role } from '../ports/policy.ts';
+import { hasRoom, isActive } from '../records.ts';
+import { runNoLongerActive } from '../runs/access.ts';
+import { OPEN_COMMIT_MS, OPEN_PREPARATION_MS } from '../timing.ts';
+import { newId } from '../tokens.ts';
+
+/** Leases of one run in any state. It bounds the receipt. */
+export const MAX_LEASE_RECORDS_PER_RUN = 10_000;
+
+export function newIntent(context: Context, run: Run, role: Role, idempotency: Idempotency | null): Lease {
+  const now = context.clock.now();
+  return {
+    format: FORMAT,
+    kind: 'lease',
+    id: newId('lease', now, context.entropy),
+    version: 0,
+    state: 'opening',
+    runId: run.id,
+    role: role.name,
+    provider: role.provider,
+    mount: role.source.mount,
+    grant: null,
+    idempotency,
+    reason: null,
+    lost: false,
+    failures: 0,
+    lastError: null,
+    abandonment: null,
+    createdAt: now,
+    openedAt: null,
+    renewedAt: null,
+    closedAt: null,
+    endedAt: null,
+    dueAt: now + OPEN_PREPARATION_MS + role.source.mintTimeoutMs + OPEN_COMMIT_MS,
+  };
+}
+
+function overQuota(message: string): BrokerError {
+  return new BrokerError('quota_exceeded', message);
+}
+
+/** Quotas are checked in the write that takes the place, so they hold across replicas. */
+export async function saveIntent(context: Context, intent: Lease, role: Role): Promise<Lease | 'keyTaken'> {
+  const { runId, idempotency } = intent;
+  const { maxLeasesPerRun } = context.policy.limits;
+  const saved = await context.records.save(null, intent, {
+    conditions: {
+      runEnded: isActive(runId),
+      keyTaken: idempotency ? hasRoom(INDEX.holderOfKey(runId, idempotency.keyHash), 1) : undefined,
+      runFull: hasRoom(INDEX.liveOfRun(runId), maxLeasesPerRun),
+      runSpent: hasRoom(INDEX.leasesOfRun(runId), MAX_LEASE_RECORDS_PER_RUN),
+      roleFull: role.maxLeases === null ? undefined : hasRoom(INDEX.liveOfRole(role.name), role.maxLeases),
+    },
+    sighting: { id: runId, at: intent.createdAt },
+  });
+  if (typeof saved !== 'string' || saved === 'keyTaken') return saved;
+  switch (saved) {
+    case 'runEnded':
+      throw await runNoLongerActive(context, runId);
+    case 'runFull':
+      throw overQuota(
+        `The run has ${maxLeasesPerRun} live leases, which is runs.max_leases_per_run. Close one first.`,
+      );
+    case 'runSpent':
+      throw overQuota(`The run has opened ${MAX_LEASE_RECORDS_PER_RUN} leases in all. Begin a new run.`);
+    case 'roleFull':
+      throw overQuota(
+        `The role "${role.name}" has ${role.maxLeases} live leases, which is its max_leases. ` +
+          'Wait until one is closed.',
+      );
+    case 'conflict':
+      throw new RangeError('A new lease id is taken');
+  }
+}

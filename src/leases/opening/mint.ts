@@ -1,0 +1,80 @@
+import { type Context, providerNamed } from '../context.ts';
+import { mountLane } from '../entries.ts';
+import { BrokerError } from '../errors.ts';
+import { obtainGuard } from '../guards/obtain-guard.ts';
+import { renewGuard } from '../guards/renew-guard.ts';
+import type { Guard } from '../model/guard.ts';
+import type { Grant, Lease } from '../model/lease.ts';
+import { firstTerm } from '../model/term.ts';
+import type { Role } from '../ports/policy.ts';
+import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
+import type { RunAccess } from '../runs/access.ts';
+import { OPEN_PREPARATION_MS } from '../timing.ts';
+import { type Secret, secretFor } from './secret.ts';
+
+/** An open whose intent is saved. */
+export interface Opening {
+  readonly access: RunAccess;
+  readonly role: Role;
+  readonly params: Params;
+  readonly intent: Lease;
+  /** True once nobody is left to take the reply. */
+  callerGone(): boolean;
+}
+
+export interface MintResult {
+  readonly grant: Grant;
+  /** The guard that the credential dies with, as it stood before the mint. */
+  readonly guard: Guard | undefined;
+  /** Text in its place says why the credential must not be delivered. */
+  readonly secret: Secret | string;
+}
+
+/** With an idempotency key, the caller can come back for its lease. */
+export function isUnwanted(opening: Opening): boolean {
+  return opening.intent.idempotency === null && opening.callerGone();
+}
+
+/** A provider denies a dead guard in the same words as a path that the guard may not reach. */
+async function blameGuard(context: Context, guard: Guard | undefined, error: unknown): Promise<unknown> {
+  if (!guard || !(error instanceof ProviderError) || error.failure !== 'denied') return error;
+  if ((await renewGuard(context, guard))?.state === 'active') return error;
+  return new ProviderError('unavailable', "The run's guard is gone. The next open makes a new one.");
+}
+
+function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, now: number): MintResult {
+  const renewable = minted.renewable && minted.expiry !== null;
+  const guard = minted.guarded ? mintedUnder : undefined;
+  return {
+    guard,
+    grant: {
+      handle: minted.handle,
+      renewable,
+      revocable: minted.revocable,
+      guardId: guard?.id ?? null,
+      term: minted.expiry && firstTerm(minted.expiry, renewable, now),
+      tokenFacts: minted.tokenFacts ?? null,
+    },
+    secret: minted.rejection ?? secretFor(minted.data, role.env),
+  };
+}
+
+export function mint(context: Context, opening: Opening): Promise<MintResult> {
+  const { access, role, params, intent } = opening;
+  return context.gates.pass(mountLane(intent, 'open'), async () => {
+    const hasGuards = providerNamed(context, role.provider).guards !== undefined;
+    const usable = hasGuards ? await obtainGuard(context, access, role.provider) : undefined;
+    // A mint that starts any later could outlast its intent, and its guard be revoked under it.
+    if (context.clock.now() > intent.createdAt + OPEN_PREPARATION_MS) {
+      throw new BrokerError('overloaded', 'The open waited too long for its turn. Try again.');
+    }
+    const guard = usable ? { secret: usable.secret, handle: usable.guard.handle } : null;
+    let minted: Minted;
+    try {
+      minted = await role.source.mint({ leaseId: intent.id, run: access.run, params, guard });
+    } catch (error) {
+      throw await blameGuard(context, usable?.guard, error);
+    }
+    return resultOf(minted, usable?.guard, role, context.clock.now());
+  });
+}

@@ -1,0 +1,169 @@
+import type { Context } from '../context.ts';
+import { BrokerError, causeOf, hasCode } from '../errors.ts';
+import type { Guard } from '../model/guard.ts';
+import { type Idempotency, type Lease, moveTo, type UndeliveredReason } from '../model/lease.ts';
+import { isLive } from '../model/run.ts';
+import type { OperationResult } from '../ports/observer.ts';
+import type { Role } from '../ports/policy.ts';
+import { type Params, ProviderError } from '../ports/provider.ts';
+import { allowedRole, type RunAccess, runEnded, runNoLongerActive } from '../runs/access.ts';
+import { settleRunOf } from '../runs/end-run.ts';
+import { freshStatus } from '../status.ts';
+import { within } from '../support/waiting.ts';
+import { closeLease } from '../upkeep/revocation.ts';
+import { idempotencyOf, leaseClosed, replay } from './idempotency.ts';
+import { newIntent, saveIntent } from './intent.ts';
+import { isUnwanted, mint, type MintResult, type Opening } from './mint.ts';
+import { persist } from './persist.ts';
+import { recordMint } from './record-mint.ts';
+import type { OpenedLease } from './secret.ts';
+
+export interface OpenRequest {
+  readonly role: string;
+  readonly params: Params;
+  readonly idempotencyKey?: string | undefined;
+  /** True once the caller has hung up. */
+  callerGone(): boolean;
+}
+
+const CODE_OF_FAILURE = {
+  unavailable: 'provider_unavailable',
+  denied: 'provider_refused',
+  refused: 'provider_refused',
+  bad_params: 'invalid_params',
+} as const;
+
+function roleToOpen(context: Context, { run }: RunAccess, name: string): Role {
+  if (!isLive(run, context.clock.now())) throw runEnded(run);
+  if (run.roles === null || run.roles.includes(name)) return allowedRole(context, run.caller, name);
+  throw new BrokerError(
+    'role_not_allowed',
+    `The run may not open the role "${name}": it was begun for ${run.roles.join(', ') || 'no role'}. ` +
+      'Name the role when the run begins.',
+  );
+}
+
+/** Frees the quota and the idempotency key of an open that minted nothing. */
+async function failIntent(context: Context, intent: Lease, error: unknown): Promise<void> {
+  const reason: UndeliveredReason = error instanceof ProviderError ? 'provider_error' : 'open_interrupted';
+  await persist(context, async () => {
+    const current = await context.records.load('lease', intent.id);
+    if (current?.state !== 'opening') return;
+    const failed = moveTo(current, 'failed', context.clock.now(), { reason, lastError: causeOf(error) });
+    await context.records.save(current, failed);
+  });
+  await settleRunOf(context, intent, 'queued');
+}
+
+async function whyUndelivered(context: Context, lease: Lease, result: MintResult): Promise<BrokerError> {
+  if (typeof result.secret === 'string') return new BrokerError('provider_refused', result.secret);
+  const run = await context.records.load('run', lease.runId);
+  if (!run || !isLive(run, context.clock.now())) return runNoLongerActive(context, lease.runId);
+  if (lease.openedAt !== null) return leaseClosed(lease);
+  return new BrokerError(
+    'provider_unavailable',
+    `The credential was not delivered (${lease.reason}). Try again.`,
+  );
+}
+
+/** A slow mint outlasts a renewal of its guard. The older expiry will do if the store is away. */
+async function latestGuard(context: Context, guard: Guard | undefined): Promise<Guard | undefined> {
+  if (!guard || context.clock.now() < (guard.dueAt ?? 0)) return guard;
+  return (await context.records.load('guard', guard.id).catch(() => undefined)) ?? guard;
+}
+
+async function mintAndDeliver(context: Context, opening: Opening): Promise<OpenedLease> {
+  let result: MintResult;
+  try {
+    result = await mint(context, opening);
+  } catch (error) {
+    const cleanUp = context.opens.track(failIntent(context, opening.intent, error));
+    if (!hasCode(error, 'store_unavailable')) await cleanUp;
+    throw error instanceof ProviderError
+      ? new BrokerError(CODE_OF_FAILURE[error.failure], error.message)
+      : error;
+  }
+  const lease = await recordMint(context, opening, result);
+  const guard = await latestGuard(context, result.guard);
+  if (lease.state === 'active' && typeof result.secret !== 'string' && !isUnwanted(opening)) {
+    return { ...freshStatus(context, lease, opening.access.run, guard), secret: result.secret };
+  }
+  const current = await closeLease(context, lease, { reason: 'caller_gone', lost: false }, 'at_once');
+  await settleRunOf(context, current, 'at_once');
+  throw await whyUndelivered(context, current, result);
+}
+
+async function open(context: Context, access: RunAccess, request: OpenRequest): Promise<OpenedLease> {
+  const role = roleToOpen(context, access, request.role);
+  const params = role.source.acceptParams(request.params);
+  const { idempotencyKey: key } = request;
+  const idempotency = key === undefined ? null : idempotencyOf(context, access, key, role.name, params);
+  const draft = newIntent(context, access.run, role, idempotency);
+  const intent = await saveIntent(context, draft, role).catch((error: unknown) => {
+    // The save may have taken effect, and would then block a retry until the intent's deadline.
+    if (hasCode(error, 'store_unavailable')) void context.opens.track(failIntent(context, draft, error));
+    throw error;
+  });
+  if (intent === 'keyTaken') return replay(context, access, idempotency as Idempotency);
+
+  const opened = await mintAndDeliver(context, {
+    access,
+    role,
+    params,
+    intent,
+    callerGone: () => request.callerGone(),
+  });
+  const ids = { runId: intent.runId, leaseId: intent.id };
+  context.observe({ type: 'operation', operation: 'open', result: 'success', role: role.name, ...ids });
+  return opened;
+}
+
+function reportFailure(context: Context, access: RunAccess, role: string, error: unknown): void {
+  // A name that a caller made up must not become a metric label, and waiting for a first open is no failure.
+  if (!context.policy.roles.has(role) || hasCode(error, 'open_in_progress')) return;
+  const result: OperationResult = hasCode(
+    error,
+    'role_not_allowed',
+    'invalid_params',
+    'quota_exceeded',
+    'run_ended',
+    'lease_closed',
+    'idempotency_key_reused',
+  )
+    ? 'denied'
+    : 'failure';
+  context.observe({
+    type: 'operation',
+    operation: 'open',
+    result,
+    role,
+    runId: access.run.id,
+    cause: causeOf(error),
+  });
+}
+
+/** Checks the policy, saves the intent, mints, commits if the run is still active, and only then delivers. */
+export async function openLease(
+  context: Context,
+  access: RunAccess,
+  request: OpenRequest,
+): Promise<OpenedLease> {
+  let waitedOut = false;
+  const callerGone = (): boolean => waitedOut || request.callerGone();
+  const work = open(context, access, { ...request, callerGone }).catch((error: unknown) => {
+    reportFailure(context, access, request.role, error);
+    throw error;
+  });
+  const { openWaitMs } = context.policy.limits;
+  const opened = await within(context.clock, openWaitMs, context.opens.track(work));
+  if (opened) return opened;
+  waitedOut = true;
+  const remedy =
+    request.idempotencyKey === undefined
+      ? 'Whatever it still yields is revoked. Try again with an Idempotency-Key, which lets a retry collect a slow open.'
+      : 'It goes on: repeat the request with the same Idempotency-Key to collect it.';
+  throw new BrokerError(
+    'provider_unavailable',
+    `The open has not finished after ${openWaitMs / 1000} s. ${remedy}`,
+  );
+}

@@ -1,0 +1,43 @@
+import type { Guard } from '../model/guard.ts';
+import type { Lease } from '../model/lease.ts';
+import type { Run } from '../model/run.ts';
+
+export const OPERATIONS = ['open', 'renew', 'revoke'] as const;
+export type Operation = (typeof OPERATIONS)[number];
+
+/** `denied` is the broker's own no to an open: policy, params or a quota. */
+export type OperationResult = 'success' | 'failure' | 'denied';
+
+export type BrokerEvent =
+  /** A run entered the state that it now has. */
+  | { readonly type: 'run'; readonly run: Run }
+  /** A lease entered the state that it now has. */
+  | { readonly type: 'lease'; readonly lease: Lease }
+  | {
+      readonly type: 'operation';
+      readonly operation: Operation;
+      readonly result: OperationResult;
+      readonly role: string;
+      readonly runId: string;
+      readonly leaseId?: string;
+      readonly cause?: string;
+    }
+  | { readonly type: 'guard_trouble'; readonly guard: Guard; readonly cause: string }
+  /** The store stayed away after a mint, so the credential has no record. */
+  | { readonly type: 'unrecorded'; readonly lease: Lease; readonly revoked: boolean }
+  | { readonly type: 'unknown_format'; readonly id: string }
+  /** Work outside any request failed in a way that the lifecycle does not expect. */
+  | { readonly type: 'fault'; readonly error: unknown };
+
+/** Events hold whole records, sealed values included: pick the fields to show. */
+export type Observer = (event: BrokerEvent) => void;
+
+export type LogFields = Readonly<Record<string, string | number | boolean | null | undefined>>;
+
+/** Fields are scalars, so that an error object or a reply cannot be logged whole by accident. */
+export interface Log {
+  debug(fields: LogFields, message: string): void;
+  info(fields: LogFields, message: string): void;
+  warn(fields: LogFields, message: string): void;
+  error(fields: LogFields, message: string): void;
+}

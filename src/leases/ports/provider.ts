@@ -1,0 +1,105 @@
+import type { Run } from '../model/run.ts';
+
+/** What a provider needs to find a credential again. Stored in the clear, so it holds no bare secret. */
+export type Handle = Readonly<Record<string, string>>;
+
+export type ParamValue = string | number | boolean | readonly string[];
+export type Params = Readonly<Record<string, ParamValue>>;
+
+/** What `POST /v1/introspect` says about a token that the broker itself vouches for. */
+export interface TokenFacts {
+  readonly tokenHash: string;
+  readonly scopes: readonly string[];
+  readonly audience: readonly string[];
+}
+
+export interface Minted {
+  /** The secret. */
+  readonly data: Readonly<Record<string, unknown>>;
+  readonly handle: Handle;
+  /** When it dies unless renewed. Null if never. */
+  readonly expiry: { readonly ttlMs: number } | { readonly at: number } | null;
+  readonly renewable: boolean;
+  /** True only if `revoke` really stops it from working. */
+  readonly revocable: boolean;
+  /** True only if it dies with the guard that it was minted under. */
+  readonly guarded: boolean;
+  readonly tokenFacts?: TokenFacts;
+  /** Why it must not be delivered. It is then recorded and revoked. */
+  readonly rejection?: string;
+}
+
+export interface GuardAccess {
+  readonly secret: string;
+  readonly handle: Handle;
+}
+
+export interface MintRequest {
+  readonly leaseId: string;
+  readonly run: Run;
+  readonly params: Params;
+  /** Null for a provider that has no guards. */
+  readonly guard: GuardAccess | null;
+}
+
+/** One role's view of its provider. */
+export interface Source {
+  /** Calls to one mount share a concurrency limit, so that a dead mount holds up no other. */
+  readonly mount: string;
+  /** The longest that `mint` takes to settle. */
+  readonly mintTimeoutMs: number;
+  /** Returns the params to mint with, or throws the code `invalid_params`. */
+  acceptParams(params: Params): Params;
+  /** Never aborted by the broker: a cut-off mint can leave a credential that nobody knows of. */
+  mint(request: MintRequest): Promise<Minted>;
+}
+
+export interface RenewRequest {
+  readonly handle: Handle;
+  /** The life to ask for, from now. */
+  readonly ttlMs: number;
+  readonly expiresAt: number;
+}
+
+export type Renewal =
+  | { readonly outcome: 'renewed'; readonly ttlMs: number }
+  /** It lives until its expiry, and cannot be extended. */
+  | { readonly outcome: 'exhausted' }
+  | { readonly outcome: 'gone' };
+
+/** Every method rejects with a `ProviderError`. A rejected call may have taken effect. */
+export interface Keeper {
+  /** Called only for what was minted as `renewable`. */
+  renew(request: RenewRequest): Promise<Renewal>;
+  /** Resolves only once the credential is confirmed gone, also if it was gone before. */
+  revoke(handle: Handle): Promise<void>;
+}
+
+/** Guards are per-run parents that take a run's credentials with them when they expire. */
+export interface GuardKeeper extends Keeper {
+  create(run: Run): Promise<GuardAccess & { readonly ttlMs: number }>;
+}
+
+export interface Provider extends Keeper {
+  readonly guards?: GuardKeeper;
+}
+
+export type ProviderFailure =
+  /** No answer, or one that may well differ next time. */
+  | 'unavailable'
+  /** The provider denied access. A dead guard looks like this too. */
+  | 'denied'
+  /** The provider objects to what the caller sent as params. */
+  | 'bad_params'
+  | 'refused';
+
+/** Its message reaches logs, records and callers. It has no `cause`, because library errors carry secrets. */
+export class ProviderError extends Error {
+  override readonly name = 'ProviderError';
+  readonly failure: ProviderFailure;
+
+  constructor(failure: ProviderFailure, message: string) {
+    super(message);
+    this.failure = failure;
+  }
+}

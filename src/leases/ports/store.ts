@@ -1,0 +1,79 @@
+/** Everything that a store keeps about one record beside its body. */
+export interface Entry {
+  readonly id: string;
+  readonly version: number;
+  readonly state: string;
+  /** The ordered sets of ids that hold this record. */
+  readonly indexes: readonly string[];
+  /** The counter in which this record counts as one. */
+  readonly counter: string | null;
+  /** When the record needs attention, and the lane whose workers give it. */
+  readonly due: { readonly lane: string; readonly at: number } | null;
+}
+
+/** Creates (`before` is null), replaces or removes (`after` is null) a record that is still at `before`. */
+export interface Change {
+  readonly id: string;
+  readonly before: Entry | null;
+  readonly after: (Entry & { readonly body: string }) | null;
+}
+
+export type Condition =
+  | { readonly kind: 'state'; readonly id: string; readonly state: string }
+  | { readonly kind: 'seenAt'; readonly id: string; readonly seenAt: number }
+  | { readonly kind: 'room'; readonly index: string; readonly max: number };
+
+export interface Sighting {
+  readonly id: string;
+  readonly at: number;
+}
+
+export interface Transaction {
+  readonly changes: readonly Change[];
+  readonly conditions: readonly Condition[];
+  /** A heartbeat to note with the changes. Its record must be one of the changes or conditions. */
+  readonly sighting?: Sighting;
+}
+
+export type CommitResult =
+  | { readonly outcome: 'saved' }
+  /** A record was no longer at `before`. This is checked ahead of the conditions. */
+  | { readonly outcome: 'conflict' }
+  /** The first condition, by position, that did not hold. */
+  | { readonly outcome: 'unmet'; readonly position: number };
+
+export interface StoredRecord {
+  readonly body: string;
+  /** The last heartbeat, or 0. It lives beside the body so that a heartbeat changes no version. */
+  readonly seenAt: number;
+}
+
+export interface PageRequest {
+  /** Only ids that sort before this one. */
+  readonly before?: string;
+  readonly limit: number;
+}
+
+/**
+ * Atomic primitives with no lifecycle rules in them. Every method rejects with the code
+ * `store_unavailable` when it gets no answer; a write that was rejected so may have taken effect.
+ */
+export interface Store {
+  read(id: string): Promise<StoredRecord | undefined>;
+  /** Applies all of the transaction or none of it, and arranges a wake-up for each due time. */
+  commit(transaction: Transaction): Promise<CommitResult>;
+  /** Notes a heartbeat if the record is in the given state, and says whether it was. Never goes back in time. */
+  touch(sighting: Sighting, state: string): Promise<boolean>;
+  /** The ids in an index, greatest first. */
+  members(index: string, page?: PageRequest): Promise<string[]>;
+  /** Every counter that is not zero. */
+  counters(): Promise<Map<string, number>>;
+  /** Notes that a replica takes heartbeats now. Returns when the last pause longer than `gapMs` ended. */
+  pulse(gapMs: number): Promise<number>;
+}
+
+/**
+ * Called when the given version of a record may be due. Wake-ups may be early, late or repeated.
+ * Resolves to a delay in milliseconds to have this one repeated, or to null when it is spent.
+ */
+export type WakeUpHandler = (id: string, version: number) => Promise<number | null>;

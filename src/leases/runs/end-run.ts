@@ -1,0 +1,60 @@
+import type { Context, Pace } from '../context.ts';
+import { INDEX } from '../entries.ts';
+import { endGuard } from '../guards/end-guard.ts';
+import type { Lease } from '../model/lease.ts';
+import { type EndReason, endReasonOf, type Run } from '../model/run.ts';
+import { allFinished } from '../support/waiting.ts';
+import { FALLBACK_DELAY_MS } from '../timing.ts';
+import { closeLease } from '../upkeep/revocation.ts';
+
+/** The run as `ending`. Its due time has the wind-down finished by another replica if this one dies. */
+export function ending(run: Run, reason: EndReason, now: number): Run {
+  const endReason = now >= run.deadline ? 'deadline' : reason;
+  return { ...run, state: 'ending', endReason, endingAt: now, dueAt: now + FALLBACK_DELAY_MS };
+}
+
+/** Resolves to the run once it is saved that it opens nothing more. */
+export async function refuseFurtherOpens(context: Context, run: Run, reason: EndReason): Promise<Run> {
+  const current = await context.records.update(run, (latest) =>
+    latest.state === 'active' ? ending(latest, reason, context.clock.now()) : null,
+  );
+  return current ?? run;
+}
+
+/** Closes every delivered lease of a run that is ending. An open in flight closes its own. */
+export async function windDown(context: Context, run: Run, pace: Pace): Promise<void> {
+  const { records: live } = await context.records.loadIndex('lease', INDEX.liveOfRun(run.id));
+  const closure = { reason: endReasonOf(run), lost: false };
+  await allFinished(live.map((lease) => closeLease(context, lease, closure, pace)));
+  await settleRun(context, run, pace);
+}
+
+/** Revoking a guard during a mint leaks the credential; ahead of a revocation it only doubles the work. */
+function needsGuard(lease: Lease): boolean {
+  const awaitsFirstAttempt = lease.state === 'revoking' && lease.failures === 0;
+  return lease.state === 'opening' || lease.state === 'active' || awaitsFirstAttempt;
+}
+
+async function settleRun(context: Context, run: Run, pace: Pace): Promise<void> {
+  if (run.state !== 'ending') return;
+  const [live, guards] = await Promise.all([
+    context.records.loadIndex('lease', INDEX.liveOfRun(run.id)),
+    context.records.loadIndex('guard', INDEX.guardsOfRun(run.id)),
+  ]);
+  if (live.unreadable > 0 || live.records.some(needsGuard)) return;
+  const work: Promise<unknown>[] = guards.records.map((guard) => endGuard(context, guard, pace));
+  if (live.records.length === 0) {
+    const now = context.clock.now();
+    const ended = { state: 'ended', endedAt: now, dueAt: now + context.policy.limits.retentionMs } as const;
+    work.push(
+      context.records.update(run, (latest) => (latest.state === 'ending' ? { ...latest, ...ended } : null)),
+    );
+  }
+  await allFinished(work);
+}
+
+/** To be called after a lease has moved on: it may be what its run was waiting for. */
+export async function settleRunOf(context: Context, lease: Lease, pace: Pace): Promise<void> {
+  const run = await context.records.load('run', lease.runId);
+  if (run) await settleRun(context, run, pace);
+}

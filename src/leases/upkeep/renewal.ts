@@ -1,0 +1,69 @@
+import { type Context, providerNamed } from '../context.ts';
+import { mountLane } from '../entries.ts';
+import { closed, type Grant, type Lease, type LossReason } from '../model/lease.ts';
+import { afterRenewal, hasReachedMax, type RenewalAttempt, type TermEnd } from '../model/term.ts';
+import { attemptRenewal } from './attempt-renewal.ts';
+
+function report(context: Context, lease: Lease, attempt: RenewalAttempt): void {
+  if (attempt.outcome === 'exhausted') return;
+  const causes = { renewed: undefined, gone: 'The provider no longer knows the credential.' };
+  context.observe({
+    type: 'operation',
+    operation: 'renew',
+    result: attempt.outcome === 'renewed' ? 'success' : 'failure',
+    role: lease.role,
+    runId: lease.runId,
+    leaseId: lease.id,
+    cause: attempt.outcome === 'failed' ? attempt.cause : causes[attempt.outcome],
+  });
+}
+
+/** To the provider, a credential that went with its guard looks as if someone had revoked it. */
+async function blame(context: Context, grant: Grant, end: TermEnd): Promise<LossReason> {
+  if (end !== 'revoked_elsewhere' || grant.guardId === null) return end;
+  const guard = await context.records.load('guard', grant.guardId);
+  return guard?.state === 'active' && context.clock.now() < guard.term.expiresAt ? end : 'guard_lost';
+}
+
+function lost(context: Context, lease: Lease, reason: LossReason): Lease {
+  const now = context.clock.now();
+  return closed(lease, { reason, lost: true }, now, now);
+}
+
+async function renewed(context: Context, lease: Lease): Promise<Lease> {
+  const { grant } = lease;
+  if (!grant?.term) return { ...lease, dueAt: null };
+  if (hasReachedMax(grant.term, context.clock.now())) return lost(context, lease, 'max_ttl');
+
+  const attempt = await attemptRenewal(
+    context,
+    mountLane(lease, 'renew'),
+    () => providerNamed(context, lease.provider),
+    grant.handle,
+    grant.term,
+  );
+  report(context, lease, attempt);
+  const now = context.clock.now();
+  const next = afterRenewal(
+    { term: grant.term, failures: lease.failures },
+    attempt,
+    now,
+    context.entropy.fraction(),
+  );
+  if (typeof next === 'string') {
+    const lastError = attempt.outcome === 'failed' ? attempt.cause : lease.lastError;
+    return lost(context, { ...lease, lastError }, await blame(context, grant, next));
+  }
+  const { term, ...upkeep } = next;
+  const renewedAt = attempt.outcome === 'renewed' ? now : lease.renewedAt;
+  return { ...lease, ...upkeep, grant: { ...grant, term }, renewedAt };
+}
+
+/** Renews an active lease that is due, or finds it lost. */
+export function renewLease(context: Context, lease: Lease): Promise<Lease> {
+  return context.tasks.share(`${lease.id}.${lease.version}`, async () => {
+    const saved = await context.records.save(lease, await renewed(context, lease));
+    // Whoever saved first knows better: the lease was closed, or renewed by another replica.
+    return saved === 'conflict' ? ((await context.records.load('lease', lease.id)) ?? lease) : saved;
+  });
+}

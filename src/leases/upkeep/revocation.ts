@@ -1,0 +1,103 @@
+import { type Context, type Pace, providerNamed } from '../context.ts';
+import { mountLane } from '../entries.ts';
+import { causeOf, hasCode } from '../errors.ts';
+import {
+  afterFailedRevocation,
+  closed,
+  type Closure,
+  isBeingRevoked,
+  type Lease,
+  moveTo,
+} from '../model/lease.ts';
+import { FALLBACK_DELAY_MS } from '../timing.ts';
+
+export function revocationDueAt(pace: Pace, now: number): number {
+  return pace === 'at_once' ? now + FALLBACK_DELAY_MS : now;
+}
+
+/** A client that closes a lease right after an outage must still learn that it had run out. */
+function noticeExpiry(lease: Lease, closure: Closure, now: number): Closure {
+  const term = lease.grant?.term;
+  const closedByClient = closure.reason === 'closed' || closure.reason === 'completed';
+  if (!closedByClient || !term || now < term.expiresAt) return closure;
+  return { reason: term.maxExpiresAt === null ? 'expired' : 'max_ttl', lost: true };
+}
+
+/** Saves that an active lease is over. A lease in any other state is left as it is. */
+export async function markClosed(
+  context: Context,
+  lease: Lease,
+  closure: Closure,
+  pace: Pace,
+): Promise<Lease> {
+  const current = await context.records.update(lease, (latest) => {
+    if (latest.state !== 'active') return null;
+    const now = context.clock.now();
+    return closed(latest, noticeExpiry(latest, closure, now), now, revocationDueAt(pace, now));
+  });
+  return current ?? lease;
+}
+
+/** Makes the first attempt at a revocation. Later ones keep to their backoff, however often a client asks. */
+export async function revokeAtOnce(context: Context, lease: Lease): Promise<Lease> {
+  return lease.state === 'revoking' && lease.failures === 0 ? attemptRevocation(context, lease) : lease;
+}
+
+export async function closeLease(
+  context: Context,
+  lease: Lease,
+  closure: Closure,
+  pace: Pace,
+): Promise<Lease> {
+  const current = await markClosed(context, lease, closure, pace);
+  return pace === 'at_once' ? revokeAtOnce(context, current) : current;
+}
+
+/** Resolves to null once the provider has confirmed, else to the cause. */
+async function callRevoke(context: Context, lease: Lease): Promise<string | null> {
+  try {
+    if (lease.grant) await providerNamed(context, lease.provider).revoke(lease.grant.handle);
+    return null;
+  } catch (error) {
+    return causeOf(error);
+  }
+}
+
+function revoked(context: Context, lease: Lease): Lease {
+  const now = context.clock.now();
+  // A late mint may have no run left that would remove it.
+  const dueAt = lease.reason === 'late_mint' ? now + context.policy.limits.retentionMs : null;
+  return moveTo(lease, 'revoked', now, { failures: 0, lastError: null, dueAt });
+}
+
+async function revokeAndSave(context: Context, lease: Lease): Promise<Lease> {
+  let cause: string | null;
+  try {
+    cause = await context.gates.pass(mountLane(lease, 'revoke'), () => callRevoke(context, lease));
+  } catch (error) {
+    // Not having had a turn is no failure of the provider. The lease stays due.
+    if (hasCode(error, 'overloaded')) return lease;
+    throw error;
+  }
+  context.observe({
+    type: 'operation',
+    operation: 'revoke',
+    result: cause === null ? 'success' : 'failure',
+    role: lease.role,
+    runId: lease.runId,
+    leaseId: lease.id,
+    cause: cause ?? undefined,
+  });
+  const current = await context.records.update(lease, (latest) => {
+    if (!isBeingRevoked(latest)) return null;
+    if (cause === null) return revoked(context, latest);
+    // Two replicas that fail side by side count as one failure.
+    if (latest.version !== lease.version) return null;
+    return afterFailedRevocation(latest, cause, context.clock.now(), context.entropy.fraction());
+  });
+  return current ?? lease;
+}
+
+export function attemptRevocation(context: Context, lease: Lease): Promise<Lease> {
+  return context.tasks.share(`${lease.id}.${lease.version}`, () => revokeAndSave(context, lease));
+}
