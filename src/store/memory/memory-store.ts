@@ -1,0 +1,113 @@
+import type { Clock } from '../../leases/ports/clock.ts';
+import type {
+  Change,
+  CommitResult,
+  Condition,
+  PageRequest,
+  Sighting,
+  Store,
+  StoredRecord,
+  Transaction,
+} from '../../leases/ports/store.ts';
+import { refilingOf } from '../filing.ts';
+
+interface Row {
+  readonly version: number;
+  readonly state: string;
+  readonly body: string;
+  seenAt: number;
+}
+
+/** A store for one process. Everything in it is gone when that process ends. */
+export class MemoryStore implements Store {
+  readonly #rows = new Map<string, Row>();
+  readonly #indexes = new Map<string, Set<string>>();
+  readonly #counters = new Map<string, number>();
+  readonly #clock: Clock;
+  readonly #onChange: (change: Change) => void;
+  #lastPulseAt = -Infinity;
+  #resumedAt = 0;
+
+  constructor(clock: Clock, onChange: (change: Change) => void) {
+    this.#clock = clock;
+    this.#onChange = onChange;
+  }
+
+  async read(id: string): Promise<StoredRecord | undefined> {
+    const row = this.#rows.get(id);
+    return row && { body: row.body, seenAt: row.seenAt };
+  }
+
+  async commit({ changes, conditions, sighting }: Transaction): Promise<CommitResult> {
+    if (changes.some(({ id, before }) => this.#rows.get(id)?.version !== before?.version)) {
+      return { outcome: 'conflict' };
+    }
+    const position = conditions.findIndex((condition) => !this.#holds(condition));
+    if (position >= 0) return { outcome: 'unmet', position };
+    for (const change of changes) this.#apply(change);
+    if (sighting) this.#note(sighting);
+    return { outcome: 'saved' };
+  }
+
+  async touch(sighting: Sighting, state: string): Promise<boolean> {
+    if (this.#rows.get(sighting.id)?.state !== state) return false;
+    this.#note(sighting);
+    return true;
+  }
+
+  async members(index: string, page?: PageRequest): Promise<string[]> {
+    return [...(this.#indexes.get(index) ?? [])]
+      .filter((id) => page?.before === undefined || id < page.before)
+      .toSorted()
+      .toReversed()
+      .slice(0, page?.limit);
+  }
+
+  async counters(): Promise<Map<string, number>> {
+    return new Map([...this.#counters].filter(([, count]) => count !== 0));
+  }
+
+  async pulse(gapMs: number): Promise<number> {
+    const now = this.#clock.now();
+    if (now - this.#lastPulseAt > gapMs) this.#resumedAt = now;
+    this.#lastPulseAt = now;
+    return this.#resumedAt;
+  }
+
+  #holds(condition: Condition): boolean {
+    switch (condition.kind) {
+      case 'state':
+        return this.#rows.get(condition.id)?.state === condition.state;
+      case 'seenAt':
+        return this.#rows.get(condition.id)?.seenAt === condition.seenAt;
+      case 'room':
+        return (this.#indexes.get(condition.index)?.size ?? 0) < condition.max;
+    }
+  }
+
+  #note({ id, at }: Sighting): void {
+    const row = this.#rows.get(id);
+    if (row) row.seenAt = Math.max(row.seenAt, at);
+  }
+
+  #apply(change: Change): void {
+    const { id, after } = change;
+    if (after) {
+      const seenAt = this.#rows.get(id)?.seenAt ?? 0;
+      this.#rows.set(id, { version: after.version, state: after.state, body: after.body, seenAt });
+    } else {
+      this.#rows.delete(id);
+    }
+    const { leave, join, counts } = refilingOf(change);
+    for (const index of join)
+      this.#indexes.set(index, (this.#indexes.get(index) ?? new Set<string>()).add(id));
+    for (const index of leave) {
+      const ids = this.#indexes.get(index);
+      ids?.delete(id);
+      if (ids?.size === 0) this.#indexes.delete(index);
+    }
+    for (const [counter, delta] of counts)
+      this.#counters.set(counter, (this.#counters.get(counter) ?? 0) + delta);
+    this.#onChange(change);
+  }
+}

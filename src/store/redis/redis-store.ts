@@ -1,0 +1,60 @@
+import type {
+  Change,
+  CommitResult,
+  PageRequest,
+  Sighting,
+  Store,
+  StoredRecord,
+  Transaction,
+} from '../../leases/ports/store.ts';
+import { answered, type Connection } from './connection.ts';
+import type { Keys } from './keys.ts';
+import * as scripts from './scripts.ts';
+import { encodeTransaction } from './transaction.ts';
+
+export class RedisStore implements Store {
+  readonly #connection: Connection;
+  readonly #keys: Keys;
+  readonly #onChange: (change: Change) => void;
+
+  constructor(connection: Connection, keys: Keys, onChange: (change: Change) => void) {
+    this.#connection = connection;
+    this.#keys = keys;
+    this.#onChange = onChange;
+  }
+
+  async read(id: string): Promise<StoredRecord | undefined> {
+    const [body, seen] = await answered(this.#connection.hmget(this.#keys.record(id), 'body', 'seen'));
+    return typeof body === 'string' ? { body, seenAt: Number(seen ?? 0) } : undefined;
+  }
+
+  async commit(transaction: Transaction): Promise<CommitResult> {
+    const { changes } = transaction;
+    const encoded = encodeTransaction(this.#keys, transaction);
+    const failedCheck = await scripts.commit(this.#connection, this.#keys.counters, encoded);
+    if (failedCheck > changes.length) return { outcome: 'unmet', position: failedCheck - changes.length - 1 };
+    if (failedCheck > 0) return { outcome: 'conflict' };
+    for (const change of changes) this.#onChange(change);
+    return { outcome: 'saved' };
+  }
+
+  async touch({ id, at }: Sighting, state: string): Promise<boolean> {
+    return (await scripts.touch(this.#connection, this.#keys.record(id), state, at)) === 1;
+  }
+
+  members(index: string, page?: PageRequest): Promise<string[]> {
+    const from = page?.before === undefined ? '+' : `(${page.before}`;
+    return answered(
+      this.#connection.zrevrangebylex(this.#keys.index(index), from, '-', 'LIMIT', 0, page?.limit ?? -1),
+    );
+  }
+
+  async counters(): Promise<Map<string, number>> {
+    const stored = Object.entries(await answered(this.#connection.hgetall(this.#keys.counters)));
+    return new Map(stored.filter(([, count]) => count !== '0').map(([name, count]) => [name, Number(count)]));
+  }
+
+  pulse(gapMs: number): Promise<number> {
+    return scripts.pulse(this.#connection, this.#keys.pulse, gapMs);
+  }
+}

@@ -1,0 +1,81 @@
+import type { Clock } from '../../leases/ports/clock.ts';
+import { answered, type Connection } from './connection.ts';
+import type { DueTicket, Jobs } from './jobs.ts';
+import type { Keys } from './keys.ts';
+
+export const SWEEP_INTERVAL_MS = 500;
+
+/**
+ * Jobs exist only for what is due soon, so a lease that is closed first leaves no job behind. The sweeper
+ * adds them this far ahead. A save adds its own up to twice as far, so that nothing falls between the two.
+ */
+export const LOOK_AHEAD_MS = 10_000;
+
+/** A record that is this late may have lost its job. If it has not, BullMQ drops the duplicate. */
+const OVERDUE_MS = 250;
+
+/** Tickets per lane, range and sweep. */
+const BATCH = 1_000;
+
+interface Progress {
+  /** Jobs have been added for everything due before this time, and for `skip` tickets due at it. */
+  aheadFrom: number;
+  aheadSkip: number;
+  /** Rotates through a long backlog, so that its head cannot hide a lost job behind it. */
+  overdueSkip: number;
+}
+
+/** Makes jobs from the due index: those that are coming up, and those that were lost. */
+export class Sweeper {
+  readonly #progress = new Map<string, Progress>();
+  readonly #connection: Connection;
+  readonly #keys: Keys;
+  readonly #clock: Clock;
+  readonly #jobs: Jobs;
+
+  constructor(connection: Connection, keys: Keys, clock: Clock, jobs: Jobs) {
+    this.#connection = connection;
+    this.#keys = keys;
+    this.#clock = clock;
+    this.#jobs = jobs;
+  }
+
+  async sweep(): Promise<void> {
+    const lanes = await answered(this.#connection.smembers(this.#keys.lanes));
+    await Promise.all(lanes.map((lane) => this.#sweepLane(lane)));
+  }
+
+  /** After an outage, jobs that were added ahead may be gone, and adds may have been skipped. */
+  startOver(): void {
+    this.#progress.clear();
+  }
+
+  async #sweepLane(lane: string): Promise<void> {
+    const now = this.#clock.now();
+    const overdueAt = now - OVERDUE_MS;
+    const progress = this.#progress.get(lane) ?? { aheadFrom: overdueAt, aheadSkip: 0, overdueSkip: 0 };
+    this.#progress.set(lane, progress);
+    const horizon = now + LOOK_AHEAD_MS;
+    const [overdue, ahead] = await Promise.all([
+      this.#range(lane, '-inf', overdueAt, progress.overdueSkip),
+      this.#range(lane, progress.aheadFrom, horizon, progress.aheadSkip),
+    ]);
+
+    progress.overdueSkip = overdue.length < BATCH ? 0 : progress.overdueSkip + BATCH;
+    const reached = ahead.length < BATCH ? horizon + 1 : (ahead.at(-1)?.at ?? horizon);
+    const atReached = ahead.filter(({ at }) => at === reached).length;
+    progress.aheadSkip = atReached + (reached === progress.aheadFrom ? progress.aheadSkip : 0);
+    progress.aheadFrom = reached;
+    await this.#jobs.add(lane, [...overdue, ...ahead]);
+  }
+
+  async #range(lane: string, from: number | '-inf', to: number, skip: number): Promise<DueTicket[]> {
+    const key = this.#keys.due(lane);
+    const flat = await answered(
+      this.#connection.zrangebyscore(key, from, to, 'WITHSCORES', 'LIMIT', skip, BATCH),
+    );
+    return flat.flatMap((ticket, position) =>
+      position % 2 === 0 ? { ticket, at: Number(flat[position + 1]) } : [],
+    );
+  }
+}
