@@ -1,0 +1,55 @@
+import type { Static, TSchema } from 'typebox';
+import type { Clock } from '../leases/ports/clock.ts';
+import type { Log } from '../leases/ports/observer.ts';
+import type { Provider, Source } from '../leases/ports/provider.ts';
+import type { Entropy, Secrets } from '../leases/ports/secrets.ts';
+import type { ParamRules } from './params.ts';
+import type { Fault, SecretRef } from './settings.ts';
+
+/** The part of a role that its provider reads. */
+export interface RoleSettings<With> {
+  readonly name: string;
+  readonly with: With;
+  readonly params: ParamRules;
+}
+
+export interface ProviderContext {
+  readonly name: string;
+  readonly clock: Clock;
+  readonly entropy: Entropy;
+  readonly secrets: Secrets;
+  readonly log: Log;
+  /** The longest that a run lasts. */
+  readonly maxRunMs: number;
+  /** Reads anew each time, so that a rotated file is picked up. */
+  readSecret(secret: SecretRef): string;
+  readFile(path: string): string;
+}
+
+export interface Finding {
+  readonly level: 'ok' | 'warning' | 'error';
+  readonly message: string;
+}
+
+export interface RunningProvider<With> extends Provider {
+  source(role: RoleSettings<With>): Source;
+  /** Tries the access that these roles need, without minting for any of them. */
+  check(roles: readonly RoleSettings<With>[]): Promise<Finding[]>;
+  /** Begins background work, such as keeping a login alive. A provider that is down must not fail it. */
+  start?(): void;
+  /** Lets go of timers and connections. It revokes nothing. */
+  stop?(): Promise<void>;
+}
+
+/** A kind of provider, as the catalog lists it. Only `create` may load its SDK. */
+export interface ProviderType<Settings extends TSchema = TSchema, With extends TSchema = TSchema> {
+  /** The schema of an entry under `providers`, its `type` included. */
+  readonly settings: Settings;
+  /** The schema of a role's `with`. */
+  readonly roleSettings: With;
+  /** What the schema cannot say. Paths start at the provider's entry. */
+  checkSettings(settings: Static<Settings>): Fault[];
+  /** Paths start at the role. */
+  checkRole(role: RoleSettings<Static<With>>, settings: Static<Settings>): Fault[];
+  create(settings: Static<Settings>, context: ProviderContext): Promise<RunningProvider<Static<With>>>;
+}

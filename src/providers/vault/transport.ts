@@ -1,0 +1,98 @@
+import { Agent, request } from 'undici';
+import { ProviderError } from '../../leases/ports/provider.ts';
+import { scrub, unreachable, VaultRefusal } from './errors.ts';
+
+const MAX_REPLY_BYTES = 1024 * 1024;
+
+/** What node-vault hands to its transport, with our own additions passed through. */
+export interface TransportRequest {
+  readonly uri: string;
+  readonly method: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly json?: unknown;
+  readonly timeoutMs: number;
+  /** To be kept out of error messages. */
+  readonly secrets: readonly string[];
+}
+
+interface TransportReply {
+  readonly statusCode: number;
+  readonly body: unknown;
+}
+
+export interface Transport {
+  send(this: void, request: TransportRequest): Promise<TransportReply>;
+  close(): Promise<void>;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function errorTextOf(status: number, body: unknown): string {
+  if (status === 307)
+    return 'a redirect, which is not followed. Use the address of the active node or of a load balancer';
+  const errors = typeof body === 'object' && body !== null && 'errors' in body ? body.errors : undefined;
+  if (Array.isArray(errors) && errors.length > 0) return errors.join('; ');
+  return status === 404 ? 'nothing is at that path' : 'no reason given';
+}
+
+/**
+ * Stands in for node-vault's axios transport, which has no timeout, follows redirects with the token, lets
+ * VAULT_SKIP_VERIFY turn TLS checks off, and throws errors that hold the token. Only successes reach
+ * node-vault, since it takes some refusals for one.
+ */
+export function createTransport(ca: string | undefined, connectTimeoutMs: number): Transport {
+  const dispatcher = new Agent({
+    connect: { ca, timeout: connectTimeoutMs, rejectUnauthorized: true },
+    maxResponseSize: MAX_REPLY_BYTES,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+
+  async function exchange({
+    uri,
+    method,
+    headers,
+    json,
+    timeoutMs,
+  }: TransportRequest): Promise<[number, string]> {
+    const abort = new AbortController();
+    const timer = setTimeout(() => abort.abort(new DOMException('', 'TimeoutError')), timeoutMs);
+    try {
+      const reply = await request(uri, {
+        dispatcher,
+        method,
+        headers: { ...headers, 'x-vault-request': 'true', 'content-type': 'application/json' },
+        body: json === undefined ? undefined : JSON.stringify(json),
+        signal: abort.signal,
+      });
+      return [reply.statusCode, await reply.body.text()];
+    } catch (error) {
+      if (error instanceof Error && error.name === 'ResponseExceededMaxSizeError') {
+        throw new ProviderError('refused', "Vault's reply is larger than the limit of 1 MiB.");
+      }
+      throw unreachable(error, timeoutMs);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  return {
+    async send(outgoing) {
+      const [statusCode, text] = await exchange(outgoing);
+      const body = parseJson(text);
+      if (statusCode !== 200 && statusCode !== 204) {
+        throw new VaultRefusal(statusCode, scrub(errorTextOf(statusCode, body), outgoing.secrets));
+      }
+      if (statusCode === 204) return { statusCode, body: {} };
+      if (typeof body === 'object' && body !== null) return { statusCode, body };
+      throw new ProviderError('unavailable', "The provider's address answered, but not as Vault does.");
+    },
+    close: () => dispatcher.destroy(),
+  };
+}

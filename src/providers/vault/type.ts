@@ -1,0 +1,51 @@
+import type { ProviderType } from '../provider-type.ts';
+import { checkDuration, type Fault } from '../settings.ts';
+import { guardRoleOf, methodOf, pathOf, type VaultRole, VaultSettings, VaultWith } from './settings.ts';
+
+function checkSettings(settings: VaultSettings): Fault[] {
+  return [
+    ...(URL.canParse(settings.address) ? [] : [{ path: ['address'], message: 'is not a valid URL' }]),
+    ...checkDuration(['guard', 'ttl'], settings.guard?.ttl, '2s', '24h'),
+    ...checkDuration(['timeout'], settings.timeout, '100ms', '1m'),
+    ...checkDuration(['revoke_timeout'], settings.revoke_timeout, '100ms', '10m'),
+    ...checkDuration(['mint_timeout'], settings.mint_timeout, '1s', '10m'),
+  ];
+}
+
+function checkRole(role: VaultRole, settings: VaultSettings): Fault[] {
+  const faults: Fault[] = [];
+  const path = pathOf(role);
+  // Any other path of the token store acts on the guard, or makes tokens with the guard's reach.
+  const isTokenRole = /^auth\/token\/create\/[^/]+$/.test(path);
+  const isGuardRole = path.toLowerCase() === `auth/token/create/${guardRoleOf(settings)}`.toLowerCase();
+  if (path.startsWith('auth/token/') && (!isTokenRole || isGuardRole)) {
+    faults.push({
+      path: ['with', 'path'],
+      message: "must be auth/token/create/ROLE, with a token role other than the guard's",
+    });
+  }
+  for (const [field, value] of Object.entries(role.with.body ?? {})) {
+    if (Object.hasOwn(role.params, field)) {
+      faults.push({
+        path: ['params', field],
+        message: 'is also fixed in with.body. Keep one, or give the param a default',
+      });
+    }
+    if (methodOf(role) === 'GET' && typeof value === 'object') {
+      faults.push({
+        path: ['with', 'body', field],
+        message: 'must be a single value, since GET sends it in the query',
+      });
+    }
+  }
+  return faults;
+}
+
+export const vaultProviderType: ProviderType<typeof VaultSettings, typeof VaultWith> = {
+  settings: VaultSettings,
+  roleSettings: VaultWith,
+  checkSettings,
+  checkRole,
+  create: async (settings, context) =>
+    (await import('./vault-provider.ts')).createVaultProvider(settings, context),
+};
