@@ -1,0 +1,20 @@
+function editDistance(left: string, right: string): number {
+  let row = Array.from({ length: right.length + 1 }, (_, column) => column);
+  for (let line = 0; line < left.length; line++) {
+    const next = [line + 1];
+    for (let column = 0; column < right.length; column++) {
+      const replace = (row[column] ?? 0) + (left[line] === right[column] ? 0 : 1);
+      next.push(Math.min(replace, (row[column + 1] ?? 0) + 1, (next[column] ?? 0) + 1));
+    }
+    row = next;
+  }
+  return row[right.length] ?? 0;
+}
+
+/** The candidate that the word is most likely a slip for. */
+export function nearest(word: string, candidates: readonly string[]): string | undefined {
+  const typed = word.slice(0, 100).toLowerCase();
+  const distance = (candidate: string): number =>
+    editDistance(typed, candidate.toLowerCase()) / Math.max(typed.length, candidate.length);
+  return candidates.toSorted((left, right) => distance(left) - distance(right))[0];
+}

@@ -1,0 +1,101 @@
+import { randomBytes, X509Certificate } from 'node:crypto';
+import { createSecureContext } from 'node:tls';
+import type { StaticIdentity } from '../../identity/authenticator.ts';
+import {
+  type ConfigPath,
+  type Fault,
+  FILE_TITLE,
+  SECRET_TITLE,
+  type SecretRef,
+} from '../../providers/settings.ts';
+import type { TlsMaterial } from '../../server/app.ts';
+import type { RedisSettings } from '../../store/redis/connection.ts';
+import { parseSealingKey, SEALING_KEY_BYTES } from '../../store/sealing.ts';
+import { findTitled } from './explain.ts';
+import type { Config } from './load.ts';
+import { type Environment, type Outside, outsideOf } from './outside.ts';
+import { ConfigFile } from './schema.ts';
+import { checkStore, redisSettingsOf } from './store.ts';
+
+/** A configuration with the secrets and files that it points to. */
+export interface ResolvedConfig extends Config {
+  readonly outside: Outside;
+  readonly sealingKeys: readonly [Buffer, ...Buffer[]];
+  readonly identities: readonly StaticIdentity[];
+  readonly tls: TlsMaterial | undefined;
+  /** Undefined for the memory store. */
+  readonly redis: RedisSettings | undefined;
+}
+
+function attempt(path: ConfigPath, problem: string, use: () => unknown): Fault[] {
+  try {
+    use();
+    return [];
+  } catch (error) {
+    return [{ path, message: `${problem}: ${(error as Error).message}` }];
+  }
+}
+
+function checkReadable(file: ConfigFile, outside: Outside): Fault[] {
+  const secrets = findTitled(ConfigFile, file, SECRET_TITLE).flatMap(([path, secret]) =>
+    attempt(path, 'cannot be read', () => outside.readSecret(secret as SecretRef)),
+  );
+  const files = findTitled(ConfigFile, file, FILE_TITLE).flatMap(([path, name]) => {
+    const unreadable = attempt(path, 'cannot be read', () => outside.readFile(name as string));
+    if (unreadable.length > 0 || !String(path.at(-1)).endsWith('cert_file')) return unreadable;
+    return attempt(
+      path,
+      'holds no PEM certificate',
+      () => new X509Certificate(outside.readFile(name as string)),
+    );
+  });
+  return [...secrets, ...files];
+}
+
+function checkIdentities(identities: readonly StaticIdentity[]): Fault[] {
+  return identities.flatMap(({ name, token }): Fault[] => {
+    const path = ['identities', name, 'token'];
+    const first = identities.find((other) => other.token === token);
+    if (first?.name !== name)
+      return [{ path, message: `is the same as that of "${first?.name}". Give each identity its own` }];
+    if (/^[!-~]{1,4096}$/.test(token)) return [];
+    return [
+      { path, message: 'must be up to 4096 ASCII characters without spaces, to fit an Authorization header' },
+    ];
+  });
+}
+
+/** Throws a `ConfigError` that lists what is missing or malformed. */
+export function resolveConfig(config: Config, env: Environment): ResolvedConfig {
+  const { document, file } = config;
+  const outside = outsideOf(document.file, env);
+  document.refuse(checkReadable(file, outside));
+
+  const keys = (file.sealing_keys ?? []).map((key) => parseSealingKey(outside.readSecret(key)));
+  const identities = Object.entries(file.identities).map(([name, { token }]) => ({
+    name,
+    token: outside.readSecret(token),
+  }));
+  const tls = file.tls && {
+    cert: outside.readFile(file.tls.cert_file),
+    key: outside.readFile(file.tls.key_file),
+  };
+  document.refuse([
+    ...keys.flatMap((key, position) =>
+      key
+        ? []
+        : {
+            path: ['sealing_keys', position],
+            message: 'must be 32 bytes in base64. Make one with: openssl rand -base64 32',
+          },
+    ),
+    ...checkIdentities(identities),
+    ...checkStore(file.store, outside),
+    ...attempt(['tls'], 'is not a PEM certificate with its key', () => tls && createSecureContext(tls)),
+  ]);
+
+  // What the memory store seals is gone with the process, so its key may be too.
+  const [firstKey = randomBytes(SEALING_KEY_BYTES), ...olderKeys] = keys.filter((key) => key !== undefined);
+  const redis = file.store === 'memory' ? undefined : redisSettingsOf(file.store, outside);
+  return { ...config, outside, sealingKeys: [firstKey, ...olderKeys], identities, tls, redis };
+}

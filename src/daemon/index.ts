@@ -1,0 +1,8 @@
+// What the command line uses. It loads this lazily, so that client commands start fast.
+export { createLog } from '../telemetry/log.ts';
+export { checkServices } from './check.ts';
+export { loadConfig } from './config/load.ts';
+export { resolveConfig } from './config/resolve.ts';
+export { type Daemon, startDaemon } from './daemon.ts';
+export { DEV_ROLE, devConfig } from './dev-config.ts';
+export { vaultSetup } from './vault-setup.ts';

@@ -1,0 +1,102 @@
+import { randomBytes } from 'node:crypto';
+import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import { errorCodes, fastify, type FastifyReply, type FastifyServerOptions } from 'fastify';
+import { causeOf, framesOf } from '../leases/errors.ts';
+import type { Log } from '../leases/ports/observer.ts';
+import { createDoors, type Door } from './auth.ts';
+import { registerOpenApi } from './openapi.ts';
+import { answerClientError, MAX_BODY_BYTES, problem, problemOf, sendProblem } from './problems.ts';
+import { registerHealthRoutes } from './routes/health.ts';
+import { registerIntrospectRoute } from './routes/introspect.ts';
+import { registerLeaseRoutes } from './routes/leases.ts';
+import { registerRunRoutes } from './routes/runs.ts';
+import type { App, Services } from './services.ts';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Who may call the route. Absent for the few that are open to all. */
+    door?: Door<unknown>;
+  }
+}
+
+export interface TlsMaterial {
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** Logs the route's pattern and never the URL, which a caller may have put a token into. */
+function answerError(log: Log, error: unknown, reply: FastifyReply): FastifyReply {
+  const { id, method, routeOptions, ip } = reply.request;
+  const request = { request_id: id, method, route: routeOptions.url, client: ip };
+  const known = problemOf(error);
+  if (!known) log.error({ ...request, cause: causeOf(error), stack: framesOf(error) }, 'request crashed');
+  else if (known.code !== 'open_in_progress')
+    log.info({ ...request, code: known.code, detail: known.detail }, 'request refused');
+  return sendProblem(
+    reply,
+    known ?? problem('internal_error', "The broker hit a fault. Its log has the request's id."),
+  );
+}
+
+/** Many HTTP clients name a content type even when they send no body. */
+function acceptEmptyBodies(app: App): void {
+  const parseJson = app.getDefaultJsonParser('error', 'error');
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (request, body, done) => {
+    if (body === '') done(null, undefined);
+    else void parseJson(request, body, done);
+  });
+  app.addContentTypeParser<Buffer>('*', { parseAs: 'buffer' }, (_request, body, done) => {
+    done(body.length === 0 ? null : new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE(), undefined);
+  });
+}
+
+function addHooks(app: App): void {
+  let closing = false;
+  app.addHook('preClose', async () => void (closing = true));
+  app.addHook('onRequest', async (request, reply) => {
+    if (closing) return sendProblem(reply, problem('shutting_down', 'This replica is stopping. Try again.'));
+    return request.routeOptions.config.door?.onRequest(request);
+  });
+  app.addHook('onSend', (_request, reply, _payload, done) => {
+    reply.header('cache-control', 'no-store');
+    // A connection that is kept alive would hold up the stop.
+    if (closing) reply.header('connection', 'close');
+    done();
+  });
+}
+
+/** Builds the server. It does not listen yet. */
+export async function buildApp(services: Services, tls?: TlsMaterial): Promise<App> {
+  const options: FastifyServerOptions = {
+    bodyLimit: MAX_BODY_BYTES,
+    requestTimeout: 30_000,
+    // Longer than the usual 60 s of a load balancer, which would otherwise reuse a closed connection.
+    keepAliveTimeout: 72_000,
+    return503OnClosing: false,
+    genReqId: () => randomBytes(8).toString('hex'),
+    ajv: { customOptions: { removeAdditional: false, coerceTypes: false, allowUnionTypes: true } },
+    clientErrorHandler: answerClientError,
+    frameworkErrors: (error, _request, reply) => void answerError(services.log, error, reply),
+  };
+  const app = fastify({
+    ...options,
+    ...(tls && { https: tls }),
+  }).withTypeProvider<TypeBoxTypeProvider>() as App;
+
+  app.setErrorHandler((error, _request, reply) => answerError(services.log, error, reply));
+  app.setNotFoundHandler((_request, reply) =>
+    sendProblem(reply, problem('not_found', 'No route has this method and path. /openapi.json lists them.')),
+  );
+  acceptEmptyBodies(app);
+  addHooks(app);
+  await registerOpenApi(app, services.version);
+
+  const doors = createDoors(services);
+  registerHealthRoutes(app, services);
+  registerRunRoutes(app, services, doors);
+  registerLeaseRoutes(app, services, doors);
+  await app.register(async (scope: App) => registerIntrospectRoute(scope, services, doors));
+  await app.ready();
+  return app;
+}

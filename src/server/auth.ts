@@ -1,0 +1,88 @@
+import type { FastifyRequest } from 'fastify';
+import type { Actor } from '../leases/broker.ts';
+import { BrokerError } from '../leases/errors.ts';
+import type { Caller } from '../leases/model/run.ts';
+import { isRunToken, type RunAccess } from '../leases/runs/access.ts';
+import type { Services } from './services.ts';
+
+/** One way to get into a route. */
+export interface Door<Who> {
+  /** Runs before the body is read, so that a stranger learns nothing from it and costs little. */
+  readonly onRequest: (request: FastifyRequest) => Promise<void>;
+  /** For the OpenAPI document. */
+  readonly security: Record<string, string[]>[];
+  who(request: FastifyRequest): Who;
+}
+
+export interface Doors {
+  readonly identity: Door<Caller>;
+  readonly run: Door<RunAccess>;
+  readonly operator: Door<Caller>;
+  readonly runOrOperator: Door<Actor>;
+}
+
+export const SECURITY_SCHEMES = {
+  identity: { type: 'http', scheme: 'bearer', description: "An identity's token." },
+  run: { type: 'http', scheme: 'bearer', description: 'The token that POST /v1/runs returned.' },
+  operator: {
+    type: 'http',
+    scheme: 'bearer',
+    description: 'The token of an identity that `operators` matches.',
+  },
+} as const;
+
+function bearerToken(request: FastifyRequest): string {
+  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+  if (token !== undefined) return token;
+  throw new BrokerError(
+    'invalid_token',
+    'The request has no token. Send one as "Authorization: Bearer TOKEN".',
+  );
+}
+
+function door<Who>(
+  schemes: (keyof typeof SECURITY_SCHEMES)[],
+  admit: (token: string) => Promise<Who>,
+): Door<Who> {
+  const admitted = new WeakMap<FastifyRequest, Who>();
+  return {
+    security: schemes.map((scheme) => ({ [scheme]: [] })),
+    onRequest: async (request) => void admitted.set(request, await admit(bearerToken(request))),
+    who(request) {
+      const who = admitted.get(request);
+      if (who === undefined) throw new RangeError('The route did not pass its door');
+      return who;
+    },
+  };
+}
+
+export function createDoors(services: Services): Doors {
+  async function identity(token: string): Promise<Caller> {
+    if (!isRunToken(token)) return services.authenticator.authenticate(token);
+    throw new BrokerError('invalid_token', "This route takes an identity's token, not a run's.");
+  }
+
+  async function run(token: string): Promise<RunAccess> {
+    if (isRunToken(token)) return services.broker.authenticateRun(token);
+    throw new BrokerError('invalid_token', "This route takes a run's token. Get one from POST /v1/runs.");
+  }
+
+  async function operator(token: string): Promise<Caller> {
+    const caller = isRunToken(token) ? undefined : await identity(token);
+    if (caller && services.isOperator(caller)) return caller;
+    const who = caller ? `The identity "${caller.identity}"` : 'A run';
+    throw new BrokerError(
+      'forbidden',
+      `${who} is not an operator. Use a token that the broker's operators list matches.`,
+    );
+  }
+
+  return {
+    identity: door(['identity'], identity),
+    run: door(['run'], run),
+    operator: door(['operator'], operator),
+    runOrOperator: door(['run', 'operator'], async (token) =>
+      isRunToken(token) ? run(token) : { operator: await operator(token) },
+    ),
+  };
+}

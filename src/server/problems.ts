@@ -1,0 +1,89 @@
+import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import type { ConnectionError, FastifyError, FastifyReply, FastifySchemaValidationError } from 'fastify';
+import { type Problem, PROBLEM_STATUS, type ProblemCode } from '../api/problems.ts';
+import { BrokerError } from '../leases/errors.ts';
+
+export const MAX_BODY_BYTES = 64 * 1024;
+const CONTENT_TYPE = 'application/problem+json';
+
+export function problem(code: ProblemCode, detail: string, reason?: string): Problem {
+  const status = PROBLEM_STATUS[code];
+  return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, code, detail, reason };
+}
+
+/** A field's name is the caller's own text, and could be a token pasted in the wrong place. */
+function quoted(name: unknown): string {
+  return typeof name === 'string' && /^[\w./-]{1,40}$/.test(name) ? `"${name}"` : 'with a long or odd name';
+}
+
+function describeInvalid(
+  part: string,
+  { keyword, instancePath, params, message, ...rest }: FastifySchemaValidationError,
+): string {
+  const where = instancePath
+    ? instancePath.slice(1, 100).replaceAll('/', '.')
+    : `The ${part.replace('querystring', 'query')}`;
+  if ('propertyName' in rest)
+    return `${where} has a key ${quoted(rest.propertyName)}, but each key ${message}.`;
+  if (keyword === 'additionalProperties') {
+    return `${where} has an unknown field ${quoted(params.additionalProperty)}. /openapi.json lists the fields.`;
+  }
+  if (keyword === 'enum' && Array.isArray(params.allowedValues))
+    return `${where} must be one of ${params.allowedValues.join(', ')}.`;
+  if (where === 'limit') return 'limit must be a whole number from 1 to 500.';
+  if (where === 'cursor') return "cursor must be an earlier page's next_cursor.";
+  return `${where} ${message}.`;
+}
+
+/** Undefined for an error that is no fault of the request. Fastify's own messages quote the request, so none is used. */
+export function problemOf(error: unknown): Problem | undefined {
+  if (error instanceof BrokerError) return problem(error.code, error.message, error.reason);
+  if (!(error instanceof Error)) return undefined;
+  const { code, statusCode, validation, validationContext } = error as Partial<FastifyError>;
+  if (validation?.[0])
+    return problem('invalid_request', describeInvalid(validationContext ?? 'request', validation[0]));
+  if (statusCode === 413) return problem('body_too_large', 'The body is larger than the limit of 64 KiB.');
+  if (statusCode === 415)
+    return problem('unsupported_media_type', 'Send the body as "Content-Type: application/json".');
+  if (code === 'FST_ERR_CTP_INVALID_JSON_BODY')
+    return problem('invalid_request', 'The body is not valid JSON.');
+  if (code === 'FST_ERR_MAX_PARAM_LENGTH') return problem('not_found', 'No run or lease has so long an id.');
+  if (statusCode === undefined || statusCode >= 500) return undefined;
+  return problem(
+    'invalid_request',
+    `The request is malformed (${code ?? statusCode}). Check its URL and Content-Length.`,
+  );
+}
+
+export function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
+  if (body.status === 503 || body.code === 'open_in_progress') reply.header('retry-after', '1');
+  if (body.status === 401) reply.header('www-authenticate', 'Bearer realm="sublet"');
+  return reply
+    .code(body.status)
+    .type(CONTENT_TYPE)
+    .send(JSON.stringify({ ...body, request_id: reply.request.id }));
+}
+
+/** For bytes that never became a request. */
+export function answerClientError(error: ConnectionError, socket: Socket): void {
+  if (error.code === 'ECONNRESET' || !socket.writable) return void socket.destroy();
+  const known: Record<string, Problem> = {
+    HPE_HEADER_OVERFLOW: problem(
+      'headers_too_large',
+      'The URL and headers are larger than the limit of 16 KiB.',
+    ),
+    ERR_HTTP_REQUEST_TIMEOUT: problem('request_timeout', 'The request did not arrive whole within 30 s.'),
+  };
+  const body =
+    known[error.code] ??
+    problem('invalid_request', 'The request is not valid HTTP/1.1. Check http against https.');
+  const text = JSON.stringify(body);
+  const head = [
+    `HTTP/1.1 ${body.status} ${body.title}`,
+    `Content-Type: ${CONTENT_TYPE}`,
+    `Content-Length: ${Buffer.byteLength(text)}`,
+    'Connection: close',
+  ];
+  socket.end(`${head.join('\r\n')}\r\n\r\n${text}`, () => socket.destroy());
+}

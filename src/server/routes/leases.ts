@@ -1,0 +1,108 @@
+import {
+  AbandonRequest,
+  Lease,
+  LeasePage,
+  LeaseQuery,
+  OpenedLease,
+  OpenHeaders,
+  OpenRequest,
+} from '../../api/leases.ts';
+import { isFinal } from '../../leases/model/lease.ts';
+import type { Doors } from '../auth.ts';
+import type { App, Services } from '../services.ts';
+import { leaseView } from '../views.ts';
+import { LeaseParams, pageOf, RunParams } from './shared.ts';
+
+export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors): void {
+  app.post('/v1/runs/:id/leases', {
+    config: { door: doors.run },
+    schema: {
+      operationId: 'openLease',
+      summary: 'Open a lease',
+      params: RunParams,
+      headers: OpenHeaders,
+      body: OpenRequest,
+      response: { 201: OpenedLease },
+    },
+    async handler(request, reply) {
+      const opened = await broker.openLease(doors.run.who(request), request.params.id, {
+        role: request.body.role,
+        params: request.body.params ?? {},
+        idempotencyKey: request.headers['idempotency-key'],
+        callerGone: () => reply.raw.destroyed,
+      });
+      return reply.code(201).send({ ...leaseView(opened), ...opened.secret });
+    },
+  });
+
+  app.post('/v1/leases/:id/renew', {
+    config: { door: doors.run },
+    schema: {
+      operationId: 'renewLease',
+      summary: 'Renew a lease if that is due. Counts as a heartbeat',
+      params: LeaseParams,
+      response: { 200: Lease },
+    },
+    handler: async (request) => leaseView(await broker.renewLease(doors.run.who(request), request.params.id)),
+  });
+
+  app.delete('/v1/leases/:id', {
+    config: { door: doors.runOrOperator },
+    schema: {
+      operationId: 'closeLease',
+      summary: 'Close a lease: 200 once it is final, 202 while revocation goes on',
+      params: LeaseParams,
+      response: { 200: Lease, 202: Lease },
+    },
+    async handler(request, reply) {
+      const status = await broker.closeLease(doors.runOrOperator.who(request), request.params.id);
+      return reply.code(isFinal(status.lease) ? 200 : 202).send(leaseView(status));
+    },
+  });
+
+  app.post('/v1/leases/:id/abandon', {
+    config: { door: doors.operator },
+    schema: {
+      operationId: 'abandonLease',
+      summary: 'Give up on revoking a stuck lease',
+      params: LeaseParams,
+      body: AbandonRequest,
+      response: { 200: Lease },
+    },
+    handler: async (request) =>
+      leaseView(
+        await broker.abandonLease(doors.operator.who(request), request.params.id, request.body.reason),
+      ),
+  });
+
+  app.get('/v1/leases/:id', {
+    config: { door: doors.runOrOperator },
+    schema: {
+      operationId: 'getLease',
+      summary: 'Get a lease',
+      params: LeaseParams,
+      response: { 200: Lease },
+    },
+    handler: async (request) =>
+      leaseView(await broker.leaseStatus(doors.runOrOperator.who(request), request.params.id)),
+  });
+
+  app.get('/v1/leases', {
+    config: { door: doors.operator },
+    schema: {
+      operationId: 'listLeases',
+      summary: 'List leases',
+      querystring: LeaseQuery,
+      response: { 200: LeasePage },
+    },
+    async handler({ query }) {
+      const page = await broker.listLeases({
+        ...pageOf(query),
+        state: query.state,
+        role: query.role,
+        runId: query.run_id,
+      });
+      return { items: page.items.map(leaseView), next_cursor: page.nextCursor };
+    },
+  });
+}

@@ -1,0 +1,85 @@
+import { BeginRequest, BegunRun, Heartbeat, Receipt, RunPage, RunQuery } from '../../api/runs.ts';
+import type { Doors } from '../auth.ts';
+import type { App, Services } from '../services.ts';
+import { heartbeatView, receiptView, runView } from '../views.ts';
+import { pageOf, RunParams } from './shared.ts';
+
+export function registerRunRoutes(app: App, { broker }: Services, doors: Doors): void {
+  app.post('/v1/runs', {
+    config: { door: doors.identity },
+    schema: {
+      operationId: 'beginRun',
+      summary: 'Begin a run',
+      body: BeginRequest,
+      response: { 201: BegunRun },
+    },
+    // Every field is optional, so the body is too.
+    preValidation: async (request) => {
+      if (request.body === undefined) request.body = {};
+    },
+    async handler(request, reply) {
+      const { heartbeat_timeout_seconds: seconds, roles, labels } = request.body;
+      const heartbeatTimeoutMs = seconds === undefined ? undefined : Math.round(seconds * 1000);
+      const { run, token } = await broker.beginRun(doors.identity.who(request), {
+        heartbeatTimeoutMs,
+        roles,
+        labels,
+      });
+      return reply.code(201).send({ ...runView(run), token });
+    },
+  });
+
+  app.post('/v1/runs/:id/heartbeat', {
+    config: { door: doors.run },
+    schema: {
+      operationId: 'heartbeat',
+      summary: 'Keep a run alive',
+      params: RunParams,
+      response: { 200: Heartbeat },
+    },
+    async handler(request) {
+      const access = doors.run.who(request);
+      return heartbeatView(access.run, await broker.heartbeat(access, request.params.id));
+    },
+  });
+
+  app.delete('/v1/runs/:id', {
+    config: { door: doors.runOrOperator },
+    schema: {
+      operationId: 'endRun',
+      summary: 'End a run: 200 once every lease is final, 202 while revocation goes on',
+      params: RunParams,
+      response: { 200: Receipt, 202: Receipt },
+    },
+    async handler(request, reply) {
+      const receipt = await broker.endRun(doors.runOrOperator.who(request), request.params.id);
+      return reply.code(receipt.run.state === 'ended' ? 200 : 202).send(receiptView(receipt));
+    },
+  });
+
+  app.get('/v1/runs/:id', {
+    config: { door: doors.runOrOperator },
+    schema: {
+      operationId: 'getRun',
+      summary: "Get a run's receipt",
+      params: RunParams,
+      response: { 200: Receipt },
+    },
+    handler: async (request) =>
+      receiptView(await broker.receipt(doors.runOrOperator.who(request), request.params.id)),
+  });
+
+  app.get('/v1/runs', {
+    config: { door: doors.operator },
+    schema: {
+      operationId: 'listRuns',
+      summary: 'List runs',
+      querystring: RunQuery,
+      response: { 200: RunPage },
+    },
+    async handler({ query }) {
+      const page = await broker.listRuns({ ...pageOf(query), state: query.state, identity: query.identity });
+      return { items: page.items.map(runView), next_cursor: page.nextCursor };
+    },
+  });
+}

@@ -1,0 +1,32 @@
+import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from 'fastify';
+import type { Authenticator } from '../identity/authenticator.ts';
+import type { Matcher } from '../identity/rules.ts';
+import type { Broker } from '../leases/broker.ts';
+import type { Log } from '../leases/ports/observer.ts';
+
+/** What the routes need from the rest of the daemon. */
+export interface Services {
+  readonly broker: Broker;
+  readonly authenticator: Authenticator;
+  readonly isOperator: Matcher;
+  readonly log: Log;
+  readonly version: string;
+  readonly metrics: { readonly contentType: string; render(): Promise<string> };
+  /** Rejects with the code `store_unavailable` if the store does not answer. */
+  pingStore(): Promise<void>;
+}
+
+export type App = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  TypeBoxTypeProvider
+>;

@@ -1,0 +1,92 @@
+// Records as the API shows them. Every field is named, so that a new one in a record stays inside.
+import type { Introspection } from '../api/introspection.ts';
+import type * as leases from '../api/leases.ts';
+import type * as runs from '../api/runs.ts';
+import type { LiveToken } from '../leases/introspection.ts';
+import type { Run } from '../leases/model/run.ts';
+import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
+import type { LeaseStatus, Receipt } from '../leases/status.ts';
+
+function time(at: number): string {
+  return new Date(at).toISOString();
+}
+
+function timeOrNull(at: number | null): string | null {
+  return at === null ? null : time(at);
+}
+
+export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStatus): leases.Lease {
+  return {
+    id: lease.id,
+    run_id: lease.runId,
+    role: lease.role,
+    state: lease.state,
+    renewable: lease.grant?.renewable ?? false,
+    revocable: lease.grant?.revocable ?? false,
+    guarded: Boolean(lease.grant?.guardId),
+    expires_at: timeOrNull(expiresAt),
+    max_expires_at: timeOrNull(maxExpiresAt),
+    renew_at: timeOrNull(renewAt),
+    lost: lease.lost,
+    reason: lease.reason,
+    last_error: lease.lastError,
+    abandoned_by: lease.abandonment?.by ?? null,
+    abandon_reason: lease.abandonment?.reason ?? null,
+    created_at: time(lease.createdAt),
+    opened_at: timeOrNull(lease.openedAt),
+    renewed_at: timeOrNull(lease.renewedAt),
+    closed_at: timeOrNull(lease.closedAt),
+    ended_at: timeOrNull(lease.endedAt),
+  };
+}
+
+export function runView(run: Run): runs.Run {
+  return {
+    id: run.id,
+    state: run.state,
+    end_reason: run.endReason,
+    identity: run.caller.identity,
+    roles: run.roles && [...run.roles],
+    labels: run.labels,
+    heartbeat_timeout_seconds: run.heartbeatTimeoutMs / 1000,
+    deadline: time(run.deadline),
+    created_at: time(run.createdAt),
+    ending_at: timeOrNull(run.endingAt),
+    ended_at: timeOrNull(run.endedAt),
+  };
+}
+
+export function receiptView({ run, seenAt, leases: statuses }: Receipt): runs.Receipt {
+  return { ...runView(run), last_heartbeat_at: time(seenAt), leases: statuses.map(leaseView) };
+}
+
+export function heartbeatView(run: Run, { activeIds, lost, nearingMax }: HeartbeatReport): runs.Heartbeat {
+  return {
+    id: run.id,
+    state: run.state,
+    heartbeat_timeout_seconds: run.heartbeatTimeoutMs / 1000,
+    deadline: time(run.deadline),
+    active_leases: [...activeIds],
+    lost_leases: lost.map(({ id, role, reason }) => ({ id, role, reason: reason ?? 'expired' })),
+    expiring_leases: nearingMax.flatMap(({ id, role, grant }) =>
+      grant?.term?.maxExpiresAt ? { id, role, max_expires_at: time(grant.term.maxExpiresAt) } : [],
+    ),
+  };
+}
+
+export function introspectionView(token: LiveToken | undefined): Introspection {
+  if (!token) return { active: false };
+  const { lease, run, facts, expiresAt } = token;
+  return {
+    active: true,
+    scope: facts.scopes.join(' '),
+    aud: facts.audience.length > 1 ? [...facts.audience] : facts.audience[0],
+    sub: run.caller.identity,
+    token_type: 'Bearer',
+    iat: Math.floor(lease.createdAt / 1000),
+    exp: Math.floor(expiresAt / 1000),
+    jti: lease.id,
+    role: lease.role,
+    run_id: run.id,
+  };
+}

@@ -1,0 +1,75 @@
+import { causeOf, framesOf } from '../leases/errors.ts';
+import type { Lease } from '../leases/model/lease.ts';
+import type { BrokerEvent, Log, LogFields } from '../leases/ports/observer.ts';
+
+function leaseFields(lease: Lease): LogFields {
+  return { run_id: lease.runId, lease_id: lease.id, role: lease.role };
+}
+
+function logLease(log: Log, lease: Lease): void {
+  const fields = {
+    ...leaseFields(lease),
+    reason: lease.reason ?? undefined,
+    lost: lease.lost || undefined,
+    cause: lease.lastError ?? undefined,
+  };
+  switch (lease.state) {
+    case 'opening':
+      return log.debug(fields, 'lease opening');
+    case 'active':
+      return log.info(fields, 'lease opened');
+    case 'revoking':
+      return lease.lost ? log.warn(fields, 'lease lost') : log.debug(fields, 'lease closed');
+    case 'released':
+      return lease.lost ? log.warn(fields, 'lease lost') : log.info(fields, 'lease released');
+    case 'revoked':
+      return log.info(fields, 'lease revoked');
+    case 'stuck':
+      return log.error(fields, 'lease stuck');
+    case 'failed':
+      return log.info(fields, 'lease failed');
+    case 'abandoned':
+      return log.warn(
+        { ...fields, operator: lease.abandonment?.by, note: lease.abandonment?.reason },
+        'lease abandoned',
+      );
+  }
+}
+
+/** Logs chosen fields only, since the records in an event hold sealed values and hashes. */
+export function logEvent(log: Log, event: BrokerEvent): void {
+  switch (event.type) {
+    case 'run': {
+      const { id, caller, state, endReason } = event.run;
+      const messages = { active: 'run begun', ending: 'run ending', ended: 'run ended' };
+      return log.info(
+        { run_id: id, identity: caller.identity, end_reason: endReason ?? undefined },
+        messages[state],
+      );
+    }
+    case 'lease':
+      return logLease(log, event.lease);
+    case 'operation': {
+      const { operation, result, role, runId, leaseId, cause } = event;
+      const fields = { run_id: runId, lease_id: leaseId, role, operation, cause };
+      if (result === 'failure') return log.warn(fields, 'lease operation failed');
+      return result === 'denied'
+        ? log.info(fields, 'open denied')
+        : log.debug(fields, 'lease operation succeeded');
+    }
+    case 'guard_trouble':
+      return log.warn(
+        { run_id: event.guard.runId, provider: event.guard.provider, cause: event.cause },
+        'guard trouble',
+      );
+    case 'unrecorded':
+      return log.error(
+        { ...leaseFields(event.lease), revoked: event.revoked },
+        'undelivered credential has no record',
+      );
+    case 'unknown_format':
+      return log.warn({ id: event.id }, 'record has an unknown format and is left untouched');
+    case 'fault':
+      return log.error({ cause: causeOf(event.error), stack: framesOf(event.error) }, 'unexpected fault');
+  }
+}
