@@ -1,0 +1,33 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { parseDurationSeconds } from '../../client/duration.ts';
+import { execInRun, type ExecOptions, OWN_FAILURE } from '../exec/exec-in-run.ts';
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...new Set([...earlier, value])];
+}
+
+function parseDuration(text: string): number {
+  const seconds = parseDurationSeconds(text);
+  if (seconds !== undefined) return seconds;
+  throw new InvalidArgumentError('It must be a duration such as 30s or 5m.');
+}
+
+export function addExecCommand(program: Command): void {
+  program
+    .command('exec')
+    .description('Run a command with leased credentials, and revoke them once it has exited')
+    .usage('[options] -- <command...>')
+    .argument('<command...>', 'the command and its arguments')
+    .option('--role <name>', 'lease this role and set its env for the command; may be repeated', collect)
+    .option('--allow-role <name>', 'let the command open this role by itself; may be repeated', collect)
+    .option(
+      '--heartbeat-timeout <duration>',
+      'how long the credentials outlive a killed sublet',
+      parseDuration,
+    )
+    .passThroughOptions()
+    .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : OWN_FAILURE))
+    .action(async (command: [string, ...string[]], options: ExecOptions) => {
+      process.exitCode = await execInRun(command, options);
+    });
+}

@@ -1,0 +1,69 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Daemon } from '../../daemon/index.ts';
+import { shellQuote } from '../output.ts';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/** npm and other wrappers pass on a signal that the whole process group has had already. */
+const REPEAT_WINDOW_MS = 500;
+
+/** Listens from before the start, so that a signal during it also leads to an orderly stop. */
+async function serveUntilSignal(start: () => Promise<Daemon>): Promise<void> {
+  const signalled = new Promise<void>((resolve) => {
+    let firstAt: number | undefined;
+    const onSignal = (): void => {
+      firstAt ??= performance.now();
+      if (performance.now() - firstAt > REPEAT_WINDOW_MS) process.exit(1);
+      resolve();
+    };
+    for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  });
+  const daemon = await start();
+  await signalled;
+  await daemon.stop();
+  // With Redis away, the queue library's own timers would keep the process alive.
+  process.exit(0);
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('It must be a number from 0 to 65535.');
+}
+
+function devGreeting(address: string, token: string, role: string): string {
+  const exec = `${shellQuote(process.argv[1] ?? 'sublet')} exec --role ${role} -- sh -c 'echo "leased: $DEMO_TOKEN"'`;
+  return [
+    `Sublet is running at ${address}, with everything in memory. Stop it with Ctrl-C.`,
+    'In another terminal, run a command with a token that lives only as long as the command does:',
+    `  SUBLET_ADDR=${address} SUBLET_TOKEN=${token} ${exec}`,
+    '',
+  ].join('\n\n');
+}
+
+async function serve({ config: path }: { config: string }): Promise<Daemon> {
+  const { createLog, loadConfig, resolveConfig, startDaemon } = await import('../../daemon/index.ts');
+  const config = resolveConfig(loadConfig(path), process.env);
+  return startDaemon(config, createLog(config.file.log_level ?? 'info', 'stdout'));
+}
+
+async function dev({ port }: { port: number }): Promise<Daemon> {
+  const { createLog, DEV_ROLE, devConfig, startDaemon } = await import('../../daemon/index.ts');
+  const { config, token } = devConfig(port);
+  const daemon = await startDaemon(config, createLog('info', 'stderr'));
+  process.stdout.write(`\n${devGreeting(daemon.address, token, DEV_ROLE)}`);
+  return daemon;
+}
+
+export function addServeCommands(program: Command): void {
+  program
+    .command('dev')
+    .description('Run a broker to try out: in memory, on loopback, with the built-in token provider')
+    .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, 8420)
+    .action((options: { port: number }) => serveUntilSignal(() => dev(options)));
+
+  program
+    .command('serve')
+    .description('Run the broker')
+    .requiredOption('--config <file>', 'the configuration file')
+    .action((options: { config: string }) => serveUntilSignal(() => serve(options)));
+}

@@ -1,0 +1,50 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import { say } from '../output.ts';
+import { GroupWitness } from './group-witness.ts';
+
+export const FORWARDED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2'] as const;
+
+/** As a shell reports it. */
+export function exitCodeOfSignal(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal];
+}
+
+function failedToStart(file: string, error: NodeJS.ErrnoException): number {
+  const causes: Record<string, string> = {
+    ENOENT: 'command not found',
+    EACCES: 'permission denied',
+    E2BIG: 'the environment is too large',
+  };
+  say(`Cannot run ${file}: ${causes[error.code ?? ''] ?? error.code}.`);
+  return error.code === 'ENOENT' ? 127 : 126;
+}
+
+export interface Child {
+  /** Resolves to the exit code once the command has exited. */
+  readonly exited: Promise<number>;
+  forward(signal: NodeJS.Signals): void;
+}
+
+/** The command stays in this process group, so that it keeps the terminal and dies with the job. */
+export function startChild([file, ...args]: readonly [string, ...string[]], env: NodeJS.ProcessEnv): Child {
+  const witness = new GroupWitness();
+  let child: ChildProcess | undefined;
+  let forwarding = Promise.resolve();
+  const exited = new Promise<number>((resolve, reject) => {
+    child = spawn(file, args, { stdio: 'inherit', env });
+    child.on('exit', (code, signal) => resolve(signal ? exitCodeOfSignal(signal) : (code ?? 1)));
+    // Once it runs, an error only means that a signal could not be sent.
+    child.on('error', (error) => child?.pid === undefined && reject(error));
+  });
+  return {
+    exited: exited
+      .catch((error: NodeJS.ErrnoException) => failedToStart(file, error))
+      .finally(() => forwarding.then(() => witness.dismiss())),
+    forward(signal) {
+      forwarding = forwarding.then(async () => {
+        if (!(await witness.groupGot(signal))) child?.kill(signal);
+      });
+    },
+  };
+}

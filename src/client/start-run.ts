@@ -1,0 +1,92 @@
+import type { BegunRun, Heartbeat } from '../api/runs.ts';
+import { SubletError } from './errors.ts';
+import { type Call, Http } from './http.ts';
+import { checkedToken, identityTokenFrom } from './identity-token.ts';
+import { retrying } from './retry.ts';
+import { CALL_TIMEOUT_MS, type CallOptions, Run, type RunListeners } from './run.ts';
+import { type ConnectOptions, resolveSettings } from './settings.ts';
+
+/** Until a broker has answered once, a mistyped address is likelier than an outage. */
+const FIRST_CONTACT_TIMEOUT_MS = 10_000;
+
+export interface JoinOptions extends ConnectOptions, RunListeners, CallOptions {}
+
+export interface BeginOptions extends JoinOptions {
+  /** An identity's token. Default: from `SUBLET_TOKEN`, `SUBLET_TOKEN_FILE` or `SUBLET_TOKEN_COMMAND`. */
+  token?: string | undefined;
+  /** The only roles that the run may open. Default: every role that allows the caller. */
+  roles?: readonly string[] | undefined;
+  /** Notes for operators. */
+  labels?: Readonly<Record<string, string>> | undefined;
+  /** How long the run outlives this process if that dies. Default: the broker's. */
+  heartbeatTimeoutSeconds?: number | undefined;
+}
+
+async function connect(
+  options: JoinOptions,
+  firstCall: () => Promise<Pick<Call, 'path' | 'token' | 'body'>>,
+): Promise<Run> {
+  const { signal } = options;
+  const settings = resolveSettings(options);
+  const isExplicit =
+    options.retryTimeoutSeconds !== undefined || (options.env ?? process.env).SUBLET_RETRY_TIMEOUT;
+  const patienceMs = isExplicit ? settings.retryTimeoutMs : FIRST_CONTACT_TIMEOUT_MS;
+  const call = { ...(await firstCall()), method: 'POST', timeoutMs: CALL_TIMEOUT_MS, signal } as const;
+  const http = new Http(settings);
+  try {
+    // A repeated begin may leave a run that nobody holds. It has no leases, and times out.
+    const run = await retrying(patienceMs, signal, () => http.send<BegunRun | Heartbeat>(call));
+    if (typeof run.id !== 'string' || typeof run.heartbeat_timeout_seconds !== 'number') {
+      throw new SubletError(
+        'unexpected_reply',
+        `${settings.address} is not a Sublet broker. Check the address.`,
+      );
+    }
+    const token = 'token' in run ? run.token : call.token;
+    return new Run({ http, settings, listeners: options, run, token, joined: !('token' in run) });
+  } catch (error) {
+    http.close();
+    throw error;
+  }
+}
+
+/**
+ * Begins a new run, even inside another.
+ *
+ * @example
+ * const run = await beginRun({ roles: ['orders-db'], heartbeatTimeoutSeconds: 10 });
+ */
+export function beginRun(options: BeginOptions = {}): Promise<Run> {
+  const { token, roles, labels, heartbeatTimeoutSeconds, env = process.env, signal } = options;
+  return connect(options, async () => ({
+    path: '/v1/runs',
+    token:
+      token === undefined ? await identityTokenFrom(env, signal) : checkedToken(token, 'the token option'),
+    body: { roles, labels, heartbeat_timeout_seconds: heartbeatTimeoutSeconds },
+  }));
+}
+
+/**
+ * Joins a run that another process began.
+ *
+ * @example
+ * const run = await joinRun(tokenFromParent);
+ */
+export function joinRun(runToken: string, options: JoinOptions = {}): Promise<Run> {
+  return connect(options, async () => ({
+    path: '/v1/runs/self/heartbeat',
+    token: checkedToken(runToken, 'SUBLET_RUN_TOKEN'),
+  }));
+}
+
+/**
+ * Joins the run in `SUBLET_RUN_TOKEN` if that is set and no `token` is given; otherwise begins one.
+ * A joined run keeps its own roles, labels and heartbeat timeout.
+ *
+ * @example
+ * const run = await startRun({ onLost: ({ role, reason }) => console.error(`${role} is lost: ${reason}`) });
+ */
+export function startRun(options: BeginOptions = {}): Promise<Run> {
+  const runToken = (options.env ?? process.env).SUBLET_RUN_TOKEN;
+  return runToken && options.token === undefined ? joinRun(runToken, options) : beginRun(options);
+}
