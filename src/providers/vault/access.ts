@@ -55,8 +55,7 @@ export function brokerRules(settings: VaultSettings, roles: readonly VaultRole[]
     update(`auth/token/create/${guardRoleOf(settings)}`),
     update('auth/token/renew-accessor'),
     update('auth/token/revoke-accessor'),
-    // These two let `sublet check` see how long a guard can live and what it can reach.
-    update('auth/token/lookup-accessor'),
+    // Lets `sublet check` see what a guard can reach.
     update('sys/capabilities-accessor'),
     // With no mounts the list would be empty, which allows every lease.
     ...(mounts.size > 0 ? leaseRules : []),

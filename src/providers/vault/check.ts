@@ -62,11 +62,16 @@ async function checkBroker(subject: Subject): Promise<Finding[]> {
   return findings.length > 0 ? findings : [ok("The broker's policy is complete.")];
 }
 
-async function checkGuardLife({ session, maxRunMs }: Subject, accessor: string): Promise<Finding[]> {
-  const { data } = await session.call({ path: 'auth/token/lookup-accessor', body: { accessor } });
-  const maxSeconds = Number(data?.explicit_max_ttl ?? 0);
-  if (maxSeconds === 0 || maxSeconds * 1000 >= maxRunMs) return [];
-  return [wrong(`A guard lives for at most ${maxSeconds} s, but runs.max_duration is ${maxRunMs / 1000} s.`)];
+/** A lookup does not show the maximum that the token role sets. Asking for more does. */
+async function checkGuardLife({ keeper, maxRunMs }: Subject, accessor: string): Promise<Finding[]> {
+  const renewal = await keeper.renew({ handle: { accessor }, ttlMs: maxRunMs, expiresAt: Infinity });
+  const grantedMs = renewal.outcome === 'renewed' ? renewal.ttlMs : 0;
+  if (grantedMs >= maxRunMs) return [];
+  return [
+    wrong(
+      `Vault grants a guard at most ${grantedMs / 1000} s, but runs.max_duration is ${maxRunMs / 1000} s.`,
+    ),
+  ];
 }
 
 async function checkGuardReach({ session, roles }: Subject, accessor: string): Promise<Finding[]> {

@@ -75,7 +75,8 @@ export class Jobs {
   #open(lane: string, handler: WakeUpHandler): { queue: Queue; worker: Worker } {
     // BullMQ keeps the colon for itself.
     const name = lane.replaceAll(':', '%3A');
-    const shared = { connection: this.#connection, prefix: this.#keys.queuePrefix, skipVersionCheck: true };
+    // With `skipVersionCheck`, workers would sleep in whole seconds and wake up to a second late.
+    const shared = { connection: this.#connection, prefix: this.#keys.queuePrefix };
     const queue = new Queue(name, { ...shared, streams: { events: { maxLen: 10 } } });
     const worker = new Worker(name, (job, token) => wake(handler, job, token), {
       ...shared,
@@ -84,6 +85,12 @@ export class Jobs {
     queue.on('error', (error) => this.#report(error));
     worker.on('error', (error) => this.#report(error));
     this.#lanes.set(lane, { queue, worker });
+    // One that fails to start stays broken, so the next sweep must open the lane afresh.
+    Promise.all([queue.waitUntilReady(), worker.waitUntilReady()]).catch((error: unknown) => {
+      if (!this.#lanes.delete(lane)) return;
+      this.#log.error({ lane, cause: describeRedisError(error) }, 'queue failed to start');
+      void Promise.allSettled([worker.close(true), queue.close()]);
+    });
     return { queue, worker };
   }
 

@@ -1,0 +1,26 @@
+# yaml-language-server: $schema=../config.schema.json
+listen: 127.0.0.1:8420
+store: redis://127.0.0.1:6379
+sealing_keys: [{ env: SUBLET_SEALING_KEY }] # openssl rand -base64 32
+
+providers:
+  vault:
+    type: vault
+    address: http://127.0.0.1:8200
+    auth: { method: token, token: { env: VAULT_TOKEN } }
+    guard: { token_role: sublet-run, ttl: 5m }
+
+identities:
+  laptop: { type: static, token: { env: LAPTOP_TOKEN } }
+  ops: { type: static, token: { env: OPS_TOKEN } }
+
+operators: [{ identity: ops }]
+
+roles:
+  orders-db:
+    provider: vault
+    with: { path: database/creds/orders }
+    env: { PGUSER: username, PGPASSWORD: password }
+    max_leases: 50
+    allow:
+      - identity: laptop

@@ -1,0 +1,246 @@
+// The real lifecycle on the memory store, with a virtual clock and a provider whose faults a test controls.
+import { randomBytes } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Broker } from '../../src/leases/broker.ts';
+import { BrokerError } from '../../src/leases/errors.ts';
+import { ProviderError } from '../../src/leases/ports/provider.ts';
+import { createMemoryBackend } from '../../src/store/memory/memory-backend.ts';
+import { createSecrets, systemEntropy } from '../../src/store/sealing.ts';
+
+export const SECOND = 1_000;
+export const MINUTE = 60 * SECOND;
+export const CALLER = { identity: 'ci', claims: {} };
+export const OPERATOR = { operator: { identity: 'ops', claims: {} } };
+
+export class VirtualClock {
+  private time = Date.UTC(2030, 0, 1);
+  private readonly timers = new Set<{ at: number; callback: () => void }>();
+
+  now() {
+    return this.time;
+  }
+
+  after(delayMs: number, callback: () => void) {
+    const timer = { at: this.time + Math.max(delayMs, 0), callback };
+    this.timers.add(timer);
+    return () => void this.timers.delete(timer);
+  }
+
+  async advance(ms: number) {
+    const until = this.time + ms;
+    for (;;) {
+      await nextTurn();
+      const [next] = [...this.timers].filter(({ at }) => at <= until).toSorted((a, b) => a.at - b.at);
+      if (!next) break;
+      this.timers.delete(next);
+      this.time = next.at;
+      next.callback();
+    }
+    this.time = until;
+  }
+}
+
+/** Credentials expire, stop at a maximum, and die with their guard, as Vault's do. */
+class FakeProvider {
+  readonly things = new Map<string, { expiresAt: number; maxAt: number; guard?: string }>();
+  readonly calls: { call: string; id: string; at: number }[] = [];
+  /** Calls that fail, such as `revoke` or `guard-renew`. */
+  readonly failing = new Set<string>();
+  mintMs = 0;
+  guardTtlMs = 5 * MINUTE;
+  guardMaxMs = Infinity;
+
+  constructor(private readonly clock: VirtualClock) {}
+
+  isAlive(id: string): boolean {
+    const thing = this.things.get(id);
+    return (
+      thing !== undefined && this.clock.now() < thing.expiresAt && (!thing.guard || this.isAlive(thing.guard))
+    );
+  }
+
+  alive(prefix: string) {
+    return [...this.things.keys()].filter((id) => id.startsWith(prefix) && this.isAlive(id));
+  }
+
+  timesOf(call: string) {
+    return this.calls.filter((entry) => entry.call === call).map(({ at }) => at);
+  }
+
+  private note(call: string, id: string) {
+    this.calls.push({ call, id, at: this.clock.now() });
+    if (this.failing.has(call)) throw new ProviderError('unavailable', `${call} is down`);
+  }
+
+  private add(kind: string, ttlMs: number, maxMs: number, guard?: string) {
+    const id = `${kind}-${randomBytes(4).toString('hex')}`;
+    const now = this.clock.now();
+    this.things.set(id, { expiresAt: now + ttlMs, maxAt: now + maxMs, guard });
+    return id;
+  }
+
+  private keeper(prefix: string) {
+    return {
+      renew: async ({ handle, ttlMs }) => {
+        this.note(`${prefix}renew`, handle.id);
+        if (!this.isAlive(handle.id)) return { outcome: 'gone' };
+        const thing = this.things.get(handle.id)!;
+        thing.expiresAt = Math.min(this.clock.now() + ttlMs, thing.maxAt);
+        return { outcome: 'renewed', ttlMs: thing.expiresAt - this.clock.now() };
+      },
+      revoke: async (handle) => {
+        this.note(`${prefix}revoke`, handle.id);
+        this.things.delete(handle.id);
+      },
+    };
+  }
+
+  get provider() {
+    const create = async () => {
+      this.note('guard-create', '');
+      const id = this.add('guard', this.guardTtlMs, this.guardMaxMs);
+      return { secret: id, handle: { id }, ttlMs: this.guardTtlMs };
+    };
+    return { ...this.keeper(''), guards: { ...this.keeper('guard-'), create } };
+  }
+
+  source({ ttlMs = MINUTE, maxMs = Infinity, mount = 'db', ...traits }: any) {
+    return {
+      mount,
+      mintTimeoutMs: 100 * SECOND,
+      acceptParams: (params) => params,
+      mint: async ({ guard }) => {
+        this.note('mint', guard.secret);
+        if (!this.isAlive(guard.secret)) throw new ProviderError('denied', 'bad token');
+        if (this.mintMs > 0) await new Promise<void>((resolve) => this.clock.after(this.mintMs, resolve));
+        // A guard that died during the mint does not take the credential with it.
+        const parent = traits.guarded !== false && this.isAlive(guard.secret) ? guard.secret : undefined;
+        const id = this.add('login', ttlMs, maxMs, parent);
+        return {
+          data: { id },
+          handle: { id },
+          expiry: { ttlMs },
+          renewable: true,
+          revocable: true,
+          guarded: true,
+          ...traits,
+        };
+      },
+    };
+  }
+}
+
+export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
+  const clock = new VirtualClock();
+  const backend = createMemoryBackend(clock);
+  const fake = new FakeProvider(clock);
+  const events: any[] = [];
+  /** `swallowReply` picks a commit that takes effect and then fails, once. */
+  const faults = { storeDown: false, swallowReply: undefined as undefined | ((transaction) => boolean) };
+  const unavailable = () => new BrokerError('store_unavailable', 'The store is down.');
+
+  const store = new Proxy(backend.store, {
+    get:
+      (target, method) =>
+      async (...args) => {
+        if (faults.storeDown) throw unavailable();
+        const result = await target[method](...args);
+        if (method !== 'commit' || !faults.swallowReply?.(args[0])) return result;
+        faults.swallowReply = undefined;
+        throw unavailable();
+      },
+  });
+
+  const policy = {
+    providers: new Map([['fake', fake.provider]]),
+    roles: new Map(
+      Object.entries<any>(roles).map(([name, { maxLeases = null, env = {}, ...traits }]) => [
+        name,
+        {
+          name,
+          provider: 'fake',
+          source: fake.source(traits),
+          env,
+          maxLeases,
+          allows: () => true,
+          allowsIntrospection: () => false,
+        },
+      ]),
+    ),
+    limits: {
+      heartbeatTimeoutMs: 60 * MINUTE,
+      maxHeartbeatTimeoutMs: 60 * MINUTE,
+      maxDurationMs: 360 * MINUTE,
+      maxLeasesPerRun: 100,
+      retentionMs: 10 * MINUTE,
+      openWaitMs: 8 * SECOND,
+      ...limits,
+    },
+  };
+
+  const key = randomBytes(32);
+  const world = {
+    clock,
+    fake,
+    events,
+    faults,
+    policy,
+    store: backend.store,
+    broker: undefined as unknown as Broker,
+
+    start(sealingKey = key) {
+      const secrets = createSecrets([sealingKey]);
+      world.broker = new Broker({
+        store,
+        clock,
+        entropy: systemEntropy,
+        secrets,
+        policy,
+        observe: (event) => events.push(event),
+      } as any);
+      world.broker.startTakingHeartbeats();
+      backend.startWakeUps(world.broker.wakeUp);
+    },
+
+    async stop() {
+      world.broker.stopTakingHeartbeats();
+      await backend.stopWakeUps();
+    },
+
+    /** A client's view of one run. Each call authenticates anew, as a request does. */
+    async begin(request = {}) {
+      const { run, token } = await world.broker.beginRun(CALLER, request);
+      const access = () => world.broker.authenticateRun(token);
+      return {
+        id: run.id,
+        open: async (role = 'db', extra = {}) =>
+          world.broker.openLease(await access(), 'self', {
+            role,
+            params: {},
+            callerGone: () => false,
+            ...extra,
+          }),
+        heartbeat: async () => world.broker.heartbeat(await access(), 'self'),
+        renew: async ({ lease }) => world.broker.renewLease(await access(), lease.id),
+        close: async ({ lease }) => world.broker.closeLease(await access(), lease.id),
+        end: async () => world.broker.endRun(await access(), 'self'),
+        state: async () => (await world.broker.receipt(OPERATOR, run.id)).run,
+        leases: async () => (await world.broker.receipt(OPERATOR, run.id)).leases.map(({ lease }) => lease),
+      };
+    },
+
+    isAlive: ({ secret }) => fake.isAlive(secret.data.id),
+    status: ({ lease }) => world.broker.leaseStatus(OPERATOR, lease.id),
+    lease: async (opened) => (await world.status(opened)).lease,
+  };
+  world.start();
+  return world;
+}
+
+/** The code that a call fails with, taken at once so that no rejection goes unhandled while the clock advances. */
+export function codeOf(call: Promise<unknown>) {
+  return call.then(
+    () => 'succeeded',
+    (error) => error.code ?? error,
+  );
+}

@@ -1,0 +1,159 @@
+import { beforeAll, describe, it } from 'vitest';
+import { holdsUntil, waitFor } from '../support/processes.ts';
+import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import type { BrokerProcess } from '../support/sublet.ts';
+
+describe.skipIf(!haveStack()).concurrent('a login lives as long as its run', () => {
+  let stack: Stack;
+  let broker: BrokerProcess;
+
+  beforeAll(async () => {
+    stack = await startStack({
+      brief: { ttl: '4s' },
+      long: { ttl: '1h' },
+      doomed: { ttl: '4s' },
+      capped: { ttl: '4s', maxTtl: '9s' },
+    });
+    broker = await stack.startBroker(stack.config({ guardTtl: '3s' }));
+  });
+
+  it('works without a gap for five times its TTL, and fails as soon as Close has answered', async ({
+    expect,
+  }) => {
+    const run = await broker.begin();
+    const lease = await run.open('brief');
+    expect(lease).toMatchObject({
+      state: 'active',
+      renewable: true,
+      revocable: true,
+      guarded: true,
+      max_expires_at: null,
+    });
+    expect(lease.env).toEqual({ PGUSER: lease.data.username, PGPASSWORD: lease.data.password });
+
+    await holdsUntil(Date.now() + 20_000, async () =>
+      expect(await stack.postgres.accepts(lease.data)).toBe(true),
+    );
+    expect(await broker.operations('renew', 'brief')).toBeGreaterThanOrEqual(8);
+
+    expect(await run.close(lease)).toMatchObject({
+      status: 200,
+      body: { state: 'revoked', reason: 'closed', lost: false },
+    });
+    expect(await stack.postgres.accepts(lease.data)).toBe(false);
+  });
+
+  it("fails as soon as the run's DELETE has answered, and the guard is gone too", async ({ expect }) => {
+    for (let round = 0; round < 5; round++) {
+      const run = await broker.begin();
+      const leases = await Promise.all([run.open('long'), run.open('long'), run.open('long')]);
+      expect(await stack.vault.guardsOf(run.id)).toMatchObject([
+        { orphan: true, meta: { sublet_identity: 'laptop' } },
+      ]);
+
+      expect(await run.end()).toMatchObject({
+        status: 200,
+        body: { state: 'ended', end_reason: 'completed' },
+      });
+      expect(await Promise.all(leases.map(({ data }) => stack.postgres.accepts(data)))).toEqual([
+        false,
+        false,
+        false,
+      ]);
+      expect(await stack.vault.guardsOf(run.id)).toEqual([]);
+    }
+  });
+
+  it.for([2, 8])(
+    'outlives a silent client by its heartbeat timeout of %i s and no more',
+    async (seconds, { expect }) => {
+      const run = await broker.begin({ heartbeat_timeout_seconds: seconds });
+      const { data } = await run.open('long');
+      const sentAt = Date.now();
+      await run.heartbeat();
+      const answeredAt = Date.now();
+
+      let lastAcceptedAt = 0;
+      await waitFor('the login to fail', async () => {
+        const triedAt = Date.now();
+        if (!(await stack.postgres.accepts(data))) return true;
+        lastAcceptedAt = triedAt;
+        return false;
+      });
+      expect(Date.now()).toBeGreaterThanOrEqual(sentAt + seconds * 1000);
+      expect(lastAcceptedAt).toBeLessThan(answeredAt + seconds * 1000 + 1000);
+
+      await expect
+        .poll(() => run.receipt())
+        .toMatchObject({ state: 'ended', end_reason: 'heartbeat_timeout' });
+      expect(await run.heartbeat()).toMatchObject({
+        status: 410,
+        body: { code: 'run_ended', reason: 'heartbeat_timeout' },
+      });
+    },
+  );
+
+  it('reports an expiry that counts the guard, and a renew_at that keeps the run alive', async ({
+    expect,
+  }) => {
+    const run = await broker.begin({ heartbeat_timeout_seconds: 6 });
+    const lease = await run.open('long');
+    expect(Date.parse(lease.expires_at)).toBeLessThanOrEqual(Date.now() + 3_100);
+    expect(Date.parse(lease.renew_at)).toBeLessThanOrEqual(Date.now() + 2_100);
+  });
+
+  it("announces Vault's maximum, reports the loss, and still confirms the revocation", async ({ expect }) => {
+    const run = await broker.begin();
+    const lease = await run.open('capped');
+    const openedAt = Date.now();
+
+    const announced = await waitFor('the maximum', async () => (await run.renew(lease)).body.max_expires_at);
+    expect(Math.abs(Date.parse(announced) - (openedAt + 9_000))).toBeLessThan(1_500);
+    expect(await stack.postgres.accepts(lease.data)).toBe(true);
+    expect((await run.heartbeat()).body.expiring_leases).toMatchObject([{ id: lease.id }]);
+
+    await expect
+      .poll(async () => (await run.heartbeat()).body)
+      .toMatchObject({
+        active_leases: [],
+        lost_leases: [{ id: lease.id, role: 'capped', reason: 'max_ttl' }],
+      });
+    expect(await run.renew(lease)).toMatchObject({
+      status: 410,
+      body: { code: 'lease_closed', reason: 'max_ttl' },
+    });
+    await expect.poll(() => run.lease(lease)).toMatchObject({ state: 'revoked', lost: true });
+    expect(await broker.operations('revoke', 'capped')).toBe(1);
+    expect(await stack.postgres.usersOf('capped')).toEqual([]);
+  });
+
+  it('reports a lease that was revoked in Vault as lost', async ({ expect }) => {
+    const run = await broker.begin();
+    const lease = await run.open('doomed');
+    await stack.vault.write('sys/leases/revoke-prefix/database/creds/doomed');
+
+    await expect
+      .poll(() => run.lease(lease))
+      .toMatchObject({ state: 'revoked', lost: true, reason: 'revoked_elsewhere' });
+  });
+
+  it('reports the leases of a revoked guard as lost, and opens the next under a new one', async ({
+    expect,
+  }) => {
+    const run = await broker.begin();
+    const first = await run.open('long');
+    const [{ accessor }] = await stack.vault.guardsOf(run.id);
+    await stack.vault.write('auth/token/revoke-accessor', { accessor });
+
+    const second = await waitFor('a new lease', async () => {
+      const reply = await run.tryOpen('long');
+      expect([201, 503]).toContain(reply.status);
+      return reply.status === 201 && reply.body;
+    });
+    await expect
+      .poll(() => run.lease(first))
+      .toMatchObject({ state: 'revoked', lost: true, reason: 'guard_lost' });
+    expect(await stack.postgres.accepts(second.data)).toBe(true);
+    expect((await run.heartbeat()).body.active_leases).toEqual([second.id]);
+  });
+});

@@ -1,0 +1,205 @@
+import { randomUUID } from 'node:crypto';
+import { afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import type { Backend } from '../../src/store/backend.ts';
+import { createMemoryBackend } from '../../src/store/memory/memory-backend.ts';
+import { RedisBackend } from '../../src/store/redis/redis-backend.ts';
+import { recordingLog } from '../support/daemon.ts';
+import { holdsUntil, waitFor } from '../support/processes.ts';
+import { have } from '../support/programs.ts';
+import { Valkey } from '../support/valkey.ts';
+
+function entry(id: string, version = 1, fields: object = {}) {
+  return {
+    id,
+    version,
+    state: 'active',
+    indexes: [],
+    counter: null,
+    due: null,
+    body: `${id} v${version}`,
+    ...fields,
+  };
+}
+
+function contract(create: () => Promise<Backend>) {
+  let backend: Backend;
+  beforeEach(async () => void (backend = await create()));
+  afterEach(() => backend.close());
+
+  const change = (before, after) => ({ id: (before ?? after).id, before, after });
+  const save = (before, after, rest = {}) =>
+    backend.store.commit({ changes: [change(before, after)], conditions: [], ...rest });
+  const dueIn = (ms: number, lane = 'vault/db/renew') => ({ due: { lane, at: backend.clock.now() + ms } });
+
+  it('returns a body as it was saved', async () => {
+    const body = JSON.stringify({ text: 'a"\\\n\u0000 é 🔑 \ud800', big: 2 ** 53 - 1 });
+    expect(await backend.store.read('a')).toBeUndefined();
+    await save(null, entry('a', 1, { body }));
+    expect(await backend.store.read('a')).toEqual({ body, seenAt: 0 });
+  });
+
+  it('lets exactly one of many writers replace a version', async () => {
+    await save(null, entry('a'));
+    const results = await Promise.all(Array.from({ length: 20 }, () => save(entry('a'), entry('a', 2))));
+    expect(results.filter(({ outcome }) => outcome === 'saved')).toHaveLength(1);
+    expect(await save(null, entry('a'))).toEqual({ outcome: 'conflict' });
+    expect(await save(entry('a'), null)).toEqual({ outcome: 'conflict' });
+    expect(await save(entry('missing'), entry('missing', 2))).toEqual({ outcome: 'conflict' });
+  });
+
+  it('applies a transaction whole or not at all', async () => {
+    await save(null, entry('taken'));
+    const changes = [
+      change(null, entry('new', 1, { indexes: ['all'], counter: 'n' })),
+      change(null, entry('taken')),
+    ];
+    expect(await backend.store.commit({ changes, conditions: [] })).toEqual({ outcome: 'conflict' });
+    expect([await backend.store.read('new'), await backend.store.members('all')]).toEqual([undefined, []]);
+    expect(await backend.store.counters()).toEqual(new Map());
+  });
+
+  it('names the first condition that fails', async () => {
+    await save(null, entry('run', 1, { indexes: ['full'] }), { sighting: { id: 'run', at: 5 } });
+    const holding = [
+      { kind: 'state', id: 'run', state: 'active' },
+      { kind: 'seenAt', id: 'run', seenAt: 5 },
+      { kind: 'room', index: 'full', max: 2 },
+    ];
+    const failing = [
+      { kind: 'state', id: 'run', state: 'ending' },
+      { kind: 'state', id: 'missing', state: 'active' },
+      { kind: 'seenAt', id: 'run', seenAt: 4 },
+      { kind: 'room', index: 'full', max: 1 },
+      { kind: 'room', index: 'empty', max: 0 },
+    ];
+    for (const condition of failing) {
+      const conditions = [...holding, condition, ...failing];
+      expect(await save(null, entry('a'), { conditions })).toEqual({ outcome: 'unmet', position: 3 });
+    }
+    expect(await save(null, entry('a'), { conditions: holding })).toEqual({ outcome: 'saved' });
+  });
+
+  it('admits no more racing writers to an index than it has room for', async () => {
+    const conditions = [{ kind: 'room', index: 'quota', max: 3 }];
+    await Promise.all(
+      Array.from({ length: 20 }, (_, n) =>
+        save(null, entry(`r${n}`, 1, { indexes: ['quota'] }), { conditions }),
+      ),
+    );
+    expect(await backend.store.members('quota')).toHaveLength(3);
+  });
+
+  it('keeps indexes and counters in step with a record', async () => {
+    const first = entry('a', 1, { indexes: ['all', 'live'], counter: 'active' });
+    const second = entry('a', 2, { indexes: ['all', 'lost'], counter: 'revoked' });
+    const filed = async () => [
+      ...(await Promise.all(['all', 'live', 'lost'].map((name) => backend.store.members(name)))),
+      await backend.store.counters(),
+    ];
+    await save(null, first);
+    expect(await filed()).toEqual([['a'], ['a'], [], new Map([['active', 1]])]);
+    await save(first, second);
+    expect(await filed()).toEqual([['a'], [], ['a'], new Map([['revoked', 1]])]);
+    await save(second, null);
+    expect(await filed()).toEqual([[], [], [], new Map()]);
+  });
+
+  it('pages an index from the greatest id', async () => {
+    for (const id of ['b', 'd', 'a', 'c']) await save(null, entry(id, 1, { indexes: ['all'] }));
+    expect(await backend.store.members('all', { limit: 3 })).toEqual(['d', 'c', 'b']);
+    expect(await backend.store.members('all', { before: 'c', limit: 3 })).toEqual(['b', 'a']);
+  });
+
+  it('notes a heartbeat only in the given state, never backwards, and without a new version', async () => {
+    const at = Date.UTC(2030, 0, 1) + 1;
+    await save(null, entry('run'));
+    expect(await backend.store.touch({ id: 'run', at }, 'active')).toBe(true);
+    expect(await backend.store.touch({ id: 'run', at: at - 1 }, 'active')).toBe(true);
+    expect(await save(entry('run'), entry('run', 2, { state: 'ending' }))).toEqual({ outcome: 'saved' });
+    expect(await backend.store.touch({ id: 'run', at: at + 1 }, 'active')).toBe(false);
+    expect((await backend.store.read('run'))!.seenAt).toBe(at);
+    expect(await backend.store.touch({ id: 'missing', at }, 'active')).toBe(false);
+    expect(await backend.store.read('missing')).toBeUndefined();
+  });
+
+  it('tells when pulses resumed after a pause', async () => {
+    const first = await backend.store.pulse(60_000);
+    expect(Math.abs(first - backend.clock.now())).toBeLessThan(5_000);
+    await waitFor('a pause', () => backend.clock.now() > first + 30);
+    expect(await backend.store.pulse(60_000)).toBe(first);
+    const pulsedAt = backend.clock.now();
+    await waitFor('a pause', () => backend.clock.now() > pulsedAt + 30);
+    expect(await backend.store.pulse(10)).toBeGreaterThan(pulsedAt);
+  });
+
+  function recordWakeUps(answer: (id: string) => Promise<number | null> | number | null = () => null) {
+    const woken: { ticket: string; at: number }[] = [];
+    backend.startWakeUps(async (id, version) => {
+      woken.push({ ticket: `${id}.${version}`, at: backend.clock.now() });
+      return answer(id);
+    });
+    return woken;
+  }
+
+  it('wakes what was due before it started, and what falls due later, at its time', async () => {
+    await save(null, entry('early', 1, dueIn(-60_000, 'a:b/odd')));
+    const woken = recordWakeUps();
+    const later = entry('later', 1, dueIn(400));
+    await save(null, later);
+    await save(null, entry('never'));
+    await expect
+      .poll(() => new Set(woken.map(({ ticket }) => ticket)))
+      .toEqual(new Set(['early.1', 'later.1']));
+    expect(woken.find(({ ticket }) => ticket === 'later.1')!.at).toBeGreaterThanOrEqual(
+      (later.due as any).at - 5,
+    );
+  });
+
+  it('wakes a record again while it stays due, and no more once it is not', async () => {
+    const due = entry('a', 1, dueIn(0));
+    const woken = recordWakeUps();
+    await save(null, due);
+    await expect.poll(() => woken.length).toBeGreaterThan(1);
+    await save(due, entry('a', 2));
+    // One wake-up may be on its way.
+    const count = woken.length + 1;
+    await holdsUntil(Date.now() + 1_500, () => expect(woken.length).toBeLessThanOrEqual(count));
+  });
+
+  it('repeats a wake-up no sooner than its handler asks', async () => {
+    const woken = recordWakeUps(() => 1_200);
+    await save(null, entry('a', 1, dueIn(0)));
+    await expect.poll(() => woken.length).toBe(2);
+    expect(woken[1].at - woken[0].at).toBeGreaterThanOrEqual(1_190);
+  });
+
+  it("wakes a record's next version while the last wake-up still hangs", async () => {
+    const woken = recordWakeUps(() => new Promise(() => undefined));
+    const first = entry('a', 1, dueIn(0));
+    await save(null, first);
+    await expect.poll(() => woken.length).toBe(1);
+    await save(first, entry('a', 2, dueIn(0)));
+    await expect.poll(() => woken.map(({ ticket }) => ticket)).toEqual(['a.1', 'a.2']);
+  });
+
+  it('wakes one lane while another is jammed', async () => {
+    const woken = recordWakeUps((id) => (id === 'free' ? null : new Promise(() => undefined)));
+    for (let n = 0; n < 100; n++) await save(null, entry(`jam${n}`, 1, dueIn(0, 'vault/db/revoke')));
+    await save(null, entry('free', 1, dueIn(100)));
+    await expect.poll(() => woken.map(({ ticket }) => ticket)).toContain('free.1');
+  });
+}
+
+describe('the memory store', () => contract(async () => createMemoryBackend()));
+
+describe.skipIf(!have('valkey'))('the Redis store', () => {
+  let valkey: Valkey;
+  beforeAll(async () => void (valkey = await Valkey.start()));
+
+  contract(async () => {
+    const topology = { kind: 'single', node: { host: '127.0.0.1', port: valkey.port } } as const;
+    const backend = new RedisBackend({ topology, prefix: randomUUID() }, recordingLog());
+    await backend.connect();
+    return backend;
+  });
+});

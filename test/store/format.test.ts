@@ -1,0 +1,53 @@
+// Each fixture is a dump of Redis as a released format stored it. Never change one: add the next beside it.
+import { readFileSync } from 'node:fs';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { RawRun } from '../support/api.ts';
+import { startInProcess } from '../support/daemon.ts';
+import { have } from '../support/programs.ts';
+import { sendJson, serve } from '../support/proxy.ts';
+import { Valkey } from '../support/valkey.ts';
+
+describe.skipIf(!have('valkey'))('stored format 1', () => {
+  it('opens whole, and its runs are carried on', async () => {
+    const text = readFileSync(new URL('../fixtures/format-1.json', import.meta.url), 'utf8');
+    // Every time in the dump moves by the same amount, as if it had just been taken.
+    const shiftMs = Date.now() - JSON.parse(text).takenAt;
+    const fixture = JSON.parse(
+      text.replace(/(?<![\w.-])1\d{12}(?![\w-])/g, (time) => `${Number(time) + shiftMs}`),
+    );
+    const valkey = await Valkey.start();
+    await valkey.use(async (redis) => {
+      for (const [command, ...args] of fixture.commands) await redis.call(command, ...args);
+    });
+
+    // The Vault that the dump knew is gone, so this one notes what the stored handles and the guard yield.
+    const calls: string[] = [];
+    const address = await serve((request, response, body) => {
+      calls.push([request.url, request.headers['x-vault-token'], body].join(' '));
+      sendJson(response, 200, { lease_duration: 3_600, data: { username: 'new' } });
+    });
+    const { config, env } = fixture;
+    const broker = await startInProcess(
+      { ...config, store: valkey.url, providers: { vault: { ...config.providers.vault, address } } },
+      env,
+    );
+    onTestFinished(() => broker.stop());
+    const [live, ended] = [fixture.live, fixture.ended].map(({ id, token }) => new RawRun(broker, id, token));
+
+    expect((await ended.receipt()).leases).toMatchObject(fixture.ended.leases);
+    expect((await broker.introspect(fixture.live.token_lease.data.token)).scope).toBe('read');
+    expect(await live.open('db', { key: 'kept' })).toMatchObject({
+      id: fixture.live.db_lease.id,
+      data: fixture.live.db_lease.data,
+    });
+    await live.open('db');
+    expect(calls.join('\n')).toContain(`/v1/database/creds/orders ${fixture.live.guard.token} `);
+
+    expect((await live.end()).status).toBe(200);
+    expect(calls.join('\n')).toContain(fixture.live.guard.accessor);
+    await expect.poll(() => broker.metric('sublet_leases{role="db",state="revoking"}')).toBe(0);
+    for (const id of fixture.vaultLeaseIds)
+      expect(calls.join('\n')).toContain(JSON.stringify({ lease_id: id, sync: true }));
+    await expect.poll(() => valkey.keys('*:live')).toEqual([]);
+  });
+});

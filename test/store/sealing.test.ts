@@ -1,0 +1,44 @@
+import { randomBytes } from 'node:crypto';
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { RedisClock } from '../../src/store/redis/redis-clock.ts';
+import { createSecrets } from '../../src/store/sealing.ts';
+
+const [oldKey, newKey] = [randomBytes(32), randomBytes(32)];
+const binding = { recordId: 'lease_1', runToken: 'run-token' };
+
+it('a sealed value opens with any listed key, and is sealed with the first', () => {
+  const rotating = createSecrets([newKey, oldKey]);
+  fc.assert(
+    fc.property(fc.string({ unit: 'grapheme' }), (text) => {
+      expect(rotating.unseal(createSecrets([oldKey]).seal(text, binding), binding)).toBe(text);
+      expect(createSecrets([newKey]).unseal(rotating.seal(text, binding), binding)).toBe(text);
+      expect(createSecrets([oldKey]).unseal(rotating.seal(text, binding), binding)).toBeUndefined();
+    }),
+  );
+});
+
+it('the key alone does not open what is bound to a run token, nor does another record', () => {
+  const secrets = createSecrets([newKey]);
+  const sealed = secrets.seal('password', binding);
+  expect(secrets.unseal(sealed, { recordId: 'lease_1' })).toBeUndefined();
+  expect(secrets.unseal(sealed, { ...binding, runToken: secrets.digest('run-token') })).toBeUndefined();
+  expect(secrets.unseal(sealed, { ...binding, recordId: 'lease_2' })).toBeUndefined();
+});
+
+it('a damaged value does not open', () => {
+  const secrets = createSecrets([newKey]);
+  const box = Buffer.from(secrets.seal('password', binding).slice(2), 'base64url');
+  for (let position = 0; position < box.length; position++) {
+    const flipped = box.map((byte, at) => (at === position ? byte ^ 1 : byte));
+    for (const damaged of [Buffer.from(flipped), box.subarray(0, position)]) {
+      expect(secrets.unseal(`1.${damaged.toString('base64url')}`, binding)).toBeUndefined();
+    }
+  }
+});
+
+it.for([-3_600_000, 3_600_000])("a replica's clock follows a store that is %i ms off", async (skewMs) => {
+  const clock = new RedisClock(async () => Date.now() + skewMs);
+  await clock.synchronize();
+  expect(Math.abs(clock.now() - Date.now() - skewMs)).toBeLessThan(1_000);
+});

@@ -1,0 +1,37 @@
+// Runs a broker inside the test's own process, where no signal is needed.
+import { stringify } from 'yaml';
+import { parseConfigDocument } from '../../src/daemon/config/document.ts';
+import { checkConfig } from '../../src/daemon/config/load.ts';
+import { resolveConfig } from '../../src/daemon/config/resolve.ts';
+import { startDaemon } from '../../src/daemon/daemon.ts';
+import { Api, TOKENS } from './api.ts';
+import { SECRETS } from './sublet.ts';
+
+export function recordingLog() {
+  const lines: any[] = [];
+  const at = (level: string) => (fields: object, msg: string) => void lines.push({ level, msg, ...fields });
+  return { lines, debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
+}
+
+export function resolved(config: object, env: object = {}) {
+  return resolveConfig(checkConfig(parseConfigDocument('sublet.yaml', stringify(config))), {
+    ...SECRETS,
+    ...env,
+  });
+}
+
+export async function startInProcess(config: object, env: object = {}) {
+  const log = recordingLog();
+  const daemon = await startDaemon(resolved(config, env), log);
+  const api = new Api(daemon.address);
+  const introspect = async (token: string) =>
+    (await api.request('POST', '/v1/introspect', { token: TOKENS.ops, body: { token } })).body;
+  return Object.assign(api, {
+    logs: log.lines,
+    clientEnv: { SUBLET_ADDR: daemon.address, SUBLET_TOKEN: TOKENS.laptop },
+    introspect,
+    stop: () => daemon.stop(),
+  });
+}
+
+export type InProcess = Awaited<ReturnType<typeof startInProcess>>;

@@ -1,0 +1,129 @@
+import { chownSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import pg from 'pg';
+import { freePort, mustRun, run, scratchFolder, Started } from './processes.ts';
+import { pathOf } from './programs.ts';
+
+const NOBODY = 65_534;
+const SUPERUSER = { username: 'postgres', password: 'postgres-test-password' };
+
+export interface Login {
+  username: string;
+  password: string;
+}
+
+/** Postgres refuses to run as root. Where `nobody` cannot reach it, root passes for `nobody` in a user namespace. */
+async function unprivileged(folder: string) {
+  const direct = (file: string, args: string[]) => [file, args, { cwd: folder }] as const;
+  if (process.getuid?.() !== 0) return direct;
+  const asNobody = { cwd: folder, uid: NOBODY, gid: NOBODY };
+  if ((await run(pathOf('postgres'), ['--version'], { ...asNobody, cwd: '/' })).code === 0) {
+    chownSync(folder, NOBODY, NOBODY);
+    return (file: string, args: string[]) => [file, args, asNobody] as const;
+  }
+  return (file: string, args: string[]) =>
+    direct('unshare', ['--user', `--map-user=${NOBODY}`, file, ...args]);
+}
+
+export class Postgres {
+  process!: Started;
+
+  private constructor(
+    readonly port: number,
+    private readonly folder: string,
+    private readonly command: Awaited<ReturnType<typeof unprivileged>>,
+  ) {}
+
+  static async start() {
+    const folder = scratchFolder();
+    const command = await unprivileged(folder);
+    writeFileSync(join(folder, 'password'), SUPERUSER.password, { mode: 0o644 });
+    const initdb = join(dirname(pathOf('postgres')), 'initdb');
+    await mustRun(
+      ...command(initdb, [
+        '-D',
+        'data',
+        '-U',
+        'postgres',
+        '-A',
+        'scram-sha-256',
+        '--pwfile=password',
+        '--no-sync',
+      ]),
+    );
+    const postgres = new Postgres(await freePort(), folder, command);
+    await postgres.resume();
+    await postgres.query('CREATE DATABASE orders', SUPERUSER, 'postgres');
+    return postgres;
+  }
+
+  async resume() {
+    const settings = [
+      'listen_addresses=127.0.0.1',
+      'unix_socket_directories=',
+      'fsync=off',
+      'shared_buffers=16MB',
+    ];
+    const args = [
+      '-D',
+      join(this.folder, 'data'),
+      '-p',
+      `${this.port}`,
+      ...settings.flatMap((setting) => ['-c', setting]),
+    ];
+    this.process = new Started(...this.command(pathOf('postgres'), args));
+    // After SIGKILL its shared memory would stay.
+    this.process.stopSignal = 'SIGINT';
+    await this.process.until('Postgres was ready', () =>
+      this.process.stderr.includes('ready to accept connections'),
+    );
+  }
+
+  stop() {
+    return this.process.stop();
+  }
+
+  async connect({ username, password }: Login = SUPERUSER, database = 'orders') {
+    const client = new pg.Client({
+      host: '127.0.0.1',
+      port: this.port,
+      user: username,
+      password,
+      database,
+      ssl: false,
+    });
+    client.on('error', () => undefined);
+    await client.connect();
+    return client;
+  }
+
+  async query(sql: string, login?: Login, database?: string) {
+    const client = await this.connect(login, database);
+    try {
+      return (await client.query(sql)).rows;
+    } finally {
+      await client.end();
+    }
+  }
+
+  /** False only if Postgres refuses the login. Any other failure throws, so that an outage proves no revocation. */
+  async accepts(login: Login) {
+    try {
+      await this.query('SELECT 1', login);
+      return true;
+    } catch (error) {
+      // 57P01: the revocation ended this very connection.
+      if (['28P01', '28000', '57P01'].includes(error.code) || /terminated|ECONNRESET/.test(error.message))
+        return false;
+      throw error;
+    }
+  }
+
+  /** The users that Vault has made for a role. Their names hold its first 8 characters. */
+  async usersOf(vaultRole: string) {
+    const rows = await this.query(
+      `SELECT rolname FROM pg_roles WHERE rolname LIKE 'v-%-${vaultRole.slice(0, 8)}-%'`,
+    );
+    return rows.map((row) => row.rolname as string);
+  }
+}

@@ -1,0 +1,94 @@
+// Finds the real programs that the tests, the demo and the benchmarks run, or installs them from conda-forge.
+import { spawnSync } from 'node:child_process';
+import { accessSync, constants, existsSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+/** `pinnedOnly` marks a program of which the very version is under test. */
+const PROGRAMS = {
+  vault: { spec: 'vault=2.0.1', file: 'vault' },
+  valkey: { spec: 'valkey-server=9.1.0', file: 'valkey-server' },
+  postgres: { spec: 'postgresql=18.6', file: 'postgres', sibling: 'initdb' },
+  terraform: { spec: 'terraform=1.15.5', file: 'terraform', pinnedOnly: true },
+  vaultProvider: { spec: 'terraform-provider-vault=5.9.0', folder: 'plugins', pinnedOnly: true },
+};
+export type Program = keyof typeof PROGRAMS;
+export const ALL_PROGRAMS = Object.keys(PROGRAMS) as Program[];
+
+const INSTALLERS = ['micromamba', 'mamba', 'conda'];
+
+function onPath(file: string) {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, file))
+    .find((path) => {
+      try {
+        accessSync(path, constants.X_OK);
+        return true;
+      } catch {
+        return false;
+      }
+    });
+}
+
+function prefixOf(program: Program) {
+  return join(ROOT, '.programs', PROGRAMS[program].spec.replace('=', '-'));
+}
+
+function locate(program: Program) {
+  const { file = '', folder = 'bin', sibling, pinnedOnly } = PROGRAMS[program] as any;
+  const found = pinnedOnly ? undefined : onPath(file);
+  const real = found && realpathSync(found);
+  if (found && !sibling) return found;
+  if (real && existsSync(join(dirname(real), sibling))) return real;
+  // The marker is written last, so an interrupted install does not count.
+  return existsSync(join(prefixOf(program), 'installed')) ? join(prefixOf(program), folder, file) : undefined;
+}
+
+export function have(...programs: Program[]) {
+  return programs.every((program) => locate(program) !== undefined);
+}
+
+export function pathOf(program: Program) {
+  const path = locate(program);
+  if (!path) throw new Error(missingNotice([program]));
+  return path;
+}
+
+function install(installer: string, program: Program) {
+  const { spec } = PROGRAMS[program];
+  const prefix = prefixOf(program);
+  console.error(`Installing ${spec} from conda-forge into .programs/`);
+  rmSync(prefix, { recursive: true, force: true });
+  const args = [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+    spec,
+  ];
+  const result = spawnSync(installer, args, { encoding: 'utf8', timeout: 10 * 60_000 });
+  if (result.status === 0) writeFileSync(join(prefix, 'installed'), '');
+  else console.error(`Could not install ${spec}:\n${result.stderr}`);
+}
+
+/** Returns the programs that are still missing. */
+export function provide(programs: Program[]) {
+  const installer = INSTALLERS.map(onPath).find(Boolean);
+  for (const program of programs) if (installer && !have(program)) install(installer, program);
+  return programs.filter((program) => !have(program));
+}
+
+export function missingNotice(missing: Program[]) {
+  return [
+    `These programs are missing: ${missing.map((program) => PROGRAMS[program].spec).join(', ')}.`,
+    `Put one of ${INSTALLERS.join(', ')} on PATH, and they are installed from conda-forge into .programs/.`,
+    'Your own vault, valkey-server and postgres (with initdb) on PATH are used as they are.',
+  ].join('\n');
+}

@@ -1,0 +1,104 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { Agent, fetch } from 'undici';
+import { freePort, scratchFolder, Started } from './processes.ts';
+import { pathOf } from './programs.ts';
+
+const ROOT_TOKEN = 'vault-root-token-for-tests';
+
+export class Vault {
+  private dispatcher?: Agent;
+
+  private constructor(
+    readonly address: string,
+    readonly process: Started,
+    readonly folder: string,
+  ) {}
+
+  static async start({ tls = false } = {}) {
+    const folder = scratchFolder();
+    const listen = `127.0.0.1:${await freePort()}`;
+    const mode = tls ? ['-dev-tls', `-dev-tls-cert-dir=${folder}`] : ['-dev'];
+    const args = [
+      'server',
+      ...mode,
+      '-dev-no-store-token',
+      `-dev-root-token-id=${ROOT_TOKEN}`,
+      `-dev-listen-address=${listen}`,
+    ];
+    // Left to itself it also takes the next port, for its cluster.
+    const started = new Started(pathOf('vault'), [...args, `-config=${clusterless(folder)}`]);
+    await started.until('Vault was ready', () => started.stdout.includes('Root Token'));
+    const vault = new Vault(`${tls ? 'https' : 'http'}://${listen}`, started, folder);
+    if (tls) vault.dispatcher = new Agent({ connect: { ca: readFileSync(vault.caFile) } });
+    return vault;
+  }
+
+  get caFile() {
+    return join(this.folder, 'vault-ca.pem');
+  }
+
+  /** For running the `vault` command as root. */
+  get env() {
+    const PATH = dirname(pathOf('vault')) + delimiter + process.env.PATH;
+    return {
+      PATH,
+      VAULT_ADDR: this.address,
+      VAULT_TOKEN: ROOT_TOKEN,
+      ...(this.dispatcher && { VAULT_CACERT: this.caFile }),
+    };
+  }
+
+  async request(method: string, path: string, body?: unknown, token = ROOT_TOKEN) {
+    const reply = await fetch(`${this.address}/v1/${path}`, {
+      method,
+      headers: { 'x-vault-token': token },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      dispatcher: this.dispatcher,
+    });
+    const text = await reply.text();
+    return { status: reply.status, body: text ? JSON.parse(text) : {} };
+  }
+
+  async must(method: string, path: string, body?: unknown) {
+    const reply = await this.request(method, path, body);
+    if (reply.status >= 300)
+      throw new Error(`Vault: ${method} ${path}: ${reply.status} ${JSON.stringify(reply.body)}`);
+    return reply.body;
+  }
+
+  write(path: string, body: unknown = {}) {
+    return this.must('POST', path, body);
+  }
+
+  async accepts(token: string) {
+    return (await this.request('GET', 'auth/token/lookup-self', undefined, token)).status === 200;
+  }
+
+  /** Every live token, as Vault describes it. */
+  async tokens() {
+    const { data } = await this.must('GET', 'auth/token/accessors?list=true');
+    const replies = await Promise.all(
+      data.keys.map((accessor) => this.request('POST', 'auth/token/lookup-accessor', { accessor })),
+    );
+    return replies.filter(({ status }) => status === 200).map(({ body }) => body.data);
+  }
+
+  async guardsOf(runId: string) {
+    return (await this.tokens()).filter((token) => token.meta?.sublet_run_id === runId);
+  }
+
+  seal() {
+    return this.write('sys/seal');
+  }
+
+  unseal() {
+    return this.write('sys/unseal', { key: /Unseal Key: (\S+)/.exec(this.process.stdout)![1] });
+  }
+}
+
+function clusterless(folder: string) {
+  const path = join(folder, 'vault.hcl');
+  writeFileSync(path, 'disable_clustering = true\n');
+  return path;
+}

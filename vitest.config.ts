@@ -1,0 +1,15 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    globalSetup: ['test/support/global-setup.ts'],
+    setupFiles: ['test/support/clean-up.ts'],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    // Most of the time goes into waiting for real TTLs, but a busy machine would miss them.
+    maxWorkers: 2,
+    maxConcurrency: 4,
+    expect: { poll: { timeout: 20_000, interval: 50 } },
+  },
+});
