@@ -1,18 +1,18 @@
 # yaml-language-server: $schema=../config.schema.json
 listen: 127.0.0.1:8420
 store: redis://127.0.0.1:6379
-sealing_keys: [{ env: SUBLET_SEALING_KEY }] # openssl rand -base64 32
+sealing_keys: [{ file: sealing.key }] # openssl rand -base64 32
 
 providers:
   vault:
     type: vault
     address: http://127.0.0.1:8200
-    auth: { method: token, token: { env: VAULT_TOKEN } }
+    auth: { method: token, token: { file: vault.token } }
     guard: { token_role: sublet-run, ttl: 5m }
 
 identities:
-  laptop: { type: static, token: { env: LAPTOP_TOKEN } }
-  ops: { type: static, token: { env: OPS_TOKEN } }
+  laptop: { type: static, token: { file: laptop.token } }
+  ops: { type: static, token: { file: ops.token } }
 
 operators: [{ identity: ops }]
 

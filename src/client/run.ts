@@ -5,7 +5,7 @@ import type { Heartbeat, Receipt } from '../api/runs.ts';
 import { hasCode, SubletError } from './errors.ts';
 import { Holdings, type LeaseListeners } from './holdings.ts';
 import type { Call, Http } from './http.ts';
-import { retrying } from './retry.ts';
+import { retrying, unlessAborted } from './retry.ts';
 import type { Settings } from './settings.ts';
 
 /** Above the time that a broker takes to answer or to say that it cannot. */
@@ -94,16 +94,23 @@ export class Run {
       body: { role, params },
       idempotencyKey: randomUUID(),
     } as const;
-    // Ending a run of our own revokes whatever is in flight. In a joined run, the reply is needed to close it.
     const stopRetries = AbortSignal.any([this.#over.signal, ...(signal ? [signal] : [])]);
+    // Ending a run of our own revokes whatever is in flight. Otherwise the reply is needed to close the lease.
     const attempt = (): Promise<OpenedLease> =>
-      this.#send({ ...call, signal: this.joined ? signal : stopRetries });
-    const opening = retrying(this.#parts.settings.retryTimeoutMs, stopRetries, attempt).then((lease) => {
-      this.#holdings.add(lease);
-      return lease;
-    });
-    this.#opens.add(opening);
-    return opening.finally(() => this.#opens.delete(opening));
+      this.#send({ ...call, signal: this.joined ? undefined : this.#over.signal });
+    signal?.throwIfAborted();
+    const opening = retrying(this.#parts.settings.retryTimeoutMs, stopRetries, attempt).then(
+      async (lease) => {
+        this.#holdings.add(lease);
+        if (signal?.aborted && !this.#over.signal.aborted) await this.close(lease.id);
+        return lease;
+      },
+    );
+    const settled: Promise<unknown> = opening
+      .catch(() => undefined)
+      .finally(() => this.#opens.delete(settled));
+    this.#opens.add(settled);
+    return unlessAborted(opening, signal);
   }
 
   /**
@@ -168,7 +175,7 @@ export class Run {
   }
 
   async #finish(options: CallOptions): Promise<Receipt> {
-    await Promise.allSettled(this.#opens);
+    await unlessAborted(Promise.all(this.#opens), options.signal);
     if (this.joined) {
       await Promise.all(this.#holdings.held().map((id) => this.close(id, options)));
       const receipt = await this.receipt(options);
@@ -222,7 +229,7 @@ export class Run {
         heldBefore.filter((id) => !this.#closing.has(id)),
       );
     } finally {
-      // A listener that throws must not stop the heartbeats.
+      // What a listener throws is an unhandled rejection. A process that outlives it must keep its run.
       this.#inOutage = false;
       const untilLossMs = this.#holdings.nextLossAt(Date.now()) - Date.now() + HEARTBEAT_RETRY_MS;
       if (!signal.aborted) this.#beatAfter(Math.min(this.#intervalMs, untilLossMs));

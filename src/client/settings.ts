@@ -35,14 +35,20 @@ export function readSettingsFile(path: string, purpose: string): string {
   }
 }
 
-function addressOf(text: string): string {
+export const ADDRESS_FORM = 'a URL such as https://sublet.example.com:8420';
+
+/** The address without a final slash, or undefined if it is none. */
+export function parseAddress(text: string): string | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search && !url.hash) {
-    return url.href.replace(/\/+$/, '');
-  }
-  throw invalidSettings(
-    "The broker's address (SUBLET_ADDR) must be a URL such as https://sublet.example.com:8420.",
-  );
+  const isPlain =
+    url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search && !url.hash;
+  return isPlain ? url.href.replace(/\/+$/, '') : undefined;
+}
+
+function addressOf(text: string): string {
+  const address = parseAddress(text);
+  if (address !== undefined) return address;
+  throw invalidSettings(`The broker's address (SUBLET_ADDR) must be ${ADDRESS_FORM}.`);
 }
 
 function caOf(path: string): string {

@@ -8,14 +8,13 @@ import { buildApp } from '../server/app.ts';
 import type { App } from '../server/services.ts';
 import type { Backend } from '../store/backend.ts';
 import { createSecrets, systemEntropy } from '../store/sealing.ts';
-import { logEvent } from '../telemetry/event-log.ts';
+import { createEventLog } from '../telemetry/event-log.ts';
 import { Metrics } from '../telemetry/metrics.ts';
 import { openBackend, StartError } from './backend.ts';
 import { DEFAULT_LISTEN, parseEndpoint } from './config/addresses.ts';
 import type { ResolvedConfig } from './config/resolve.ts';
 import { configWarnings } from './config/warnings.ts';
 import { createProviders, policyOf, type Providers, stopProviders } from './providers.ts';
-import { packageVersion } from './version.ts';
 
 /** Beyond an open's wait. A client that has not finished sending its request by then is cut off. */
 const CLOSE_SLACK_MS = 5_000;
@@ -32,9 +31,11 @@ async function assemble(
   backend: Backend,
   providers: Providers,
   log: Log,
+  version: string,
 ): Promise<[Broker, App]> {
   const policy = policyOf(config, providers);
   const metrics = new Metrics(policy.roles.keys());
+  const logEvent = createEventLog(log);
   const broker = new Broker({
     store: backend.store,
     clock: backend.clock,
@@ -43,7 +44,7 @@ async function assemble(
     policy,
     observe(event) {
       metrics.observe(event);
-      logEvent(log, event);
+      logEvent(event);
     },
   });
   const services = {
@@ -51,8 +52,13 @@ async function assemble(
     log,
     authenticator: createAuthenticator(config.identities),
     isOperator: compileRules(config.file.operators ?? []),
-    version: packageVersion(),
-    metrics: { contentType: metrics.contentType, render: () => metrics.render(broker.census()) },
+    version,
+    metrics: {
+      contentType: metrics.contentType,
+      render: () => metrics.render(broker.census()),
+      countRequest: (method: string, route: string, status: number) =>
+        metrics.countRequest(method, route, status),
+    },
     pingStore: () => backend.ping(),
   };
   return [broker, await buildApp(services, config.tls)];
@@ -69,12 +75,12 @@ async function listen(app: App, config: ResolvedConfig): Promise<string> {
   return `${config.tls ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${bound.port}`;
 }
 
-export async function startDaemon(config: ResolvedConfig, log: Log): Promise<Daemon> {
+export async function startDaemon(config: ResolvedConfig, log: Log, version: string): Promise<Daemon> {
   const { backend, warnings } = await openBackend(config, log);
   for (const warning of [...configWarnings(config), ...warnings])
     log.warn({ detail: warning }, 'unsafe for production');
   const providers = await createProviders(config, backend.clock, log);
-  const [broker, app] = await assemble(config, backend, providers, log);
+  const [broker, app] = await assemble(config, backend, providers, log, version);
   const address = await listen(app, config).catch(async (error: unknown) => {
     await Promise.all([backend.close(), stopProviders(providers)]);
     throw error;
@@ -84,7 +90,7 @@ export async function startDaemon(config: ResolvedConfig, log: Log): Promise<Dae
   broker.startTakingHeartbeats();
   for (const provider of providers.values()) provider.start?.();
   backend.startWakeUps(broker.wakeUp);
-  log.info({ address, version: packageVersion() }, 'listening');
+  log.info({ address, version }, 'listening');
 
   return {
     address,

@@ -51,14 +51,16 @@ function acceptEmptyBodies(app: App): void {
   });
 }
 
-function addHooks(app: App): void {
+function addHooks(app: App, { metrics }: Services): void {
   let closing = false;
   app.addHook('preClose', async () => void (closing = true));
   app.addHook('onRequest', async (request, reply) => {
     if (closing) return sendProblem(reply, problem('shutting_down', 'This replica is stopping. Try again.'));
     return request.routeOptions.config.door?.onRequest(request);
   });
-  app.addHook('onSend', (_request, reply, _payload, done) => {
+  app.addHook('onSend', ({ method, routeOptions }, reply, _payload, done) => {
+    if (routeOptions.url?.startsWith('/v1/'))
+      metrics.countRequest(method, routeOptions.url.replace(':id', '{id}'), reply.statusCode);
     reply.header('cache-control', 'no-store');
     // A connection that is kept alive would hold up the stop.
     if (closing) reply.header('connection', 'close');
@@ -89,7 +91,7 @@ export async function buildApp(services: Services, tls?: TlsMaterial): Promise<A
     sendProblem(reply, problem('not_found', 'No route has this method and path. /openapi.json lists them.')),
   );
   acceptEmptyBodies(app);
-  addHooks(app);
+  addHooks(app, services);
   await registerOpenApi(app, services.version);
 
   const doors = createDoors(services);

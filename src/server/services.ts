@@ -18,7 +18,11 @@ export interface Services {
   readonly isOperator: Matcher;
   readonly log: Log;
   readonly version: string;
-  readonly metrics: { readonly contentType: string; render(): Promise<string> };
+  readonly metrics: {
+    readonly contentType: string;
+    render(): Promise<string>;
+    countRequest(method: string, route: string, status: number): void;
+  };
   /** Rejects with the code `store_unavailable` if the store does not answer. */
   pingStore(): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { causeOf, framesOf } from '../leases/errors.ts';
 import type { Lease } from '../leases/model/lease.ts';
-import type { BrokerEvent, Log, LogFields } from '../leases/ports/observer.ts';
+import type { BrokerEvent, Log, LogFields, Observer } from '../leases/ports/observer.ts';
 
 function leaseFields(lease: Lease): LogFields {
   return { run_id: lease.runId, lease_id: lease.id, role: lease.role };
@@ -37,7 +37,7 @@ function logLease(log: Log, lease: Lease): void {
 }
 
 /** Logs chosen fields only, since the records in an event hold sealed values and hashes. */
-export function logEvent(log: Log, event: BrokerEvent): void {
+function logEvent(log: Log, event: BrokerEvent): void {
   switch (event.type) {
     case 'run': {
       const { id, caller, state, endReason } = event.run;
@@ -72,4 +72,18 @@ export function logEvent(log: Log, event: BrokerEvent): void {
     case 'fault':
       return log.error({ cause: causeOf(event.error), stack: framesOf(event.error) }, 'unexpected fault');
   }
+}
+
+/** Such a record is met again every second, and a rollback can leave thousands. The metric counts each time. */
+const UNKNOWN_FORMAT_PAUSE_MS = 60_000;
+
+export function createEventLog(log: Log): Observer {
+  let quietUntil = 0;
+  return (event) => {
+    if (event.type === 'unknown_format') {
+      if (performance.now() < quietUntil) return;
+      quietUntil = performance.now() + UNKNOWN_FORMAT_PAUSE_MS;
+    }
+    logEvent(log, event);
+  };
 }

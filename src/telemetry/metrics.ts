@@ -28,6 +28,13 @@ export class Metrics {
     registers: [this.#registry],
   });
 
+  readonly #requests = new Counter({
+    name: 'sublet_http_requests_total',
+    help: 'Calls to the API that this replica answered.',
+    labelNames: ['method', 'route', 'status'],
+    registers: [this.#registry],
+  });
+
   readonly #unknownFormats = new Counter({
     name: 'sublet_unknown_format_reads_total',
     help: 'Times that this replica met a record of a format that it cannot read, and left it untouched.',
@@ -56,6 +63,11 @@ export class Metrics {
     if (event.type === 'operation') {
       this.#operations.inc({ operation: event.operation, role: event.role, result: event.result });
     }
+  }
+
+  /** The route is its pattern, such as `/v1/leases/{id}`. */
+  countRequest(method: string, route: string, status: number): void {
+    this.#requests.inc({ method, route, status });
   }
 
   async render(pendingCensus: Promise<Census>): Promise<string> {

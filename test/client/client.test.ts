@@ -108,6 +108,22 @@ describe('a run', () => {
   });
 });
 
+it.for([false, true])(
+  'an open that is aborted has its lease closed when that arrives (joined: %s)',
+  async (joined) => {
+    const hangUp = new AbortController();
+    const address = await startProxy(broker.address, (request) =>
+      request.url!.endsWith('/leases') ? hangUp.abort() : undefined,
+    );
+    const { run } = await begin({ address });
+    const opener = joined ? await joinRun(run.token, { address }) : run;
+    await expect(opener.open('api', { signal: hangUp.signal })).rejects.toMatchObject({ name: 'AbortError' });
+    if (joined) await opener.end();
+    await expect.poll(() => run.receipt()).toMatchObject({ state: 'active', leases: [{ state: 'revoked' }] });
+    await run.end();
+  },
+);
+
 describe('a failure', () => {
   it("carries the broker's code and cause", async () => {
     const { run } = await begin();

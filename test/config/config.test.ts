@@ -12,7 +12,7 @@ import { scratchFolder } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { SECRETS } from '../support/sublet.ts';
 
-const EXAMPLE = readDoc('examples/sublet.yaml');
+const EXAMPLE = readDoc('test/fixtures/config.yaml');
 const ENV = { ...SECRETS, VAULT_TOKEN: 'vault-token' };
 const file = join(scratchFolder(), 'sublet.yaml');
 
@@ -152,6 +152,12 @@ describe('a wrong file', () => {
       'PGUSER:',
       'PG-USER:',
       '23: roles.orders-db.env.PG-USER is not a valid key: it must be a variable name of letters, digits and "_"',
+    ],
+    ['listen: ', 'listen:\u00A0', '2: A no-break space stands here. Use a plain space'],
+    [
+      'max_leases: 50',
+      'max_leases: "50"',
+      '24: roles.orders-db.max_leases must be a whole number from 0 to 10000000, without quotes',
     ],
     ['  ops: {', '  laptop: {', '15: Map keys must be unique'],
     ['    max_leases', '\tmax_leases', '24: Tabs are not allowed as indentation'],

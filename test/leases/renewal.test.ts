@@ -32,6 +32,25 @@ describe('renewal', () => {
     expect(await world.lease(opened)).toMatchObject({ state: 'active', lastError: null });
   });
 
+  it('survives a request that is never answered', async () => {
+    const world = createWorld({ roles: { db: { ttlMs: 8 * SECOND } } });
+    const opened = await (await world.begin()).open();
+    const provider = world.policy.providers.get('fake')!;
+    const { renew } = provider;
+    provider.renew = () => ((provider.renew = renew), new Promise(() => undefined));
+    await world.clock.advance(MINUTE);
+    expect(world.isAlive(opened)).toBe(true);
+  });
+
+  it('tells a client that closes right after an outage that its guard had run out', async () => {
+    const world = createWorld({ roles: { db: { ttlMs: 60 * MINUTE } } });
+    const run = await world.begin();
+    await run.open();
+    await world.stop();
+    await world.clock.advance(6 * MINUTE);
+    expect((await run.end()).leases).toMatchObject([{ lease: { lost: true, reason: 'guard_lost' } }]);
+  });
+
   it('loses the lease at its expiry, not before, and still revokes it', async () => {
     const world = createWorld();
     const run = await world.begin();

@@ -56,13 +56,9 @@ describe.skipIf(!haveStack())('when the broker crashes', () => {
     const killedAt = Date.now();
     await valkey.use((redis) => redis.flushall());
 
-    let lastAcceptedAt = 0;
-    await waitFor('the logins to fail', async () => {
-      const triedAt = Date.now();
-      if (!(await accepted()).includes(true)) return true;
-      lastAcceptedAt = triedAt;
-      return false;
-    });
+    const lastAcceptedAt = Math.max(
+      ...(await Promise.all(leases.map(({ data }) => stack.postgres.lastAcceptedAt(data)))),
+    );
     // The allowance is for Vault to run the revocation statements.
     expect(lastAcceptedAt).toBeLessThan(killedAt + 4_000 + 500);
   });

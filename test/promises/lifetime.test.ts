@@ -73,13 +73,7 @@ describe.skipIf(!haveStack()).concurrent('a login lives as long as its run', () 
       await run.heartbeat();
       const answeredAt = Date.now();
 
-      let lastAcceptedAt = 0;
-      await waitFor('the login to fail', async () => {
-        const triedAt = Date.now();
-        if (!(await stack.postgres.accepts(data))) return true;
-        lastAcceptedAt = triedAt;
-        return false;
-      });
+      const lastAcceptedAt = await stack.postgres.lastAcceptedAt(data);
       expect(Date.now()).toBeGreaterThanOrEqual(sentAt + seconds * 1000);
       expect(lastAcceptedAt).toBeLessThan(answeredAt + seconds * 1000 + 1000);
 

@@ -1,5 +1,6 @@
 import { beforeAll, describe, it } from 'vitest';
 import { waitFor } from '../support/processes.ts';
+import { startProxy } from '../support/proxy.ts';
 import { haveStack, type Stack, startStack, vaultRole } from '../support/stack.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
 
@@ -17,6 +18,8 @@ describe.skipIf(!haveStack()).concurrent('races', () => {
         retried: { ttl: '1h', mintSeconds: 2.1 },
         waited: { ttl: '1h', mintSeconds: 9 },
         scarce: { ttl: '1h' },
+        cutoff: { ttl: '1h', mintSeconds: 2.2 },
+        lingers: { ttl: '1h', revokeSeconds: 4 },
       },
       { scarce: vaultRole('database/creds/scarce', { max_leases: 3 }) },
     );
@@ -86,6 +89,40 @@ describe.skipIf(!haveStack()).concurrent('races', () => {
     });
     await expect.poll(async () => (await run.tryOpen('waited', { key: 'k' })).status).toBe(201);
     expect(await stack.postgres.usersOf('waited')).toHaveLength(1);
+  });
+
+  it('a mint that a load balancer cuts off leaves no user, although the run ends during it', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const answerEarly = (request, response) => {
+      if (!request.url.endsWith('/cutoff')) return undefined;
+      void waitFor('the mint', () => stack.isMinting('cutoff')).then(() => response.writeHead(504).end());
+      return 'ignore-reply';
+    };
+    const address = await startProxy(stack.vault.address, answerEarly, onTestFinished);
+    const broker = await stack.startBroker(
+      stack.config({ guardTtl: '3s', provider: { address, mint_timeout: '4s' } }),
+    );
+    const run = await broker.begin();
+    expect((await run.tryOpen('cutoff')).status).toBe(503);
+    expect((await run.end()).body.leases).toMatchObject([{ state: 'failed' }]);
+
+    await expect.poll(() => stack.postgres.usersOf('cutoff')).toHaveLength(1);
+    await expect.poll(() => stack.postgres.usersOf('cutoff')).toEqual([]);
+  });
+
+  it('a slow revocation that two replicas take up is not called revoked before it is done', async ({
+    expect,
+  }) => {
+    const run = await first.begin();
+    const lease = await run.open('lingers');
+    const closing = run.close(lease);
+    await expect.poll(() => run.lease(lease)).toMatchObject({ state: 'revoking' });
+    const repeated = run.via(second).close(lease);
+    await expect.poll(() => run.lease(lease)).toMatchObject({ state: 'revoked' });
+    expect(await stack.postgres.usersOf('lingers')).toEqual([]);
+    await Promise.all([closing, repeated]);
   });
 
   it('parallel first opens on two replicas share one guard', async ({ expect }) => {

@@ -5,7 +5,8 @@ import { RedisBackend } from '../../src/store/redis/redis-backend.ts';
 import { recordingLog, startInProcess } from '../support/daemon.ts';
 import { freePort, holdsUntil, scratchFolder, Started, waitFor } from '../support/processes.ts';
 import { have, pathOf } from '../support/programs.ts';
-import { baseConfig } from '../support/sublet.ts';
+import { startRelay } from '../support/proxy.ts';
+import { baseConfig, BrokerProcess } from '../support/sublet.ts';
 import { Valkey } from '../support/valkey.ts';
 import { Vault } from '../support/vault.ts';
 
@@ -77,6 +78,34 @@ describe.skipIf(!have('valkey'))('Redis', () => {
       .poll(async () => (await own.keys()).filter((key) => /run_|lease_|:index:|:due:/.test(key)))
       .toEqual([]);
     expect(await broker.metric('sublet_runs{state="ended"}')).toBe(0);
+  });
+
+  it('is connected to afresh when its connections fall silent, and renewals go on', async () => {
+    const relay = await startRelay(valkey.port);
+    const roles = { api: { ...baseConfig().roles.api, with: { ttl: '14s' } } };
+    const broker = await startBroker({ url: `redis://127.0.0.1:${relay.port}`, prefix: 'silent' }, { roles });
+    const lease = await (await broker.begin()).open('api');
+    await waitFor('the job', async () => (await valkey.keys('{silent}:queue:*:delayed')).length > 0);
+    relay.silence();
+    await expect.poll(() => broker.operations('renew', 'api')).toBe(1);
+    expect((await broker.introspect(lease.data.token)).active).toBe(true);
+  });
+
+  it('has a lease renewed whose job came from a host with a wrong clock', async () => {
+    const config = baseConfig({
+      store: { url: valkey.url, prefix: 'skewed' },
+      roles: { api: { ...baseConfig().roles.api, with: { ttl: '8s' } } },
+    });
+    const ahead = join(scratchFolder(), 'ahead.cjs');
+    writeFileSync(ahead, 'const now = Date.now; Date.now = () => now() + 3_600_000;');
+    const skewed = await BrokerProcess.start(config, { NODE_OPTIONS: `--require=${ahead}` });
+    const lease = await (await skewed.begin()).open('api');
+    await waitFor('the job', async () => (await valkey.keys('{skewed}:queue:*:delayed')).length > 0);
+    await skewed.kill();
+
+    const broker = await startBroker(config.store, config);
+    await expect.poll(() => broker.operations('renew', 'api')).toBe(1);
+    expect((await broker.introspect(lease.data.token)).active).toBe(true);
   });
 
   it('is refused if it may evict keys', async () => {

@@ -1,7 +1,7 @@
 import { chownSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
-import { freePort, mustRun, run, scratchFolder, Started } from './processes.ts';
+import { freePort, mustRun, run, scratchFolder, Started, waitFor } from './processes.ts';
 import { pathOf } from './programs.ts';
 
 const NOBODY = 65_534;
@@ -117,6 +117,18 @@ export class Postgres {
         return false;
       throw error;
     }
+  }
+
+  /** Waits until the login fails. Returns when the last try that worked began, which no slow try can make later. */
+  async lastAcceptedAt(login: Login) {
+    let acceptedAt = 0;
+    await waitFor('the login to fail', async () => {
+      const triedAt = Date.now();
+      if (!(await this.accepts(login))) return true;
+      acceptedAt = triedAt;
+      return false;
+    });
+    return acceptedAt;
   }
 
   /** The users that Vault has made for a role. Their names hold its first 8 characters. */

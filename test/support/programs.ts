@@ -12,6 +12,9 @@ const PROGRAMS = {
   valkey: { spec: 'valkey-server=9.1.0', file: 'valkey-server' },
   postgres: { spec: 'postgresql=18.6', file: 'postgres', sibling: 'initdb' },
   terraform: { spec: 'terraform=1.15.5', file: 'terraform', pinnedOnly: true },
+  oldTerraform: { spec: 'terraform=1.10.3', file: 'terraform', pinnedOnly: true },
+  tofu: { spec: 'opentofu=1.11.5', file: 'tofu', pinnedOnly: true },
+  postgresProvider: { spec: 'terraform-provider-postgresql=1.26.0', folder: 'plugins', pinnedOnly: true },
   vaultProvider: { spec: 'terraform-provider-vault=5.9.0', folder: 'plugins', pinnedOnly: true },
 };
 export type Program = keyof typeof PROGRAMS;

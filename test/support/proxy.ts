@@ -1,11 +1,12 @@
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, connect, createServer as createTcpServer, type Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
 /** A loopback HTTP server that lasts for one test. */
 export async function serve(
   handler: (request: IncomingMessage, response: ServerResponse, body: Buffer) => unknown,
+  whenDone = onTestFinished,
 ) {
   const server = createServer((incoming, response) => {
     buffer(incoming)
@@ -13,7 +14,7 @@ export async function serve(
       .catch(() => response.destroy());
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => {
+  whenDone(() => {
     server.close();
     server.closeAllConnections();
   });
@@ -26,11 +27,13 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 
 /**
  * Passes requests on to the target. `meddle` may answer one itself and return `answered`, or return
- * `drop-reply` to have the request take effect and its connection cut.
+ * `drop-reply` to have the request take effect and its connection cut, or `ignore-reply` to answer it later
+ * while it takes effect. A concurrent test passes its own `onTestFinished`.
  */
 export function startProxy(
   target: string,
   meddle: (request: IncomingMessage, response: ServerResponse) => string | undefined | void,
+  whenDone = onTestFinished,
 ) {
   return serve((incoming, response, body) => {
     const verdict = meddle(incoming, response);
@@ -40,9 +43,29 @@ export function startProxy(
       { method: incoming.method, headers: incoming.headers, agent: false },
       (reply) => {
         if (verdict === 'drop-reply') reply.resume().on('end', () => response.destroy());
+        else if (verdict === 'ignore-reply') reply.resume();
         else reply.pipe(response.writeHead(reply.statusCode!, reply.headers));
       },
     );
     outgoing.on('error', () => response.destroy()).end(body);
+  }, whenDone);
+}
+
+/** Relays TCP to a loopback port. After `silence`, the connections that were open carry nothing and stay open. */
+export async function startRelay(port: number) {
+  const sockets: Socket[] = [];
+  const server = createTcpServer((near) => {
+    const far = connect(port, '127.0.0.1');
+    for (const socket of [near, far]) sockets.push(socket.on('error', () => undefined));
+    near.pipe(far).pipe(near);
   });
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  const silence = () => {
+    for (const socket of sockets) socket.unpipe();
+  };
+  return { port: (server.address() as AddressInfo).port, silence };
 }

@@ -15,6 +15,7 @@ export interface DatabaseRole {
   maxTtl?: string;
   /** Makes each mint take this long. */
   mintSeconds?: number;
+  revokeSeconds?: number;
 }
 
 export function vaultProvider(vault: Vault, overrides: object = {}) {
@@ -47,7 +48,7 @@ async function setUpDatabase(vault: Vault, postgres: Postgres, roles: Record<str
   const [preparation, creation, revocation] = codeBlocks('docs/vault.md', 'sql');
   await postgres.query(preparation);
   await vault.write('sys/mounts/database', { type: 'database' });
-  for (const [name, { ttl, maxTtl = '1h', mintSeconds }] of Object.entries(roles)) {
+  for (const [name, { ttl, maxTtl = '1h', mintSeconds, revokeSeconds }] of Object.entries(roles)) {
     // A connection mints for one caller at a time, so a slow role must not share one.
     await vault.write(`database/config/${name}`, {
       plugin_name: 'postgresql-database-plugin',
@@ -59,7 +60,7 @@ async function setUpDatabase(vault: Vault, postgres: Postgres, roles: Record<str
     await vault.write(`database/roles/${name}`, {
       db_name: name,
       creation_statements: [...(mintSeconds ? [`SELECT pg_sleep(${mintSeconds})`] : []), creation],
-      revocation_statements: [revocation],
+      revocation_statements: [...(revokeSeconds ? [`SELECT pg_sleep(${revokeSeconds})`] : []), revocation],
       default_ttl: ttl,
       max_ttl: maxTtl,
     });

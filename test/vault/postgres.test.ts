@@ -17,11 +17,12 @@ describe.skipIf(!haveStack())('the Postgres statements of the docs', () => {
     const run = await broker.begin();
     const first = await run.open('orders');
     await stack.postgres.query(
-      `CREATE TABLE shared (id serial); INSERT INTO shared DEFAULT VALUES;
+      `CREATE SCHEMA extra; CREATE TABLE shared (id serial); INSERT INTO shared DEFAULT VALUES;
        SET ROLE NONE; CREATE TABLE personal (id int); CREATE VIEW seen AS SELECT 1;
        ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC`,
       first.data,
     );
+    await expect(stack.postgres.connect(first.data, 'postgres')).rejects.toThrow('permission denied');
     const [idle, locking] = [
       await stack.postgres.connect(first.data),
       await stack.postgres.connect(first.data),

@@ -33,7 +33,7 @@ describe.skipIf(!have('vault'))('vault-setup and check', () => {
     const result = await check(config());
     expect(result).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('Role db: the guard reaches database/creds/orders'),
+      stdout: expect.stringContaining("Role db: the guard's policy allows database/creds/orders"),
     });
     expect(await vault.tokens()).toHaveLength(before);
   });

@@ -90,10 +90,11 @@ function syntaxFaults(document: Document): [number, string][] {
 }
 
 export function parseConfigDocument(file: string, text: string): ConfigDocument {
+  const source = text.replace(/\r\n?/g, '\n');
   const lines = new LineCounter();
   // Without `prettyErrors`, no error quotes a line, which might hold a secret.
   const options = { lineCounter: lines, merge: true, prettyErrors: false, logLevel: 'error' } as const;
-  const document = parseDocument(text.replace(/\r\n?/g, '\n'), options);
+  const document = parseDocument(source, options);
   const refuseAt = (faults: [offset: number, message: string][]): void => {
     if (faults.length === 0) return;
     const report = faults
@@ -105,6 +106,10 @@ export function parseConfigDocument(file: string, text: string): ConfigDocument 
     );
   };
 
+  const oddSpace = source.search(/[\u00A0\u2007\u202F]/);
+  // Pasted from a web page, it looks like a space, and YAML's own error would not help.
+  if (oddSpace >= 0 && document.errors.length > 0)
+    refuseAt([[oddSpace, 'A no-break space stands here. Use a plain space']]);
   // One slip in YAML makes for many errors, of which only the first is of use.
   refuseAt(syntaxFaults(document).slice(0, 1));
   let value: unknown;

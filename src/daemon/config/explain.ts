@@ -132,7 +132,8 @@ export function explain(definition: TSchema, value: unknown, path: ConfigPath = 
   // A limit on length or count is best told in the validator's words.
   const isLimit = first && /^(min|max)(Length|Items|Properties)$|^uniqueItems$/.test(first.keyword);
   if (isLimit) return [{ path, message: first.message }];
-  const hint = value === null ? ', but is empty' : '';
+  const isQuoted = typeof value === 'string' && (schema.type === 'integer' || schema.type === 'boolean');
+  const hint = value === null ? ', but is empty' : isQuoted ? ', without quotes' : '';
   return [{ path, message: `must be ${expectation(schema)}${hint}` }];
 }
 

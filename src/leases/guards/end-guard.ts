@@ -1,7 +1,7 @@
 import { type Context, guardKeeperNamed, type Pace } from '../context.ts';
 import { guardLane, INDEX } from '../entries.ts';
 import { causeOf } from '../errors.ts';
-import type { Guard } from '../model/guard.ts';
+import { type Guard, isBusy } from '../model/guard.ts';
 import { isLive } from '../model/run.ts';
 import { allFinished } from '../support/waiting.ts';
 import { revokeRetryDelayMs } from '../timing.ts';
@@ -12,11 +12,14 @@ export function revoking(guard: Guard, dueAt: number): Guard {
   return { ...guard, state: 'revoking', sealedSecret: null, failures: 0, dueAt };
 }
 
+/** A guard that is still busy is left to end at the first of its wake-ups at which it is not. */
 export async function endGuard(context: Context, guard: Guard, pace: Pace): Promise<void> {
+  const now = context.clock.now();
   const current = await context.records.update(guard, (latest) =>
-    latest.state === 'active' ? revoking(latest, revocationDueAt(pace, context.clock.now())) : null,
+    latest.state === 'active' && !isBusy(latest, now) ? revoking(latest, revocationDueAt(pace, now)) : null,
   );
-  if (current?.failures === 0 && pace === 'at_once') await revokeGuard(context, current);
+  if (current?.state === 'revoking' && current.failures === 0 && pace === 'at_once')
+    await revokeGuard(context, current);
 }
 
 /** Under a live run, a guard ends only by being lost, and it takes its leases with it. */

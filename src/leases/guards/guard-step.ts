@@ -1,10 +1,11 @@
 import type { Context } from '../context.ts';
 import { INDEX } from '../entries.ts';
-import type { Guard } from '../model/guard.ts';
+import { type Guard, isBusy } from '../model/guard.ts';
 import { endGuard, loseLeasesUnder, revokeGuard } from './end-guard.ts';
 import { renewGuard } from './renew-guard.ts';
 
 async function isNeeded(context: Context, guard: Guard): Promise<boolean> {
+  if (isBusy(guard, context.clock.now())) return true;
   const run = await context.records.load('run', guard.runId);
   if (run?.state === 'active') return true;
   // No intent is saved once the run is not active, so none can appear after this look.

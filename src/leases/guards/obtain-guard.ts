@@ -41,6 +41,7 @@ async function createGuard(
     handle,
     sealedSecret: context.secrets.seal(secret, { recordId: id, runToken: token }),
     term,
+    busyUntil: null,
     failures: 0,
     lastError: null,
     createdAt: now,

@@ -12,6 +12,8 @@ export interface Guard extends BaseRecord {
   /** Null once nothing more may be minted under it. It is still renewed for the leases that it has. */
   readonly sealedSecret: string | null;
   readonly term: Term;
+  /** Until then a mint that got no answer may still be going on under it. */
+  readonly busyUntil: number | null;
   readonly failures: number;
   readonly lastError: string | null;
 }
@@ -19,4 +21,9 @@ export interface Guard extends BaseRecord {
 /** A guard that expires during a mint leaks the credential, so one that is this low is renewed first. */
 export function isRunningLow(guard: Guard, now: number): boolean {
   return guard.term.expiresAt - now < guard.term.ttlMs / 3;
+}
+
+/** Revoking a guard during a mint leaks the credential too. Revoked after it, the guard takes it along. */
+export function isBusy(guard: Guard, now: number): boolean {
+  return guard.busyUntil !== null && now < guard.busyUntil;
 }

@@ -10,6 +10,7 @@ import type { Role } from '../ports/policy.ts';
 import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
 import type { RunAccess } from '../runs/access.ts';
 import { OPEN_PREPARATION_MS } from '../timing.ts';
+import { persist } from './persist.ts';
 import { type Secret, secretFor } from './secret.ts';
 
 /** An open whose intent is saved. */
@@ -42,6 +43,15 @@ async function blameGuard(context: Context, guard: Guard | undefined, error: unk
   return new ProviderError('unavailable', "The run's guard is gone. The next open makes a new one.");
 }
 
+function keepBusy(context: Context, guard: Guard, until: number): Promise<unknown> {
+  return persist(context, () =>
+    context.records.update(guard, (latest) => ({
+      ...latest,
+      busyUntil: Math.max(latest.busyUntil ?? 0, until),
+    })),
+  );
+}
+
 function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, now: number): MintResult {
   const renewable = minted.renewable && minted.expiry !== null;
   const guard = minted.guarded ? mintedUnder : undefined;
@@ -69,10 +79,13 @@ export function mint(context: Context, opening: Opening): Promise<MintResult> {
       throw new BrokerError('overloaded', 'The open waited too long for its turn. Try again.');
     }
     const guard = usable ? { secret: usable.secret, handle: usable.guard.handle } : null;
+    const overBy = context.clock.now() + role.source.mintTimeoutMs;
     let minted: Minted;
     try {
       minted = await role.source.mint({ leaseId: intent.id, run: access.run, params, guard });
     } catch (error) {
+      if (usable && error instanceof ProviderError && error.unanswered)
+        await keepBusy(context, usable.guard, overBy);
       throw await blameGuard(context, usable?.guard, error);
     }
     return resultOf(minted, usable?.guard, role, context.clock.now());

@@ -97,9 +97,12 @@ export type ProviderFailure =
 export class ProviderError extends Error {
   override readonly name = 'ProviderError';
   readonly failure: ProviderFailure;
+  /** The request may have arrived, and the provider itself did not answer, so it may still be at work on it. */
+  readonly unanswered: boolean;
 
-  constructor(failure: ProviderFailure, message: string) {
+  constructor(failure: ProviderFailure, message: string, { unanswered = false } = {}) {
     super(message);
     this.failure = failure;
+    this.unanswered = unanswered;
   }
 }

@@ -2,10 +2,15 @@ import type { Context } from '../context.ts';
 import { causeOf } from '../errors.ts';
 import type { RenewalAttempt, Term } from '../model/term.ts';
 import type { Handle, Keeper } from '../ports/provider.ts';
+import { within } from '../support/waiting.ts';
+
+const MIN_PATIENCE_MS = 250;
+const MAX_CALLS = 4;
 
 /**
- * Asks the provider even when the recorded expiry has passed: a replica may have renewed and then
- * died before it could save.
+ * Asks the provider even when the recorded expiry has passed: a replica may have renewed and then died
+ * before it could save. A call that takes half of the remaining life gets another beside it, since one
+ * lost request must not cost the credential, and a slow one may yet succeed.
  */
 export async function attemptRenewal(
   context: Context,
@@ -14,9 +19,18 @@ export async function attemptRenewal(
   handle: Handle,
   { ttlMs, expiresAt }: Term,
 ): Promise<RenewalAttempt> {
-  try {
-    return await context.gates.pass(lane, () => keeper().renew({ handle, ttlMs, expiresAt }));
-  } catch (error) {
-    return { outcome: 'failed', cause: causeOf(error) };
+  const call = (): Promise<RenewalAttempt> =>
+    context.gates
+      .pass(lane, () => keeper().renew({ handle, ttlMs, expiresAt }))
+      .catch((error: unknown) => ({ outcome: 'failed', cause: causeOf(error) }));
+
+  const calls = [call()];
+  while (calls.length < MAX_CALLS) {
+    const patienceMs = (expiresAt - context.clock.now()) / 2;
+    if (patienceMs < MIN_PATIENCE_MS) break;
+    const attempt = await within(context.clock, patienceMs, Promise.race(calls));
+    if (attempt) return attempt;
+    calls.push(call());
   }
+  return Promise.race(calls);
 }

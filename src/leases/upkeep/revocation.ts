@@ -16,11 +16,14 @@ export function revocationDueAt(pace: Pace, now: number): number {
 }
 
 /** A client that closes a lease right after an outage must still learn that it had run out. */
-function noticeExpiry(lease: Lease, closure: Closure, now: number): Closure {
-  const term = lease.grant?.term;
-  const closedByClient = closure.reason === 'closed' || closure.reason === 'completed';
-  if (!closedByClient || !term || now < term.expiresAt) return closure;
-  return { reason: term.maxExpiresAt === null ? 'expired' : 'max_ttl', lost: true };
+async function noticeExpiry(context: Context, { grant }: Lease, closure: Closure): Promise<Closure> {
+  if (!grant || (closure.reason !== 'closed' && closure.reason !== 'completed')) return closure;
+  const now = context.clock.now();
+  if (grant.term && now >= grant.term.expiresAt) {
+    return { reason: grant.term.maxExpiresAt === null ? 'expired' : 'max_ttl', lost: true };
+  }
+  const guard = grant.guardId === null ? undefined : await context.records.load('guard', grant.guardId);
+  return guard && now >= guard.term.expiresAt ? { reason: 'guard_lost', lost: true } : closure;
 }
 
 /** Saves that an active lease is over. A lease in any other state is left as it is. */
@@ -30,10 +33,12 @@ export async function markClosed(
   closure: Closure,
   pace: Pace,
 ): Promise<Lease> {
+  if (lease.state !== 'active') return lease;
+  const trueClosure = await noticeExpiry(context, lease, closure);
   const current = await context.records.update(lease, (latest) => {
     if (latest.state !== 'active') return null;
     const now = context.clock.now();
-    return closed(latest, noticeExpiry(latest, closure, now), now, revocationDueAt(pace, now));
+    return closed(latest, trueClosure, now, revocationDueAt(pace, now));
   });
   return current ?? lease;
 }

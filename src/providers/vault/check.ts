@@ -82,7 +82,7 @@ async function checkGuardReach({ session, roles }: Subject, accessor: string): P
   });
   return roles.map((role) =>
     grants(reply, pathOf(role), capabilityOf(role))
-      ? ok(`Role ${role.name}: the guard reaches ${pathOf(role)}.`)
+      ? ok(`Role ${role.name}: the guard's policy allows ${pathOf(role)}.`)
       : wrong(`Role ${role.name}: the guard's policy lacks ${capabilityOf(role)} on ${pathOf(role)}.`),
   );
 }

@@ -8,14 +8,16 @@ function failureOf(status: number): ProviderFailure {
   return mayPass ? 'unavailable' : 'refused';
 }
 
-/** Vault's own answer, other than a success. */
+/** An answer other than a success, from Vault or from a load balancer in front of it. */
 export class VaultRefusal extends ProviderError {
   readonly status: number;
   /** Passing and permanent failures are both 400, so callers have to read this. */
   readonly text: string;
 
-  constructor(status: number, text: string) {
-    super(failureOf(status), `Vault answered ${status}: ${text}`);
+  constructor(status: number, text: string, isFromVault: boolean) {
+    super(failureOf(status), `Vault answered ${status}: ${text}`, {
+      unanswered: !isFromVault && status >= 500,
+    });
     this.status = status;
     this.text = text;
   }
@@ -50,10 +52,15 @@ export function unreachable(error: unknown, timeoutMs: number): ProviderError {
   const name = error instanceof Error ? error.name : 'error';
   const code =
     error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : name;
-  if (name === 'TimeoutError')
-    return new ProviderError('unavailable', `Vault did not answer within ${timeoutMs / 1000} s.`);
-  const remedy = /CERT|SELF_SIGNED|UNABLE_TO/.test(code)
-    ? " Check the provider's address and ca_cert_file."
-    : '';
-  return new ProviderError('unavailable', `Vault cannot be reached (${code}).${remedy}`);
+  if (name === 'TimeoutError') {
+    return new ProviderError('unavailable', `Vault did not answer within ${timeoutMs / 1000} s.`, {
+      unanswered: true,
+    });
+  }
+  const isTls = /CERT|SELF_SIGNED|UNABLE_TO/.test(code);
+  const neverConnected = isTls || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT/.test(code);
+  const remedy = isTls ? " Check the provider's address and ca_cert_file." : '';
+  return new ProviderError('unavailable', `Vault cannot be reached (${code}).${remedy}`, {
+    unanswered: !neverConnected,
+  });
 }

@@ -33,11 +33,16 @@ function parseJson(text: string): unknown {
   }
 }
 
-function errorTextOf(status: number, body: unknown): string {
+/** Undefined for a reply that is not in Vault's own form. */
+function errorsOf(body: unknown): unknown[] | undefined {
+  const errors = typeof body === 'object' && body !== null && 'errors' in body ? body.errors : undefined;
+  return Array.isArray(errors) ? errors : undefined;
+}
+
+function errorTextOf(status: number, errors: unknown[] = []): string {
   if (status === 307)
     return 'a redirect, which is not followed. Use the address of the active node or of a load balancer';
-  const errors = typeof body === 'object' && body !== null && 'errors' in body ? body.errors : undefined;
-  if (Array.isArray(errors) && errors.length > 0) return errors.join('; ');
+  if (errors.length > 0) return errors.join('; ');
   return status === 404 ? 'nothing is at that path' : 'no reason given';
 }
 
@@ -87,7 +92,12 @@ export function createTransport(ca: string | undefined, connectTimeoutMs: number
       const [statusCode, text] = await exchange(outgoing);
       const body = parseJson(text);
       if (statusCode !== 200 && statusCode !== 204) {
-        throw new VaultRefusal(statusCode, scrub(errorTextOf(statusCode, body), outgoing.secrets));
+        const errors = errorsOf(body);
+        throw new VaultRefusal(
+          statusCode,
+          scrub(errorTextOf(statusCode, errors), outgoing.secrets),
+          errors !== undefined,
+        );
       }
       if (statusCode === 204) return { statusCode, body: {} };
       if (typeof body === 'object' && body !== null) return { statusCode, body };

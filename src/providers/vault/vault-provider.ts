@@ -19,7 +19,9 @@ function explainRefusal(error: unknown, path: string, hasParams: boolean): unkno
     return new ProviderError('denied', `Vault denies the guard access to ${path}. ${SETUP_REMEDY}`);
   }
   const failure = error.status === 400 && hasParams ? 'bad_params' : error.failure;
-  return new ProviderError(failure, `Vault answered ${error.status} for ${path}: ${error.text}`);
+  return new ProviderError(failure, `Vault answered ${error.status} for ${path}: ${error.text}`, {
+    unanswered: error.unanswered,
+  });
 }
 
 function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): Source {

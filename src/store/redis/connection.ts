@@ -30,6 +30,7 @@ export type Connection = Redis | Cluster;
 
 const COMMAND_TIMEOUT_MS = 2_000;
 const CONNECT_TIMEOUT_MS = 3_000;
+const SILENCE_TIMEOUT_MS = 3_000;
 
 /** Short, because every moment between Redis's return and ours is taken from the credentials' lives. */
 const reconnectDelayMs = (attempt: number): number => Math.min(attempt * 50, 250);
@@ -41,8 +42,6 @@ const PURPOSES = {
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
     commandTimeout: COMMAND_TIMEOUT_MS,
-    // Drops a connection whose peer has vanished without a word.
-    socketTimeout: 5 * COMMAND_TIMEOUT_MS,
   },
   /** BullMQ's workers insist on waiting out an outage. */
   jobs: { enableOfflineQueue: true, maxRetriesPerRequest: null },
@@ -58,7 +57,8 @@ export function createConnection(settings: RedisSettings, purpose: keyof typeof 
     tls,
     protocol: 2,
     connectTimeout: CONNECT_TIMEOUT_MS,
-    keepAlive: 10_000,
+    // A peer that vanishes without a word would otherwise hang the queue for good. Workers block for less.
+    socketTimeout: SILENCE_TIMEOUT_MS,
     // After a failover the old primary answers, but takes no writes.
     reconnectOnError: (error: Error) => error.message.includes('READONLY'),
   } satisfies RedisOptions;

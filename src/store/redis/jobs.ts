@@ -12,7 +12,17 @@ export interface DueTicket {
   readonly at: number;
 }
 
+const MAX_BLOCK_SECONDS = 1;
+
+/** Never blocks for long, so that a connection that is silent for longer is known to be dead. */
+class WatchfulWorker extends Worker {
+  override get maximumBlockTimeout(): number {
+    return MAX_BLOCK_SECONDS;
+  }
+}
+
 const WORKER_OPTIONS = {
+  drainDelay: MAX_BLOCK_SECONDS,
   concurrency: LANE_CONCURRENCY,
   // By default a killed worker's job comes back after 60 s, and only once. Running one twice is harmless.
   lockDuration: 2_000,
@@ -78,7 +88,7 @@ export class Jobs {
     // With `skipVersionCheck`, workers would sleep in whole seconds and wake up to a second late.
     const shared = { connection: this.#connection, prefix: this.#keys.queuePrefix };
     const queue = new Queue(name, { ...shared, streams: { events: { maxLen: 10 } } });
-    const worker = new Worker(name, (job, token) => wake(handler, job, token), {
+    const worker = new WatchfulWorker(name, (job, token) => wake(handler, job, token), {
       ...shared,
       ...WORKER_OPTIONS,
     });

@@ -50,7 +50,13 @@ export function ticketOf({ id, version }: { id: string; version: number }): stri
   return `${id}.${version}`;
 }
 
+/** A second job id for the same ticket. */
+export function reminderOf(ticket: string): string {
+  return `${ticket}.late`;
+}
+
+/** Takes a ticket or its reminder. */
 export function parseTicket(ticket: string): { id: string; version: number } {
-  const dot = ticket.lastIndexOf('.');
-  return { id: ticket.slice(0, dot), version: Number(ticket.slice(dot + 1)) };
+  const [id = '', version] = ticket.split('.');
+  return { id, version: Number(version) };
 }

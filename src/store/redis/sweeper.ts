@@ -1,7 +1,7 @@
 import type { Clock } from '../../leases/ports/clock.ts';
 import { answered, type Connection } from './connection.ts';
 import type { DueTicket, Jobs } from './jobs.ts';
-import type { Keys } from './keys.ts';
+import { type Keys, reminderOf } from './keys.ts';
 
 export const SWEEP_INTERVAL_MS = 500;
 
@@ -13,6 +13,12 @@ export const LOOK_AHEAD_MS = 10_000;
 
 /** A record that is this late may have lost its job. If it has not, BullMQ drops the duplicate. */
 const OVERDUE_MS = 250;
+
+/**
+ * A record that is this late gets a second job, under another id. Its first may be held by a dead worker, or
+ * be far in the future: BullMQ times a job by the clock of the host that added it.
+ */
+const REMIND_MS = 1_000;
 
 /** Tickets per lane, range and sweep. */
 const BATCH = 1_000;
@@ -66,7 +72,11 @@ export class Sweeper {
     const atReached = ahead.filter(({ at }) => at === reached).length;
     progress.aheadSkip = atReached + (reached === progress.aheadFrom ? progress.aheadSkip : 0);
     progress.aheadFrom = reached;
-    await this.#jobs.add(lane, [...overdue, ...ahead]);
+    const retried = overdue.map(({ ticket, at }) => ({
+      ticket: now - at < REMIND_MS ? ticket : reminderOf(ticket),
+      at,
+    }));
+    await this.#jobs.add(lane, [...retried, ...ahead]);
   }
 
   async #range(lane: string, from: number | '-inf', to: number, skip: number): Promise<DueTicket[]> {

@@ -1,0 +1,125 @@
+// Real Terraform and OpenTofu, with the provider installed as a user would.
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { type Finished, mustRun, scratchFolder, Started } from './processes.ts';
+import { have, pathOf, type Program, ROOT } from './programs.ts';
+import { SUBLET } from './sublet.ts';
+
+export const CLIS = {
+  'Terraform 1.10': 'oldTerraform',
+  'Terraform 1.15': 'terraform',
+  'OpenTofu 1.11': 'tofu',
+} as const;
+export type Cli = keyof typeof CLIS;
+export const ALL_CLIS = Object.keys(CLIS) as Cli[];
+export const WRITE_ONLY_CLIS = ALL_CLIS.filter((cli) => cli !== 'Terraform 1.10');
+
+export const haveClis = () => have(...Object.values(CLIS));
+
+export const REQUIRE_SUBLET = `terraform {
+  required_providers {
+    sublet = { source = "sublet.internal/sublet/sublet" }
+  }
+}
+`;
+
+/** Links a provider from conda-forge into a home's plugin folder, under the name that its makers publish. */
+export function linkProvider(home: string, program: Program, source: string) {
+  const descend = (folder: string) => join(folder, readdirSync(folder)[0]);
+  const versionFolder = descend(descend(descend(descend(pathOf(program)))));
+  const [version, platform] = descend(versionFolder).split('/').slice(-2);
+  for (const registry of ['registry.terraform.io', 'registry.opentofu.org']) {
+    const folder = join(home, '.terraform.d', 'plugins', registry, source, version);
+    mkdirSync(folder, { recursive: true });
+    symlinkSync(descend(versionFolder), join(folder, platform));
+  }
+}
+
+export async function homeWithProvider() {
+  const HOME = scratchFolder();
+  await mustRun(process.execPath, [SUBLET, 'terraform', 'install'], { env: { HOME } });
+  return HOME;
+}
+
+/** What a command needs to reach the tests' Postgres with `psql` or the postgresql provider. */
+export function postgresEnv(port: number) {
+  const PATH = [dirname(process.execPath), dirname(pathOf('postgres')), process.env.PATH].join(delimiter);
+  return { PATH, PGHOST: '127.0.0.1', PGPORT: `${port}`, PGSSLMODE: 'disable' };
+}
+
+/** Terraform wraps and frames its messages. */
+export function flat({ stdout, stderr }: Pick<Finished, 'stdout' | 'stderr'>) {
+  return (stdout + stderr).replace(/\s+/g, ' ');
+}
+
+export class Workspace {
+  readonly folder = scratchFolder();
+  readonly program: string;
+
+  constructor(
+    cli: Cli,
+    readonly env: Record<string, string | undefined>,
+  ) {
+    this.program = pathOf(CLIS[cli]);
+  }
+
+  write(name: string, text: string) {
+    writeFileSync(join(this.folder, name), text);
+    return this;
+  }
+
+  read(name: string) {
+    return readFileSync(join(this.folder, name), 'utf8');
+  }
+
+  async init(hcl?: string) {
+    if (hcl !== undefined) this.write('main.tf', REQUIRE_SUBLET + hcl);
+    await this.must('init');
+    return this;
+  }
+
+  initExample(name: string) {
+    cpSync(join(ROOT, 'examples', 'terraform', name), this.folder, { recursive: true });
+    return this.init();
+  }
+
+  /** `wrapper` is a command to run it under. */
+  start(args: string, env: object = {}, wrapper: string[] = []) {
+    const [file, ...rest] = [...wrapper, this.program, ...args.split(' ')];
+    return new Started(file, rest, {
+      cwd: this.folder,
+      env: { TF_CLI_ARGS: '-no-color', TF_INPUT: '0', ...this.env, ...env },
+    });
+  }
+
+  run(args: string, env: object = {}) {
+    return this.start(args, env).finished;
+  }
+
+  async must(args: string, env: object = {}) {
+    const result = await this.run(args, env);
+    if (result.code !== 0) throw new Error(`${args} failed:\n${result.stdout}${result.stderr}`);
+    return result;
+  }
+
+  apply(env: object = {}) {
+    return this.must('apply -auto-approve', env);
+  }
+
+  async json(args: string) {
+    return JSON.parse((await this.must(args)).stdout);
+  }
+}
+
+/** The ids of the provider's live processes in a Terraform's process group. */
+export function providerProcesses({ child }: Started) {
+  const rows = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,pgid=,args='], { encoding: 'utf8' }).split('\n');
+  return rows
+    .map((row) => row.trim().split(/\s+/))
+    .filter(
+      ([, group, ...args]) =>
+        Number(group) === child.pid && args.join().includes('terraform-provider-sublet'),
+    )
+    .map(([pid]) => Number(pid));
+}
