@@ -1,4 +1,4 @@
-// Shows one Postgres login from birth to death, on real Valkey, Vault and Postgres.
+// Shows one Postgres login from birth to death, and then a Terraform apply, on the real programs.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beginRun } from '../src/client/index.ts';
 import type { Login } from '../test/support/postgres.ts';
@@ -6,6 +6,7 @@ import { cleanUp } from '../test/support/processes.ts';
 import { missingNotice, provide } from '../test/support/programs.ts';
 import { type Stack, startStack } from '../test/support/stack.ts';
 import type { BrokerProcess } from '../test/support/sublet.ts';
+import { homeWithProvider, postgresEnv, Workspace } from '../test/support/terraform.ts';
 
 const TTL_SECONDS = 4;
 
@@ -43,7 +44,25 @@ async function showLease(stack: Stack, broker: BrokerProcess): Promise<void> {
   console.log(`  users left in Postgres: ${(await stack.postgres.usersOf('orders')).length}`);
 }
 
-const missing = provide(['vault', 'valkey', 'postgres']);
+async function showApply(stack: Stack, broker: BrokerProcess): Promise<void> {
+  step(
+    `Terraform: an apply logs in again after ${2 * TTL_SECONDS} s, with a login that Vault grants for ${TTL_SECONDS} s.`,
+  );
+  const env = { HOME: await homeWithProvider(), ...broker.clientEnv, ...postgresEnv(stack.postgres.port) };
+  const workspace = await new Workspace('Terraform 1.15', env).init(`
+    ephemeral "sublet_lease" "db" { role = "orders" }
+    resource "terraform_data" "migration" {
+      provisioner "local-exec" {
+        command     = "psql -d orders -c 'SELECT pg_sleep(${2 * TTL_SECONDS})' && psql -d orders -c 'CREATE TABLE done ()'"
+        environment = ephemeral.sublet_lease.db.env
+      }
+    }`);
+  const { stdout } = await workspace.apply();
+  for (const line of stdout.split('\n')) if (/complete|Creating/.test(line)) console.log(`  ${line}`);
+  console.log(`  users left in Postgres: ${(await stack.postgres.usersOf('orders')).length}`);
+}
+
+const missing = provide(['vault', 'valkey', 'postgres', 'terraform']);
 if (missing.length > 0) {
   console.error(missingNotice(missing));
   process.exit(1);
@@ -54,7 +73,9 @@ for (const signal of ['SIGINT', 'SIGTERM'])
 try {
   console.log('Starting Valkey, Vault, Postgres and a broker on loopback.');
   const stack = await startStack({ orders: { ttl: `${TTL_SECONDS}s` } });
-  await showLease(stack, await stack.startBroker());
+  const broker = await stack.startBroker();
+  await showLease(stack, broker);
+  await showApply(stack, broker);
 } finally {
   await cleanUp();
   step('Everything is stopped and removed.');

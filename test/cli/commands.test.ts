@@ -38,6 +38,9 @@ it("the docs' examples of the library and of curl run against sublet dev", async
   expect(await mustRun('sh', ['-ec', codeBlocks('docs/api.md', 'sh')[0]], options)).toMatch(
     /DEMO_TOKEN.*"state":"ended"/,
   );
+  expect(await mustRun('sh', ['-ec', codeBlocks('docs/provider-authors.md', 'sh')[0]], options)).toMatch(
+    /^20\d\d-.*Z\n?revoked\n?completed\n?$/,
+  );
 });
 
 describe('sublet serve', () => {
@@ -82,7 +85,7 @@ it('sublet check --offline needs no secret and no server, and plain check needs 
   });
   expect(await runSublet(['check', '--config', example])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('VAULT_TOKEN is not set'),
+    stderr: expect.stringContaining('vault.token does not exist'),
   });
 });
 

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Daemon } from '../../daemon/index.ts';
 import { shellQuote } from '../output.ts';
+import { packageVersion } from '../package-files.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
@@ -43,13 +44,13 @@ function devGreeting(address: string, token: string, role: string): string {
 async function serve({ config: path }: { config: string }): Promise<Daemon> {
   const { createLog, loadConfig, resolveConfig, startDaemon } = await import('../../daemon/index.ts');
   const config = resolveConfig(loadConfig(path), process.env);
-  return startDaemon(config, createLog(config.file.log_level ?? 'info', 'stdout'));
+  return startDaemon(config, createLog(config.file.log_level ?? 'info', 'stdout'), packageVersion());
 }
 
 async function dev({ port }: { port: number }): Promise<Daemon> {
   const { createLog, DEV_ROLE, devConfig, startDaemon } = await import('../../daemon/index.ts');
   const { config, token } = devConfig(port);
-  const daemon = await startDaemon(config, createLog('info', 'stderr'));
+  const daemon = await startDaemon(config, createLog('info', 'stderr'), packageVersion());
   process.stdout.write(`\n${devGreeting(daemon.address, token, DEV_ROLE)}`);
   return daemon;
 }

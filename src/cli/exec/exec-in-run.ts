@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { type Run, startRun } from '../../client/index.ts';
 import { describeError, say } from '../output.ts';
 import { childEnvironment } from './child-environment.ts';
@@ -40,6 +41,7 @@ export async function execInRun(
   const named = [...new Set([...roles, ...allowRole])];
   const interrupt = new AbortController();
   const { signal } = interrupt;
+  setMaxListeners(0, signal);
   let run: Run | undefined;
   let child: Child | undefined;
   // No signal ends this process, since the leases must be revoked, and only after the command has exited.

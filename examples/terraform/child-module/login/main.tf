@@ -1,0 +1,21 @@
+terraform {
+  required_providers {
+    sublet = { source = "sublet.internal/sublet/sublet" }
+  }
+}
+
+variable "role" {
+  type = string
+}
+
+ephemeral "sublet_lease" "this" {
+  role = var.role
+}
+
+output "credential" {
+  # A direct `tofu apply` reuses the plan's value of an output that was wholly known then, and that lease is
+  # revoked by now. The timestamp is unknown while planning, which makes OpenTofu 1.11 take the new one.
+  value     = merge(ephemeral.sublet_lease.this.data, { read_at = timestamp() })
+  ephemeral = true
+  sensitive = true
+}

@@ -1,0 +1,171 @@
+import { X509Certificate } from 'node:crypto';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { TOKENS } from '../support/api.ts';
+import { codeBlocks, readDoc } from '../support/docs.ts';
+import { mustRun } from '../support/processes.ts';
+import { pathOf, ROOT } from '../support/programs.ts';
+import { type Stack, startStack, vaultRole } from '../support/stack.ts';
+import type { BrokerProcess } from '../support/sublet.ts';
+import {
+  ALL_CLIS,
+  flat,
+  homeWithProvider,
+  linkProvider,
+  postgresEnv,
+  Workspace,
+  WRITE_ONLY_CLIS,
+} from '../support/terraform.ts';
+import { haveScene } from './scene.ts';
+
+const EXAMPLES = readdirSync(join(ROOT, 'examples', 'terraform'));
+const NEED_WRITE_ONLY = ['write-only', 'store'];
+const APP = { username: 'app', password: 'app-password-from-kv' };
+
+describe.skipIf(!haveScene())('the Terraform examples', () => {
+  let stack: Stack;
+  let broker: BrokerProcess;
+  let HOME: string;
+
+  beforeAll(async () => {
+    const env = { PGUSER: 'username', PGPASSWORD: 'password' };
+    stack = await startStack(
+      { orders: { ttl: '1h' }, readonly: { ttl: '1h' } },
+      {
+        'orders-db': vaultRole('database/creds/orders', { env }),
+        'orders-readonly': vaultRole('database/creds/readonly', { env }),
+        'app-password': vaultRole('secret/data/app'),
+        'client-cert': vaultRole('pki/issue/client', {
+          params: { common_name: { pattern: 'v-.*' } },
+          env: { TLS_CERT: 'certificate' },
+        }),
+      },
+    );
+    await stack.postgres.query('ALTER ROLE orders_owner CREATEROLE');
+    await stack.vault.write('secret/data/app', {
+      data: { password: APP.password, port: 5432, tags: { a: [1, null] } },
+    });
+    await stack.vault.write('sys/mounts/pki', { type: 'pki' });
+    await stack.vault.write('pki/root/generate/internal', {
+      common_name: 'Test CA',
+      ttl: '24h',
+      key_type: 'ec',
+    });
+    await stack.vault.write('pki/roles/client', {
+      allow_any_name: true,
+      enforce_hostnames: false,
+      key_type: 'ec',
+      ttl: '1h',
+    });
+    [broker, HOME] = await Promise.all([stack.startBroker(), homeWithProvider()]);
+    linkProvider(HOME, 'postgresProvider', 'cyrilgdn/postgresql');
+  });
+
+  const workspaceFor = (cli) =>
+    new Workspace(cli, { HOME, ...broker.clientEnv, ...postgresEnv(stack.postgres.port) });
+  const opens = (role: string) => broker.operations('open', role) as Promise<number>;
+
+  /** Each applies its example and checks what that is for. Dropping what it made also proves that it was there. */
+  const checks: Record<string, (workspace: Workspace) => Promise<unknown>> = {
+    postgres: (workspace) => workspace.apply().then(() => stack.postgres.query('DROP SCHEMA reports')),
+    'child-module': (workspace) => workspace.apply().then(() => stack.postgres.query('DROP SCHEMA archive')),
+    provisioner: (workspace) => workspace.apply().then(() => stack.postgres.query('DROP TABLE invoices')),
+
+    async 'token-variable'(workspace) {
+      const env = { SUBLET_TOKEN: '', TF_VAR_sublet_token: TOKENS.laptop };
+      await workspace.must('plan -out=saved', env);
+      await workspace.must('apply saved', env);
+      const { body } = await broker.request('GET', '/v1/runs?limit=1', { token: TOKENS.ops });
+      expect(body.items).toMatchObject([{ labels: { workspace: 'default' }, heartbeat_timeout_seconds: 60 }]);
+    },
+
+    async 'write-only'(workspace) {
+      await workspace.apply();
+      expect(await stack.postgres.accepts(APP)).toBe(true);
+      expect(workspace.read('terraform.tfstate')).not.toContain(APP.password);
+      await stack.postgres.query('DROP ROLE app');
+    },
+
+    async 'chained-params'(workspace) {
+      await workspace.apply();
+      const [username, ...certificate] = workspace.read('issued.txt').split('\n');
+      expect(new X509Certificate(certificate.join('\n')).subject).toBe(`CN=${username}`);
+    },
+
+    async 'plan-role'(workspace) {
+      const [weak, strong] = [await opens('orders-readonly'), await opens('orders-db')];
+      await workspace.must('plan -out=saved');
+      expect([await opens('orders-readonly'), await opens('orders-db')]).toEqual([weak + 1, strong]);
+      await workspace.must('apply saved');
+      expect([await opens('orders-readonly'), await opens('orders-db')]).toEqual([weak + 1, strong + 1]);
+      await stack.postgres.query('DROP SCHEMA billing');
+    },
+
+    async ephemeralasnull(workspace) {
+      await workspace.apply();
+      expect(await workspace.json('output -json connection')).toEqual({
+        database: 'orders',
+        username: null,
+        password: null,
+      });
+    },
+
+    async store(workspace) {
+      expect(flat(await workspace.apply())).not.toContain('Warning');
+      expect(await workspace.json('output -json applied_by')).toMatch(/^v-.*-orders-/);
+      expect((await workspace.run('plan -detailed-exitcode')).code).toBe(0);
+    },
+  };
+
+  const cases = EXAMPLES.flatMap((name) =>
+    (NEED_WRITE_ONLY.includes(name) ? WRITE_ONLY_CLIS : ALL_CLIS).map((cli) => [name, cli] as const),
+  );
+  it.for(cases)('%s works on %s, and leaves no user', async ([name, cli]) => {
+    await checks[name](await workspaceFor(cli).initExample(name));
+    expect([
+      ...(await stack.postgres.usersOf('orders')),
+      ...(await stack.postgres.usersOf('readonly')),
+    ]).toEqual([]);
+  });
+
+  it('are formatted, and each is in the docs', async () => {
+    await mustRun(pathOf('terraform'), ['fmt', '-check', '-diff', '-recursive', 'examples'], { cwd: ROOT });
+    for (const name of EXAMPLES)
+      expect(readDoc('docs/terraform.md')).toContain(`examples/terraform/${name})`);
+  });
+
+  it("the reference's own blocks apply, and it names every attribute", async () => {
+    const workspace = workspaceFor('Terraform 1.15').write(
+      'main.tf',
+      codeBlocks('docs/terraform.md', 'hcl').join('\n'),
+    );
+    await (await workspace.init()).apply();
+    const schema = (await workspace.json('providers schema -json')).provider_schemas[
+      'sublet.internal/sublet/sublet'
+    ];
+    for (const { block } of [
+      schema.provider,
+      schema.resource_schemas.sublet_store,
+      schema.ephemeral_resource_schemas.sublet_lease,
+    ]) {
+      for (const name of Object.keys(block.attributes))
+        expect(readDoc('docs/terraform.md')).toContain(`\`${name}\``);
+    }
+  });
+
+  it('data holds other values than text as JSON', async () => {
+    const workspace = await workspaceFor('Terraform 1.15').init(`
+      ephemeral "sublet_lease" "kv" { role = "app-password" }
+      resource "sublet_store" "all" {
+        input = [ephemeral.sublet_lease.kv.data, jsondecode(ephemeral.sublet_lease.kv.data_json), ephemeral.sublet_lease.kv.expires_at]
+      }
+      output "all" { value = sublet_store.all.output }`);
+    await workspace.apply();
+    expect(await workspace.json('output -json all')).toEqual([
+      { password: APP.password, port: '5432', tags: '{"a":[1,null]}' },
+      { password: APP.password, port: 5432, tags: { a: [1, null] } },
+      null,
+    ]);
+  });
+});
