@@ -1,6 +1,7 @@
 // The handshake: a socket that only this Terraform can use, and the line that tells it where.
 import { mkdtempSync, rmSync } from 'node:fs';
-import { createSecureServer, type Http2SecureServer } from 'node:http2';
+import { createServer as createHttp2Server, type Http2Server } from 'node:http2';
+import { createServer as createTlsServer, type Server } from 'node:tls';
 import { createCertificate } from './certificate.ts';
 
 const MAGIC_COOKIE = 'd602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2';
@@ -29,26 +30,34 @@ function privateFolder(): string {
   );
 }
 
+/**
+ * Mutual TLS with one pinned client certificate, whose key the handshake proves. Giving Node that certificate
+ * as a CA would have it parse all of its root certificates first, which is a third of the provider's start.
+ */
+function admitOnly(clientPem: string, own: { cert: string; key: string }, http2: Http2Server): Server {
+  const pinned = Buffer.from(clientPem.replace(/-----[A-Z ]+-----/g, ''), 'base64');
+  const options = { ...own, ca: [], requestCert: true, rejectUnauthorized: false, ALPNProtocols: ['h2'] };
+  return createTlsServer(options, (socket) => {
+    if (socket.getPeerX509Certificate()?.raw.equals(pinned)) http2.emit('connection', socket);
+    else socket.destroy();
+  });
+}
+
 /** The server takes one connection, from the holder of Terraform's certificate. */
-export function listen(): Http2SecureServer {
-  const { TF_PLUGIN_MAGIC_COOKIE: cookie, PLUGIN_CLIENT_CERT: ca } = process.env;
+export function listen(): Http2Server {
+  const { TF_PLUGIN_MAGIC_COOKIE: cookie, PLUGIN_CLIENT_CERT: clientCertificate } = process.env;
   if (cookie !== MAGIC_COOKIE)
     refuse('This is a plugin that Terraform or OpenTofu starts. Install it with `sublet terraform install`.');
-  if (!ca) refuse('The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.');
+  if (!clientCertificate)
+    refuse('The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.');
 
   const { der, cert, key } = createCertificate();
-  const server = createSecureServer({
-    cert,
-    key,
-    ca,
-    requestCert: true,
-    rejectUnauthorized: true,
-    maxSessionMemory: 256,
-  });
+  const http2 = createHttp2Server({ maxSessionMemory: 256 });
+  const server = admitOnly(clientCertificate, { cert, key }, http2);
   const folder = privateFolder();
   const removeFolder = (): void => rmSync(folder, { recursive: true, force: true });
   // Removed as soon as it has served, so that not even SIGKILL leaves it behind.
-  server.once('session', removeFolder);
+  http2.once('session', removeFolder);
   process.once('exit', removeFolder);
 
   const socket = `${folder}/socket`;
@@ -58,5 +67,5 @@ export function listen(): Http2SecureServer {
   server.listen(socket, () =>
     process.stdout.write(`1|6|unix|${socket}|grpc|${der.toString('base64').replace(/=+$/, '')}\n`),
   );
-  return server;
+  return http2;
 }
