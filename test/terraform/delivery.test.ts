@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { bundleProvider } from '../../scripts/provider-bundle.ts';
+import { bundleProvider } from '../../scripts/bundles.ts';
 import { type InProcess, startInProcess } from '../support/daemon.ts';
 import { codeBlocks, readDoc } from '../support/docs.ts';
 import { mustRun, scratchFolder, Started } from '../support/processes.ts';

@@ -71,7 +71,9 @@ describe.skipIf(!haveClis())('sublet_store', () => {
       const second = await step('input = var.input', 'b');
       expect(second).toMatchObject({ action: 'updated', output: 'b' });
       expect(second.revision).not.toBe(first.revision);
-      expect(await step('')).toMatchObject({ action: 'updated', output: null });
+      const empty = await step('');
+      expect(empty).toMatchObject({ action: 'updated', output: null });
+      expect((await step('input = tostring(null)')).revision).toBe(empty.revision);
       expect((await step('input = tostring(null)')).action).toBe('kept');
     });
 

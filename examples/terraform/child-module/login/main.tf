@@ -15,7 +15,11 @@ ephemeral "sublet_lease" "this" {
 output "credential" {
   # A direct `tofu apply` reuses the plan's value of an output that was wholly known then, and that lease is
   # revoked by now. The timestamp is unknown while planning, which makes OpenTofu 1.11 take the new one.
-  value     = merge(ephemeral.sublet_lease.this.data, { read_at = timestamp() })
+  value = {
+    username = ephemeral.sublet_lease.this.data["username"]
+    password = ephemeral.sublet_lease.this.data["password"]
+    read_at  = timestamp()
+  }
   ephemeral = true
   sensitive = true
 }
