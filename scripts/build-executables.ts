@@ -12,38 +12,16 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { buildSync } from 'esbuild';
 import { inject } from 'postject';
-import { PACKAGE_FILES } from '../src/cli/package-files.ts';
-import { ROOT } from './provider-bundle.ts';
+import { bundleProvider, bundleWithPackageFiles, ROOT } from './bundles.ts';
 
 const FUSE = 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2';
 
-function bundleCommandLine(): Uint8Array {
-  const { outputFiles } = buildSync({
-    absWorkingDir: ROOT,
-    entryPoints: ['src/cli/main.ts'],
-    bundle: true,
-    platform: 'node',
-    format: 'cjs',
-    minifyWhitespace: true,
-    minifySyntax: true,
-    // An executable reads the package's files from its assets, and has no URL of its own.
-    define: { 'import.meta.url': 'undefined' },
-    write: false,
-  });
-  return outputFiles[0]!.contents;
-}
-
-async function buildExecutable(
-  path: string,
-  script: Uint8Array,
-  assets: Record<string, string>,
-): Promise<void> {
+async function buildExecutable(path: string, script: Uint8Array): Promise<void> {
   const cwd = mkdtempSync(join(tmpdir(), 'sublet-'));
   try {
     // Relative names, since the script's name ends up in the executable.
-    const config = { main: 'main.cjs', output: 'blob', disableExperimentalSEAWarning: true, assets };
+    const config = { main: 'main.cjs', output: 'blob', disableExperimentalSEAWarning: true };
     writeFileSync(join(cwd, 'main.cjs'), script);
     writeFileSync(join(cwd, 'sea.json'), JSON.stringify(config));
     execFileSync(process.execPath, ['--experimental-sea-config', 'sea.json'], { cwd, stdio: 'pipe' });
@@ -73,7 +51,5 @@ if (!readFileSync(process.execPath).includes(FUSE)) {
 
 const folder = resolve(process.argv[2] ?? join(ROOT, 'executables'));
 mkdirSync(folder, { recursive: true });
-const provider = readFileSync(join(ROOT, PACKAGE_FILES.providerBundle));
-await buildExecutable(join(folder, 'terraform-provider-sublet'), provider, {});
-const assets = Object.fromEntries(Object.values(PACKAGE_FILES).map((name) => [name, join(ROOT, name)]));
-await buildExecutable(join(folder, 'sublet'), bundleCommandLine(), assets);
+await buildExecutable(join(folder, 'terraform-provider-sublet'), bundleProvider());
+await buildExecutable(join(folder, 'sublet'), bundleWithPackageFiles('src/cli/main.ts'));

@@ -1,7 +1,7 @@
 // Writes the provider's bundle. With a version as its argument, also records that version for these bytes.
 import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { bundleProvider, ROOT } from './provider-bundle.ts';
+import { bundleProvider, ROOT } from './bundles.ts';
 
 const bundle = bundleProvider();
 mkdirSync(`${ROOT}/dist`, { recursive: true });

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { buildSync } from 'esbuild';
+import { type BuildOptions, buildSync } from 'esbuild';
+import { type PACKAGE_FILES, packageVersion, readPackageFile } from '../src/cli/package-files.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -10,23 +11,41 @@ function launcher(root: string): string {
   return `#!/bin/sh\n':' //; ${lines.filter((line) => line !== '' && !line.startsWith('#')).join('; ')}`;
 }
 
-/** The Terraform provider as one file. The same sources and lock file give the same bytes anywhere. */
-export function bundleProvider(root = ROOT): Uint8Array {
+/** The same sources and lock file give the same bytes anywhere. */
+function bundle(root: string, entry: string, options: BuildOptions): Uint8Array {
   const { outputFiles } = buildSync({
     absWorkingDir: root,
-    entryPoints: ['src/terraform/main.ts'],
+    entryPoints: [entry],
     bundle: true,
     platform: 'node',
     format: 'cjs',
     target: 'node20.19',
-    mainFields: ['module', 'main'],
-    // Without comments and layout, an edit to those needs no new version. Names are kept,
-    // since minified ones are handed out by how often letters occur anywhere in the sources.
+    // Without comments and layout, an edit to those changes no byte. Names are kept, since minified ones
+    // are handed out by how often letters occur anywhere in the sources.
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    banner: { js: launcher(root) },
+    ...options,
     write: false,
   });
   return outputFiles[0]!.contents;
+}
+
+export function bundleProvider(root = ROOT): Uint8Array {
+  return bundle(root, 'src/terraform/main.ts', {
+    mainFields: ['module', 'main'],
+    banner: { js: launcher(root) },
+  });
+}
+
+/** For a command line that runs outside the package, and so carries the package's files inside. */
+export function bundleWithPackageFiles(entry: string): Uint8Array {
+  const files: Record<keyof typeof PACKAGE_FILES, string> = {
+    manifest: JSON.stringify({ version: packageVersion() }),
+    providerRelease: readPackageFile('providerRelease').toString(),
+    providerBundle: Buffer.from(bundleProvider()).toString(),
+  };
+  return bundle(ROOT, entry, {
+    define: { EMBEDDED_FILES: JSON.stringify(files), 'import.meta.url': 'undefined' },
+  });
 }

@@ -48,3 +48,15 @@ export const PageQuery = {
 export const NextCursor = Nullable(
   Type.String({ description: 'Null after the last page. A page may be short before that.' }),
 );
+
+export const Claims = Type.Unsafe<Record<string, unknown>>({ type: 'object', additionalProperties: true });
+
+export const FormatQuery = Strict({
+  format: Type.Optional(
+    Type.Unsafe<'json' | 'shell'>({
+      type: 'string',
+      enum: ['json', 'shell'],
+      description: '`shell` answers with `export` lines.',
+    }),
+  ),
+});

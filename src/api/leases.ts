@@ -51,6 +51,9 @@ export const OpenedLease = Type.Object(
       description: 'The secret.',
     }),
     env: MapOf(Type.String(), { description: "The secret as environment variables, by the role's mapping." }),
+    files: MapOf(Type.String(), {
+      description: 'The content of each file, by the variable that is to name it.',
+    }),
   },
   { description: 'A lease with its secret.' },
 );

@@ -1,5 +1,5 @@
 import { type Static, Type } from 'typebox';
-import { MapOf, Name, NextCursor, Nullable, OneOf, PageQuery, Strict, Time } from './fields.ts';
+import { Claims, MapOf, Name, NextCursor, Nullable, OneOf, PageQuery, Strict, Time } from './fields.ts';
 import { Lease } from './leases.ts';
 
 export const RunState = OneOf(['active', 'ending', 'ended']);
@@ -28,6 +28,8 @@ const runFields = {
     Type.String({ description: 'completed, heartbeat_timeout, deadline, webhook or operator.' }),
   ),
   identity: Type.String(),
+  name: Nullable(Type.String({ description: "The job's name, from its token." })),
+  url: Nullable(Type.String({ description: "The job's page at its CI system." })),
   roles: Nullable(Type.Array(Type.String(), { description: 'Null if the run is not limited to a list.' })),
   labels: MapOf(Type.String()),
   heartbeat_timeout_seconds: Type.Number(),
@@ -49,12 +51,20 @@ export type BegunRun = Static<typeof BegunRun>;
 export const Receipt = Type.Object(
   {
     ...runFields,
+    claims: Claims,
     last_heartbeat_at: Time('When the client was last heard from.'),
     leases: Type.Array(Lease),
   },
   { description: 'A run and all of its leases, without secrets.' },
 );
 export type Receipt = Static<typeof Receipt>;
+
+export const NarrowRequest = Strict({ roles: Type.Array(Name, { maxItems: 100 }) });
+
+export const NarrowedToken = Type.Object(
+  { token: Type.String() },
+  { description: 'A token for the same run, with fewer roles.' },
+);
 
 export const Heartbeat = Type.Object(
   {

@@ -6,10 +6,18 @@ export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
+/** A broker's, a provider's or a token's words must not steer the terminal. */
+function plain(line: string): string {
+  return line.replace(/\p{Cc}/gu, ' ');
+}
+
 /** Sublet's own lines go to stderr, so that a command's stdout stays its own. */
 export function say(text: string): void {
-  // A broker's or a provider's words must not steer the terminal.
-  for (const line of text.split('\n')) process.stderr.write(`sublet: ${line.replace(/\p{Cc}/gu, ' ')}\n`);
+  for (const line of text.split('\n')) process.stderr.write(`sublet: ${plain(line)}\n`);
+}
+
+export function printLines(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${plain(line)}\n`).join(''));
 }
 
 export function describeError(error: unknown): string {

@@ -1,16 +1,18 @@
 import { readFileSync } from 'node:fs';
-import { getAsset, isSea } from 'node:sea';
 
-/** The files of the package that the command line reads. A single executable carries them inside. */
+/** The files of the package that the command line reads. */
 export const PACKAGE_FILES = {
   manifest: 'package.json',
   providerRelease: 'terraform-provider.json',
   providerBundle: 'dist/terraform-provider-sublet.cjs',
 } as const;
 
+/** Defined by the builds that make one file of the command line: the single executable and the action. */
+declare const EMBEDDED_FILES: Readonly<Record<keyof typeof PACKAGE_FILES, string>> | undefined;
+
 export function readPackageFile(file: keyof typeof PACKAGE_FILES): Buffer {
-  const name = PACKAGE_FILES[file];
-  return isSea() ? Buffer.from(getAsset(name)) : readFileSync(new URL(`../../${name}`, import.meta.url));
+  if (typeof EMBEDDED_FILES === 'object') return Buffer.from(EMBEDDED_FILES[file]);
+  return readFileSync(new URL(`../../${PACKAGE_FILES[file]}`, import.meta.url));
 }
 
 export function packageVersion(): string {

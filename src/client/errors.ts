@@ -30,12 +30,19 @@ export class SubletError extends Error {
   readonly status: number | undefined;
   /** With `run_ended` and `lease_closed`: why it is over. */
   readonly reason: string | undefined;
+  /** Finds the request in the broker's log. */
+  readonly requestId: string | undefined;
 
-  constructor(code: SubletErrorCode, message: string, details: { status?: number; reason?: string } = {}) {
+  constructor(
+    code: SubletErrorCode,
+    message: string,
+    details: { status?: number; reason?: string; requestId?: string } = {},
+  ) {
     super(message);
     this.code = code;
     this.status = details.status;
     this.reason = details.reason;
+    this.requestId = details.requestId;
   }
 }
 

@@ -36,7 +36,7 @@ export class Http {
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
 
-  constructor({ address, ca }: Settings) {
+  constructor({ address, ca }: Pick<Settings, 'address' | 'ca'>) {
     this.#address = address;
     this.#protocol = address.startsWith('https:') ? https : http;
     this.#agent = new this.#protocol.Agent({ keepAlive: true, ca });
@@ -50,7 +50,12 @@ export class Http {
     });
     const body = parseObject(text);
     if (status >= 200 && status < 300 && body) return body as Reply;
-    if (isProblem(body)) throw new SubletError(body.code, body.detail, { status, reason: body.reason });
+    if (isProblem(body)) {
+      const { code, detail, reason, request_id: requestId } = body;
+      // An operator needs the id to find out why, and often gets only this message.
+      const message = code === 'role_not_allowed' ? `${detail} (request ${requestId})` : detail;
+      throw new SubletError(code, message, { status, reason, requestId });
+    }
     const message = `${this.#address} answered ${status}, but not as a Sublet broker does. Check the address.`;
     throw new SubletError('unexpected_reply', message, { status });
   }

@@ -1,10 +1,11 @@
-import { type Environment, invalidSettings, readSettingsFile } from './settings.ts';
+import { ciRemedy, findCiToken } from './ci-token.ts';
+import { type Environment, invalidSettings, readSettingsFile, type Settings } from './settings.ts';
 
 /** The variables through which a caller proves who it is. A run's child process gets none of them. */
 export const IDENTITY_VARIABLES = ['SUBLET_TOKEN', 'SUBLET_TOKEN_FILE', 'SUBLET_TOKEN_COMMAND'] as const;
 
 const COMMAND_TIMEOUT_MS = 30_000;
-const MAX_TOKEN_LENGTH = 12 * 1024;
+const MAX_TOKEN_LENGTH = 16 * 1024;
 
 export function checkedToken(text: string, source: string): string {
   const token = text.trim();
@@ -38,10 +39,24 @@ async function runTokenCommand(
   });
 }
 
-export async function identityTokenFrom(env: Environment, signal?: AbortSignal): Promise<string> {
+interface TokenOptions {
+  readonly token?: string | undefined;
+  readonly env?: Environment | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** The token that was given, else one that a variable names, else the CI job's own. */
+export async function identityTokenFor(
+  { token, env = process.env, signal }: TokenOptions,
+  { address }: Settings,
+): Promise<string> {
+  if (token !== undefined) return checkedToken(token, 'the token option');
   const [variable, ...others] = IDENTITY_VARIABLES.filter((name) => env[name]);
-  if (variable === undefined)
-    throw invalidSettings(`There is no token. Set one of ${IDENTITY_VARIABLES.join(', ')}.`);
+  if (variable === undefined) {
+    const found = await findCiToken(env, env.SUBLET_AUDIENCE || address, signal);
+    if (found) return checkedToken(found.text, found.source);
+    throw invalidSettings(`There is no token. Set one of ${IDENTITY_VARIABLES.join(', ')}.${ciRemedy(env)}`);
+  }
   if (others.length > 0)
     throw invalidSettings(`${[variable, ...others].join(' and ')} are set. Set only one of them.`);
   const value = env[variable] ?? '';

@@ -1,7 +1,9 @@
 export type { Lease, OpenedLease } from '../api/leases.ts';
+export type { Role } from '../api/policy.ts';
 export type { Receipt } from '../api/runs.ts';
 export { SubletError, type SubletErrorCode } from './errors.ts';
 export type { ExpiringLease, LostLease } from './holdings.ts';
+export { listRoles, type ListRolesOptions } from './roles.ts';
 export type { CallOptions, OpenOptions, Run, RunListeners } from './run.ts';
 export type { ConnectOptions } from './settings.ts';
 export { type BeginOptions, beginRun, type JoinOptions, joinRun, startRun } from './start-run.ts';

@@ -11,7 +11,10 @@ const SLOW_OPEN_PATIENCE_MS = 3 * 60_000;
 export function mayPass(error: unknown): boolean {
   if (!(error instanceof SubletError)) return false;
   if (error.code === 'unexpected_reply') return [429, 502, 503, 504].includes(error.status ?? 0);
-  return error.code === 'unreachable' || error.code === 'open_in_progress' || error.status === 503;
+  return (
+    error.status === 503 ||
+    ['unreachable', 'open_in_progress', 'unknown_signing_key', 'rate_limited'].includes(error.code)
+  );
 }
 
 /** Repeats a call that is safe to repeat. When time is up, the last error is the result. */

@@ -143,6 +143,16 @@ export class Run {
     return lease;
   }
 
+  /**
+   * A token for this run that opens only the given roles, to hand to a child process.
+   *
+   * @example
+   * const env = { ...process.env, SUBLET_RUN_TOKEN: await run.narrowedToken(['orders-readonly']) };
+   */
+  async narrowedToken(roles: readonly string[], options: CallOptions = {}): Promise<string> {
+    return (await this.#call<{ token: string }>('POST', '/v1/runs/self/tokens', options, { roles })).token;
+  }
+
   /** The run and all of its leases as the broker has them, without secrets. */
   receipt(options: CallOptions = {}): Promise<Receipt> {
     return this.#call('GET', '/v1/runs/self', options);
@@ -191,8 +201,15 @@ export class Run {
     return this.#parts.http.send({ ...call, token: this.#parts.token, timeoutMs });
   }
 
-  #call<Reply>(method: Call['method'], path: string, { signal }: CallOptions): Promise<Reply> {
-    return retrying(this.#parts.settings.retryTimeoutMs, signal, () => this.#send({ method, path, signal }));
+  #call<Reply>(
+    method: Call['method'],
+    path: string,
+    { signal }: CallOptions,
+    body?: unknown,
+  ): Promise<Reply> {
+    return retrying(this.#parts.settings.retryTimeoutMs, signal, () =>
+      this.#send({ method, path, signal, body }),
+    );
   }
 
   #stop(why: SubletError): void {

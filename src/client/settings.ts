@@ -21,6 +21,8 @@ export interface Settings {
   readonly address: string;
   readonly ca: string | undefined;
   readonly retryTimeoutMs: number;
+  /** The same, until a broker has answered once. Until then a mistyped address is likelier than an outage. */
+  readonly firstContactMs: number;
 }
 
 export function invalidSettings(message: string): SubletError {
@@ -68,5 +70,7 @@ export function resolveSettings(options: ConnectOptions): Settings {
     address: addressOf(options.address ?? (env.SUBLET_ADDR || 'http://127.0.0.1:8420')),
     ca: caCertFile ? caOf(caCertFile) : undefined,
     retryTimeoutMs: retrySeconds * 1000,
+    firstContactMs:
+      options.retryTimeoutSeconds !== undefined || env.SUBLET_RETRY_TIMEOUT ? retrySeconds * 1000 : 10_000,
   };
 }

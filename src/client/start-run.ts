@@ -1,18 +1,15 @@
 import type { BegunRun, Heartbeat } from '../api/runs.ts';
 import { SubletError } from './errors.ts';
 import { type Call, Http } from './http.ts';
-import { checkedToken, identityTokenFrom } from './identity-token.ts';
+import { checkedToken, identityTokenFor } from './identity-token.ts';
 import { retrying } from './retry.ts';
 import { CALL_TIMEOUT_MS, type CallOptions, Run, type RunListeners } from './run.ts';
-import { type ConnectOptions, resolveSettings } from './settings.ts';
-
-/** Until a broker has answered once, a mistyped address is likelier than an outage. */
-const FIRST_CONTACT_TIMEOUT_MS = 10_000;
+import { type ConnectOptions, resolveSettings, type Settings } from './settings.ts';
 
 export interface JoinOptions extends ConnectOptions, RunListeners, CallOptions {}
 
 export interface BeginOptions extends JoinOptions {
-  /** An identity's token. Default: from `SUBLET_TOKEN`, `SUBLET_TOKEN_FILE` or `SUBLET_TOKEN_COMMAND`. */
+  /** An identity's token. Default: from `SUBLET_TOKEN`, `SUBLET_TOKEN_FILE`, `SUBLET_TOKEN_COMMAND` or the CI system. */
   token?: string | undefined;
   /** The only roles that the run may open. Default: every role that allows the caller. */
   roles?: readonly string[] | undefined;
@@ -24,18 +21,20 @@ export interface BeginOptions extends JoinOptions {
 
 async function connect(
   options: JoinOptions,
-  firstCall: () => Promise<Pick<Call, 'path' | 'token' | 'body'>>,
+  firstCall: (settings: Settings) => Promise<Pick<Call, 'path' | 'token' | 'body'>>,
 ): Promise<Run> {
   const { signal } = options;
   const settings = resolveSettings(options);
-  const isExplicit =
-    options.retryTimeoutSeconds !== undefined || (options.env ?? process.env).SUBLET_RETRY_TIMEOUT;
-  const patienceMs = isExplicit ? settings.retryTimeoutMs : FIRST_CONTACT_TIMEOUT_MS;
-  const call = { ...(await firstCall()), method: 'POST', timeoutMs: CALL_TIMEOUT_MS, signal } as const;
+  const call = {
+    ...(await firstCall(settings)),
+    method: 'POST',
+    timeoutMs: CALL_TIMEOUT_MS,
+    signal,
+  } as const;
   const http = new Http(settings);
   try {
     // A repeated begin may leave a run that nobody holds. It has no leases, and times out.
-    const run = await retrying(patienceMs, signal, () => http.send<BegunRun | Heartbeat>(call));
+    const run = await retrying(settings.firstContactMs, signal, () => http.send<BegunRun | Heartbeat>(call));
     if (typeof run.id !== 'string' || typeof run.heartbeat_timeout_seconds !== 'number') {
       throw new SubletError(
         'unexpected_reply',
@@ -57,11 +56,10 @@ async function connect(
  * const run = await beginRun({ roles: ['orders-db'], heartbeatTimeoutSeconds: 10 });
  */
 export function beginRun(options: BeginOptions = {}): Promise<Run> {
-  const { token, roles, labels, heartbeatTimeoutSeconds, env = process.env, signal } = options;
-  return connect(options, async () => ({
+  const { roles, labels, heartbeatTimeoutSeconds } = options;
+  return connect(options, async (settings) => ({
     path: '/v1/runs',
-    token:
-      token === undefined ? await identityTokenFrom(env, signal) : checkedToken(token, 'the token option'),
+    token: await identityTokenFor(options, settings),
     body: { roles, labels, heartbeat_timeout_seconds: heartbeatTimeoutSeconds },
   }));
 }

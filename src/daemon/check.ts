@@ -7,7 +7,7 @@ import { configWarnings } from './config/warnings.ts';
 import { createProviders, stopProviders } from './providers.ts';
 
 export interface CheckResult extends Finding {
-  /** `config`, `store`, or `provider NAME`. */
+  /** `config`, `store`, `identity NAME` or `provider NAME`. */
   readonly subject: string;
 }
 
@@ -32,6 +32,14 @@ async function checkStore(config: ResolvedConfig): Promise<Finding[]> {
 export async function* checkServices(config: ResolvedConfig): AsyncGenerator<CheckResult> {
   for (const message of configWarnings(config)) yield { subject: 'config', level: 'warning', message };
   for (const finding of await checkStore(config)) yield { subject: 'store', ...finding };
+  for (const { name, issuer, keys } of config.issuers) {
+    const failure = await keys.refresh();
+    yield {
+      subject: `identity ${name}`,
+      level: failure ? 'error' : 'ok',
+      message: failure ?? `${issuer} publishes its keys.`,
+    };
+  }
   const providers = await createProviders(config, systemClock, silent());
   try {
     for (const { name, roles } of config.providers) {

@@ -1,6 +1,7 @@
 import type { AddressInfo } from 'node:net';
 import { createAuthenticator } from '../identity/authenticator.ts';
 import { compileRules } from '../identity/rules.ts';
+import { createWebhookReader } from '../identity/webhooks.ts';
 import { Broker } from '../leases/broker.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import { within } from '../leases/support/waiting.ts';
@@ -14,7 +15,8 @@ import { openBackend, StartError } from './backend.ts';
 import { DEFAULT_LISTEN, parseEndpoint } from './config/addresses.ts';
 import type { ResolvedConfig } from './config/resolve.ts';
 import { configWarnings } from './config/warnings.ts';
-import { createProviders, policyOf, type Providers, stopProviders } from './providers.ts';
+import { policyOf } from './policy.ts';
+import { createProviders, type Providers, stopProviders } from './providers.ts';
 
 /** Beyond an open's wait. A client that has not finished sending its request by then is cut off. */
 const CLOSE_SLACK_MS = 5_000;
@@ -50,7 +52,8 @@ async function assemble(
   const services = {
     broker,
     log,
-    authenticator: createAuthenticator(config.identities),
+    authenticator: createAuthenticator(config.identities, config.issuers),
+    readWebhook: createWebhookReader(config.issuers),
     isOperator: compileRules(config.file.operators ?? []),
     version,
     metrics: {

@@ -5,4 +5,5 @@ export { loadConfig } from './config/load.ts';
 export { resolveConfig } from './config/resolve.ts';
 export { type Daemon, startDaemon } from './daemon.ts';
 export { DEV_ROLE, devConfig } from './dev-config.ts';
+export { explainPolicy } from './explain-policy.ts';
 export { vaultSetup } from './vault-setup.ts';

@@ -1,16 +1,20 @@
 import type { Context, Ports } from './context.ts';
 import { BrokerError } from './errors.ts';
 import { introspect, type LiveToken } from './introspection.ts';
+import { finishJobs, windDownAll } from './jobs/finish-jobs.ts';
 import { type Lease, moveTo } from './model/lease.ts';
+import type { Denial, DenialRecord } from './model/notes.ts';
 import type { Caller, Run } from './model/run.ts';
 import { leaseClosed, openInProgress } from './opening/idempotency.ts';
 import { openLease, type OpenRequest } from './opening/open-lease.ts';
 import type { OpenedLease } from './opening/secret.ts';
+import type { Role } from './ports/policy.ts';
 import type { WakeUpHandler } from './ports/store.ts';
 import { Presence } from './presence.ts';
 import * as queries from './queries.ts';
 import { Records } from './records.ts';
-import { authenticateRun, type RunAccess } from './runs/access.ts';
+import { authenticateRun, narrowToken, type RunAccess } from './runs/access.ts';
+import { countRequest, keepDenial, rolesOf } from './runs/admission.ts';
 import { type BeginRequest, beginRun } from './runs/begin-run.ts';
 import { refuseFurtherOpens, settleRunOf, windDown } from './runs/end-run.ts';
 import { heartbeat, type HeartbeatReport, noteHeartbeat } from './runs/heartbeat.ts';
@@ -78,6 +82,37 @@ export class Broker {
 
   authenticateRun(token: string): Promise<RunAccess> {
     return authenticateRun(this.#context, token);
+  }
+
+  async narrowToken(access: RunAccess, runId: string, roles: readonly string[]): Promise<string> {
+    await noteHeartbeat(this.#context, await this.#reachRun(access, runId));
+    return narrowToken(this.#context, access, roles);
+  }
+
+  /** Resolves to the number of runs that this ended. */
+  async finishJobs(keys: readonly string[], keepMs: number): Promise<number> {
+    const runs = await finishJobs(this.#context, keys, keepMs);
+    await this.#waitBriefly(windDownAll(this.#context, runs, 'at_once'));
+    return runs.length;
+  }
+
+  async listRoles(asker: Caller | RunAccess): Promise<Role[]> {
+    const [caller, named] = 'run' in asker ? [asker.run.caller, asker.roles] : [asker, null];
+    await countRequest(this.#context, caller);
+    return rolesOf(this.#context, caller).filter(({ name }) => named?.includes(name) ?? true);
+  }
+
+  keepDenial(requestId: string, denial: Denial): Promise<void> {
+    return keepDenial(this.#context, requestId, denial);
+  }
+
+  async denial(requestId: string): Promise<DenialRecord> {
+    const record = await this.#context.records.load('denial', `denial_${requestId}`);
+    if (record) return record;
+    throw new BrokerError(
+      'not_found',
+      "No denial with that request id is kept. Look for the id in the broker's log.",
+    );
   }
 
   async heartbeat(access: RunAccess, runId: string): Promise<HeartbeatReport> {

@@ -2,14 +2,21 @@
 // stored format.
 import type { Guard } from './model/guard.ts';
 import { isBeingRevoked, isFinal, type Lease } from './model/lease.ts';
+import type { DenialRecord, FinishedJob } from './model/notes.ts';
 import type { Run } from './model/run.ts';
 import type { Entry } from './ports/store.ts';
+import { jobRecordId } from './tokens.ts';
 
-export type AnyRecord = Run | Lease | Guard;
+export type AnyRecord = Run | Lease | Guard | FinishedJob | DenialRecord;
 
 export const INDEX = {
   runs: 'runs',
   leases: 'leases',
+  denials: 'denials',
+  denialsOfAccount: (account: string): string => `account:${account}:denials`,
+  runsOfAccount: (account: string): string => `account:${account}:runs`,
+  liveOfAccount: (account: string): string => `account:${account}:live`,
+  runsOfJob: (jobId: string): string => `${jobId}:runs`,
   liveOfRole: (role: string): string => `role:${role}:live`,
   leasesOfRun: (runId: string): string => `${runId}:leases`,
   liveOfRun: (runId: string): string => `${runId}:live`,
@@ -48,12 +55,19 @@ export function roleOfCounter(counter: string): string | undefined {
   return kind === 'leases' ? role : undefined;
 }
 
+function runIndexes({ state, caller }: Run): string[] {
+  if (state !== 'active') return [INDEX.runs];
+  const jobs = caller.job?.keys.map((key) => INDEX.runsOfJob(jobRecordId(key))) ?? [];
+  return [INDEX.runs, INDEX.runsOfAccount(caller.account), ...jobs];
+}
+
 function leaseIndexes(lease: Lease): string[] {
   const { runId, grant, idempotency } = lease;
   const isActive = lease.state === 'active';
   const nearsMax = isActive && grant?.renewable && typeof grant.term?.maxExpiresAt === 'number';
   const indexes = [INDEX.leases, INDEX.leasesOfRun(runId)];
-  if (!isFinal(lease)) indexes.push(INDEX.liveOfRun(runId), INDEX.liveOfRole(lease.role));
+  if (!isFinal(lease))
+    indexes.push(INDEX.liveOfRun(runId), INDEX.liveOfRole(lease.role), INDEX.liveOfAccount(lease.account));
   if (isActive) indexes.push(INDEX.activeOfRun(runId));
   if (lease.lost || nearsMax) indexes.push(INDEX.noticesOfRun(runId));
   // An open that delivered nothing gives its key back, so that a retry can try afresh.
@@ -86,10 +100,14 @@ export function entryOf(record: AnyRecord): Entry {
   });
   switch (record.kind) {
     case 'run':
-      return entry([INDEX.runs], runCounter(state), BOOKKEEPING_LANE);
+      return entry(runIndexes(record), runCounter(state), BOOKKEEPING_LANE);
     case 'lease':
       return entry(leaseIndexes(record), leaseCounter(record.role, state), leaseLane(record));
     case 'guard':
       return entry(guardIndexes(record), null, guardLane(record));
+    case 'job':
+      return entry([], null, BOOKKEEPING_LANE);
+    case 'denial':
+      return entry([INDEX.denials, INDEX.denialsOfAccount(record.caller.account)], null, BOOKKEEPING_LANE);
   }
 }

@@ -1,9 +1,15 @@
+import type { Denial } from './model/notes.ts';
 import { ProviderError } from './ports/provider.ts';
 
 export type BrokerErrorCode =
   | 'invalid_request'
   | 'invalid_params'
   | 'invalid_token'
+  | 'unknown_signing_key'
+  | 'invalid_signature'
+  | 'issuer_unavailable'
+  | 'job_finished'
+  | 'rate_limited'
   | 'forbidden'
   | 'role_not_allowed'
   | 'not_found'
@@ -30,6 +36,16 @@ export class BrokerError extends Error {
     super(message);
     this.code = code;
     this.reason = reason;
+  }
+}
+
+/** The policy says no. Only its message is for the caller. */
+export class DeniedError extends BrokerError {
+  readonly denial: Denial;
+
+  constructor(message: string, denial: Denial) {
+    super('role_not_allowed', message);
+    this.denial = denial;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Entropy } from './ports/secrets.ts';
 
-export type RecordKind = 'run' | 'lease' | 'guard';
+export type RecordKind = 'run' | 'lease' | 'guard' | 'job' | 'denial';
 
 const TOKEN_PREFIXES = { run: 'sbr', lease: 'sbt' } as const;
 type TokenKind = keyof typeof TOKEN_PREFIXES;
@@ -8,6 +8,10 @@ type TokenKind = keyof typeof TOKEN_PREFIXES;
 /** Ids sort by their time of creation, which is what lists page by. */
 export function newId(kind: RecordKind, now: number, entropy: Entropy): string {
   return `${kind}_${Math.floor(now).toString(16).padStart(12, '0')}${entropy.hex(10)}`;
+}
+
+export function jobRecordId(key: string): string {
+  return `job_${key}`;
 }
 
 export function isId(kind: RecordKind, id: string): boolean {

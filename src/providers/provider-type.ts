@@ -47,6 +47,8 @@ export interface ProviderType<Settings extends TSchema = TSchema, With extends T
   readonly settings: Settings;
   /** The schema of a role's `with`. */
   readonly roleSettings: With;
+  /** Keys of `with` that are paths. A claim or var that is put into one cannot add a segment. */
+  readonly segmentedFields?: readonly string[];
   /** What the schema cannot say. Paths start at the provider's entry. */
   checkSettings(settings: Static<Settings>): Fault[];
   /** Paths start at the role. */

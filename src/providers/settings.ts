@@ -23,6 +23,9 @@ export type SecretRef = { readonly env: string } | { readonly file: string };
 export const SECRET_TITLE = 'Secret';
 export const FILE_TITLE = 'File';
 
+/** Stands where a role's settings use a claim, when there is no caller: in checks and printed policies. */
+export const ANY_CLAIM = 'ANY_CLAIM';
+
 export const NAME_PATTERN = '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$';
 
 /** A mapping in which an unknown key is an error. */

@@ -1,15 +1,24 @@
 import { randomBytes } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { errorCodes, fastify, type FastifyReply, type FastifyServerOptions } from 'fastify';
-import { causeOf, framesOf } from '../leases/errors.ts';
-import type { Log } from '../leases/ports/observer.ts';
+import { causeOf, DeniedError, framesOf } from '../leases/errors.ts';
+import type { Log, LogFields } from '../leases/ports/observer.ts';
 import { createDoors, type Door } from './auth.ts';
 import { registerOpenApi } from './openapi.ts';
-import { answerClientError, MAX_BODY_BYTES, problem, problemOf, sendProblem } from './problems.ts';
+import {
+  answerClientError,
+  MAX_BODY_BYTES,
+  MAX_HEADER_BYTES,
+  problem,
+  problemOf,
+  sendProblem,
+} from './problems.ts';
 import { registerHealthRoutes } from './routes/health.ts';
 import { registerIntrospectRoute } from './routes/introspect.ts';
 import { registerLeaseRoutes } from './routes/leases.ts';
+import { registerPolicyRoutes } from './routes/policy.ts';
 import { registerRunRoutes } from './routes/runs.ts';
+import { registerWebhookRoute } from './routes/webhooks.ts';
 import type { App, Services } from './services.ts';
 
 declare module 'fastify' {
@@ -24,6 +33,12 @@ export interface TlsMaterial {
   readonly key: string;
 }
 
+function denialFields(error: unknown): LogFields {
+  if (!(error instanceof DeniedError)) return {};
+  const { caller, role, causes } = error.denial;
+  return { identity: caller.identity, job: caller.job?.name, role, failed_conditions: causes.join('; ') };
+}
+
 /** Logs the route's pattern and never the URL, which a caller may have put a token into. */
 function answerError(log: Log, error: unknown, reply: FastifyReply): FastifyReply {
   const { id, method, routeOptions, ip } = reply.request;
@@ -31,7 +46,10 @@ function answerError(log: Log, error: unknown, reply: FastifyReply): FastifyRepl
   const known = problemOf(error);
   if (!known) log.error({ ...request, cause: causeOf(error), stack: framesOf(error) }, 'request crashed');
   else if (known.code !== 'open_in_progress')
-    log.info({ ...request, code: known.code, detail: known.detail }, 'request refused');
+    log.info(
+      { ...request, code: known.code, detail: known.detail, ...denialFields(error) },
+      'request refused',
+    );
   return sendProblem(
     reply,
     known ?? problem('internal_error', "The broker hit a fault. Its log has the request's id."),
@@ -60,7 +78,7 @@ function addHooks(app: App, { metrics }: Services): void {
   });
   app.addHook('onSend', ({ method, routeOptions }, reply, _payload, done) => {
     if (routeOptions.url?.startsWith('/v1/'))
-      metrics.countRequest(method, routeOptions.url.replace(':id', '{id}'), reply.statusCode);
+      metrics.countRequest(method, routeOptions.url.replace(/:(\w+)/, '{$1}'), reply.statusCode);
     reply.header('cache-control', 'no-store');
     // A connection that is kept alive would hold up the stop.
     if (closing) reply.header('connection', 'close');
@@ -76,17 +94,24 @@ export async function buildApp(services: Services, tls?: TlsMaterial): Promise<A
     // Longer than the usual 60 s of a load balancer, which would otherwise reuse a closed connection.
     keepAliveTimeout: 72_000,
     return503OnClosing: false,
-    genReqId: () => randomBytes(8).toString('hex'),
+    genReqId: () => randomBytes(16).toString('hex'),
     ajv: { customOptions: { removeAdditional: false, coerceTypes: false, allowUnionTypes: true } },
     clientErrorHandler: answerClientError,
     frameworkErrors: (error, _request, reply) => void answerError(services.log, error, reply),
   };
   const app = fastify({
     ...options,
-    ...(tls && { https: tls }),
+    ...(tls
+      ? { https: { ...tls, maxHeaderSize: MAX_HEADER_BYTES } }
+      : { http: { maxHeaderSize: MAX_HEADER_BYTES } }),
   }).withTypeProvider<TypeBoxTypeProvider>() as App;
 
-  app.setErrorHandler((error, _request, reply) => answerError(services.log, error, reply));
+  app.setErrorHandler(async (error, request, reply) => {
+    // If this fails, the log still has the denial.
+    if (error instanceof DeniedError)
+      await services.broker.keepDenial(request.id, error.denial).catch(() => undefined);
+    return answerError(services.log, error, reply);
+  });
   app.setNotFoundHandler((_request, reply) =>
     sendProblem(reply, problem('not_found', 'No route has this method and path. /openapi.json lists them.')),
   );
@@ -98,6 +123,8 @@ export async function buildApp(services: Services, tls?: TlsMaterial): Promise<A
   registerHealthRoutes(app, services);
   registerRunRoutes(app, services, doors);
   registerLeaseRoutes(app, services, doors);
+  registerPolicyRoutes(app, services, doors);
+  await app.register(async (scope: App) => registerWebhookRoute(scope, services));
   await app.register(async (scope: App) => registerIntrospectRoute(scope, services, doors));
   await app.ready();
   return app;

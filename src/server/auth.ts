@@ -18,6 +18,7 @@ export interface Doors {
   readonly identity: Door<Caller>;
   readonly run: Door<RunAccess>;
   readonly operator: Door<Caller>;
+  readonly identityOrRun: Door<Caller | RunAccess>;
   readonly runOrOperator: Door<Actor>;
 }
 
@@ -81,6 +82,9 @@ export function createDoors(services: Services): Doors {
     identity: door(['identity'], identity),
     run: door(['run'], run),
     operator: door(['operator'], operator),
+    identityOrRun: door<Caller | RunAccess>(['identity', 'run'], (token) =>
+      isRunToken(token) ? run(token) : identity(token),
+    ),
     runOrOperator: door(['run', 'operator'], async (token) =>
       isRunToken(token) ? run(token) : { operator: await operator(token) },
     ),

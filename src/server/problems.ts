@@ -4,7 +4,14 @@ import type { ConnectionError, FastifyError, FastifyReply, FastifySchemaValidati
 import { type Problem, PROBLEM_STATUS, type ProblemCode } from '../api/problems.ts';
 import { BrokerError } from '../leases/errors.ts';
 
+/** Far above the longest token that is accepted, so that an oversized one is told that it is. */
+export const MAX_HEADER_BYTES = 128 * 1024;
 export const MAX_BODY_BYTES = 64 * 1024;
+const RETRY_AFTER_SECONDS: Partial<Record<ProblemCode, number>> = {
+  open_in_progress: 1,
+  unknown_signing_key: 5,
+  rate_limited: 60,
+};
 const CONTENT_TYPE = 'application/problem+json';
 
 export function problem(code: ProblemCode, detail: string, reason?: string): Problem {
@@ -43,7 +50,11 @@ export function problemOf(error: unknown): Problem | undefined {
   const { code, statusCode, validation, validationContext } = error as Partial<FastifyError>;
   if (validation?.[0])
     return problem('invalid_request', describeInvalid(validationContext ?? 'request', validation[0]));
-  if (statusCode === 413) return problem('body_too_large', 'The body is larger than the limit of 64 KiB.');
+  if (statusCode === 413)
+    return problem(
+      'body_too_large',
+      'The body is larger than the limit of 64 KiB, or of 8 MiB for a webhook.',
+    );
   if (statusCode === 415)
     return problem('unsupported_media_type', 'Send the body as "Content-Type: application/json".');
   if (code === 'FST_ERR_CTP_INVALID_JSON_BODY')
@@ -57,7 +68,8 @@ export function problemOf(error: unknown): Problem | undefined {
 }
 
 export function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
-  if (body.status === 503 || body.code === 'open_in_progress') reply.header('retry-after', '1');
+  const retryAfter = body.status === 503 ? 1 : RETRY_AFTER_SECONDS[body.code];
+  if (retryAfter) reply.header('retry-after', retryAfter);
   if (body.status === 401) reply.header('www-authenticate', 'Bearer realm="sublet"');
   return reply
     .code(body.status)
@@ -71,7 +83,7 @@ export function answerClientError(error: ConnectionError, socket: Socket): void 
   const known: Record<string, Problem> = {
     HPE_HEADER_OVERFLOW: problem(
       'headers_too_large',
-      'The URL and headers are larger than the limit of 16 KiB.',
+      'The URL and headers are larger than the limit of 128 KiB.',
     ),
     ERR_HTTP_REQUEST_TIMEOUT: problem('request_timeout', 'The request did not arrive whole within 30 s.'),
   };

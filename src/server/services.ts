@@ -8,6 +8,7 @@ import type {
 } from 'fastify';
 import type { Authenticator } from '../identity/authenticator.ts';
 import type { Matcher } from '../identity/rules.ts';
+import type { WebhookReader } from '../identity/webhooks.ts';
 import type { Broker } from '../leases/broker.ts';
 import type { Log } from '../leases/ports/observer.ts';
 
@@ -15,6 +16,7 @@ import type { Log } from '../leases/ports/observer.ts';
 export interface Services {
   readonly broker: Broker;
   readonly authenticator: Authenticator;
+  readonly readWebhook: WebhookReader;
   readonly isOperator: Matcher;
   readonly log: Log;
   readonly version: string;

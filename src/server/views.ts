@@ -1,9 +1,12 @@
 // Records as the API shows them. Every field is named, so that a new one in a record stays inside.
 import type { Introspection } from '../api/introspection.ts';
 import type * as leases from '../api/leases.ts';
+import type * as policy from '../api/policy.ts';
 import type * as runs from '../api/runs.ts';
 import type { LiveToken } from '../leases/introspection.ts';
+import type { DenialRecord } from '../leases/model/notes.ts';
 import type { Run } from '../leases/model/run.ts';
+import type { Role } from '../leases/ports/policy.ts';
 import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
 import type { LeaseStatus, Receipt } from '../leases/status.ts';
 
@@ -46,6 +49,8 @@ export function runView(run: Run): runs.Run {
     state: run.state,
     end_reason: run.endReason,
     identity: run.caller.identity,
+    name: run.caller.job?.name ?? null,
+    url: run.caller.job?.url ?? null,
     roles: run.roles && [...run.roles],
     labels: run.labels,
     heartbeat_timeout_seconds: run.heartbeatTimeoutMs / 1000,
@@ -57,7 +62,12 @@ export function runView(run: Run): runs.Run {
 }
 
 export function receiptView({ run, seenAt, leases: statuses }: Receipt): runs.Receipt {
-  return { ...runView(run), last_heartbeat_at: time(seenAt), leases: statuses.map(leaseView) };
+  return {
+    ...runView(run),
+    claims: run.caller.claims,
+    last_heartbeat_at: time(seenAt),
+    leases: statuses.map(leaseView),
+  };
 }
 
 export function heartbeatView(run: Run, { activeIds, lost, nearingMax }: HeartbeatReport): runs.Heartbeat {
@@ -89,4 +99,20 @@ export function introspectionView(token: LiveToken | undefined): Introspection {
     role: lease.role,
     run_id: run.id,
   };
+}
+
+export function roleView({ name, description, provider, env, files, params }: Role): policy.Role {
+  return {
+    name,
+    description,
+    provider,
+    env: Object.keys(env),
+    files: Object.keys(files),
+    params: [...params],
+  };
+}
+
+export function denialView({ caller, role, causes, createdAt }: DenialRecord): policy.Denial {
+  const { identity, claims, job } = caller;
+  return { identity, name: job?.name ?? null, claims, role, causes: [...causes], denied_at: time(createdAt) };
 }

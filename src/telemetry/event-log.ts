@@ -43,7 +43,7 @@ function logEvent(log: Log, event: BrokerEvent): void {
       const { id, caller, state, endReason } = event.run;
       const messages = { active: 'run begun', ending: 'run ending', ended: 'run ended' };
       return log.info(
-        { run_id: id, identity: caller.identity, end_reason: endReason ?? undefined },
+        { run_id: id, identity: caller.identity, job: caller.job?.name, end_reason: endReason ?? undefined },
         messages[state],
       );
     }

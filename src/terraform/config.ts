@@ -26,7 +26,7 @@ export const PROVIDER_SCHEMA: Schema<ProviderConfig> = {
       use: 'optional',
       sensitive: true,
       description:
-        "An identity's token. Default: join the run in SUBLET_RUN_TOKEN, or use the SUBLET_TOKEN variables.",
+        "An identity's token. Default: join the run in SUBLET_RUN_TOKEN, or use the SUBLET_TOKEN variables or the CI job's own.",
     },
     ca_cert_file: {
       type: 'string',

@@ -10,7 +10,8 @@ folder=${0%/*}
 executable=$folder/../${folder##*/}.bin
 [ -x "$executable" ] && exec "$executable"
 # The process is short-lived, and starting more of V8's worker threads costs more than they save.
-command -v node >/dev/null && exec node --v8-pool-size=1 "$0"
+node=${SUBLET_NODE:-node}
+command -v "$node" >/dev/null && exec "$node" --v8-pool-size=1 "$0"
 command -v terraform-provider-sublet >/dev/null && exec terraform-provider-sublet
 
 # Terraform shows this line, since it is not a handshake.

@@ -19,6 +19,7 @@ const EXPLANATIONS: Partial<Record<SubletErrorCode, Explanation>> = {
     summary: 'The Sublet provider is misconfigured',
     provider: '"token" and "ca_cert_file"',
   },
+  unknown_signing_key: { summary: 'The Sublet broker refused the token', provider: '"token"' },
   role_not_allowed: { summary: 'The role is unknown or not allowed', attribute: 'role' },
   quota_exceeded: { summary: 'Too many live leases', attribute: 'role' },
   provider_refused: { summary: 'The credential was refused at its source', attribute: 'role' },

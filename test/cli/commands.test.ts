@@ -15,7 +15,9 @@ describe('sublet dev', () => {
       'it greeted',
       () => /SUBLET_ADDR=.*sublet exec .*(?=\n)/.exec(dev.stdout)?.[0],
     );
-    expect(await mustRun('sh', ['-c', line], { cwd: '/' })).toMatch(/^leased: \S+\n$/);
+    expect(await mustRun('sh', ['-c', line], { cwd: '/' })).toMatch(
+      /^a token of \d+ characters, masked: \*\*\*\n$/,
+    );
     expect(await runSublet(['dev', '--port', port])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('another program is using it'),
@@ -73,7 +75,10 @@ describe('sublet serve', () => {
         ...env,
       });
     expect(await exec({})).toMatchObject({ code: 125, stderr: expect.stringContaining('SUBLET_CACERT') });
-    expect(await exec({ SUBLET_CACERT: caFile })).toMatchObject({ code: 0, stderr: '' });
+    expect(await exec({ SUBLET_CACERT: caFile })).toMatchObject({
+      code: 0,
+      stderr: 'sublet: Revoked: api.\n',
+    });
   });
 });
 
@@ -92,5 +97,5 @@ it('sublet check --offline needs no secret and no server, and plain check needs 
 it("the package's export is the client library", async () => {
   const script = 'import * as sublet from "sublet"; console.log(Object.keys(sublet).join())';
   const { stdout } = await run(process.execPath, ['--input-type=module', '-e', script], { cwd: ROOT });
-  expect(stdout).toBe('SubletError,beginRun,joinRun,startRun\n');
+  expect(stdout).toBe('SubletError,beginRun,joinRun,listRoles,startRun\n');
 });

@@ -31,7 +31,7 @@ const LISTENER = `
 
 async function startListener(...flags: string[]) {
   const sublet = startSublet(
-    ['exec', '--role', 'api', ...flags, '--', process.execPath, '-e', LISTENER],
+    ['exec', '--no-mask', '--role', 'api', ...flags, '--', process.execPath, '-e', LISTENER],
     broker.clientEnv,
   );
   const token = await sublet.until('the command ran', () => /sbt_\w+(?=\n)/.exec(sublet.stdout)?.[0]);
@@ -41,6 +41,7 @@ async function startListener(...flags: string[]) {
 describe('sublet exec', () => {
   it("gives the command each role's env and the run's token, but not the caller's", async () => {
     const { stdout, stderr, code } = await exec([
+      '--no-mask',
       '--role',
       'api',
       '--role',
@@ -51,7 +52,8 @@ describe('sublet exec', () => {
       'JSON.stringify(process.env)',
     ]);
     const env = JSON.parse(stdout);
-    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    expect(code).toBe(0);
+    expect(stderr).toMatch(/^sublet: Revoked: (api, other|other, api)\.\n$/);
     expect(env).toMatchObject({
       API_TOKEN: expect.stringMatching(/^sbt_/),
       OTHER_TOKEN: expect.stringMatching(/^sbt_/),
@@ -104,6 +106,47 @@ describe('sublet exec', () => {
       code: 125,
       stderr: expect.stringContaining('may not open the role "api"'),
     });
+  });
+
+  it('gives a nested command no more roles than its own exec named, though the outer run has more', async () => {
+    const inner = (role: string) => [process.execPath, SUBLET, 'exec', '--role', role, '--'];
+    const nested = (role: string) =>
+      exec(['--allow-role', 'api', '--allow-role', 'other', '--', ...inner('api'), ...inner(role), 'true']);
+    expect((await nested('api')).code).toBe(0);
+    expect(await nested('other')).toMatchObject({
+      code: 125,
+      stderr: expect.stringContaining('may not open the role "other"'),
+    });
+  });
+
+  it("withholds the CI job's identity, and copies of the caller's token, unless told to keep it", async () => {
+    const env = {
+      ...broker.clientEnv,
+      COPY: TOKENS.laptop,
+      ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'a',
+      TFC_WORKLOAD_IDENTITY_TOKEN: 'b',
+    };
+    const show = [
+      '--',
+      'sh',
+      '-c',
+      'echo "$SUBLET_TOKEN|${COPY:+copy}|$ACTIONS_ID_TOKEN_REQUEST_TOKEN|$TFC_WORKLOAD_IDENTITY_TOKEN"',
+    ];
+    expect((await runSublet(['exec', ...show], env)).stdout).toBe('|||\n');
+    expect((await runSublet(['exec', '--keep-ci-identity', ...show], env)).stdout).toBe('|copy|a|b\n');
+  });
+
+  it('stops the command when a lease is lost, with --on-loss stop', async () => {
+    const { sublet, token, signals } = await startListener('--heartbeat-timeout', '2s', '--on-loss', 'stop');
+    await broker.request('DELETE', `/v1/leases/${(await broker.introspect(token)).jti}`, {
+      token: TOKENS.ops,
+    });
+    // This command ignores SIGTERM, so it is killed in the end.
+    expect(await sublet.finished).toMatchObject({
+      code: 124,
+      stderr: expect.stringMatching(/is lost \(operator\).*Stopping.*Revoked: api/s),
+    });
+    expect(signals()).toEqual(['SIGTERM']);
   });
 
   it('forwards signals, and revokes only after the command has exited', async () => {

@@ -299,7 +299,7 @@ describe('the published schema', () => {
       if (key === 'properties') for (const name of Object.keys(value)) keys.add(name);
       return value;
     });
-    const docs = ['configuration', 'vault', 'token-provider']
+    const docs = ['configuration', 'vault', 'token-provider', 'policy']
       .map((page) => readDoc(`docs/${page}.md`))
       .join();
     expect([...keys].filter((key) => !new RegExp(`[\`. ]${key}[\`.:]`).test(docs))).toEqual([]);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
+import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 const TIMEOUT = { heartbeatTimeoutMs: 30 * SECOND };
 
@@ -94,6 +94,21 @@ describe('a run', () => {
     await world.clock.advance(2 * SECOND);
     expect(await run.state()).toMatchObject({ state: 'ended', endReason: 'completed' });
     expect(world.fake.things.size).toBe(0);
+  });
+
+  it("is ended by a wake-up if its job's webhook gets no further, and the job is forgotten in time", async () => {
+    const world = createWorld();
+    const key = 'a'.repeat(32);
+    const caller = { ...CALLER, job: { name: 'job', url: null, keys: [key] } };
+    const run = await world.begin({}, caller);
+    await run.open();
+    world.faults.swallowReply = ({ changes }) => changes[0].id.startsWith('job');
+    expect(await codeOf(world.broker.finishJobs([key], 5 * MINUTE))).toBe('store_unavailable');
+    await world.clock.advance(2 * SECOND);
+    expect(await run.state()).toMatchObject({ state: 'ended', endReason: 'webhook' });
+    expect(await codeOf(world.begin({}, caller))).toBe('job_finished');
+    await world.clock.advance(5 * MINUTE);
+    expect(await world.store.read(`job_${key}`)).toBeUndefined();
   });
 
   it('is removed whole once its retention has passed', async () => {

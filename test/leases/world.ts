@@ -9,8 +9,8 @@ import { createSecrets, systemEntropy } from '../../src/store/sealing.ts';
 
 export const SECOND = 1_000;
 export const MINUTE = 60 * SECOND;
-export const CALLER = { identity: 'ci', claims: {} };
-export const OPERATOR = { operator: { identity: 'ops', claims: {} } };
+export const CALLER = { identity: 'ci', claims: {}, account: 'ci', job: null };
+export const OPERATOR = { operator: { ...CALLER, identity: 'ops' } };
 
 export class VirtualClock {
   private time = Date.UTC(2030, 0, 1);
@@ -159,14 +159,15 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
         {
           name,
           provider: 'fake',
-          source: fake.source(traits),
+          files: {},
           env,
           maxLeases,
-          allows: () => true,
+          admit: (): object => ({ source: fake.source(traits) }),
           allowsIntrospection: () => false,
         },
       ]),
     ),
+    quotas: new Map(),
     limits: {
       heartbeatTimeoutMs: 60 * MINUTE,
       maxHeartbeatTimeoutMs: 60 * MINUTE,
@@ -208,8 +209,8 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
     },
 
     /** A client's view of one run. Each call authenticates anew, as a request does. */
-    async begin(request = {}) {
-      const { run, token } = await world.broker.beginRun(CALLER, request);
+    async begin(request = {}, caller: any = CALLER) {
+      const { run, token } = await world.broker.beginRun(caller, request);
       const access = () => world.broker.authenticateRun(token);
       return {
         id: run.id,

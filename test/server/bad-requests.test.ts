@@ -66,7 +66,7 @@ it('odd paths, queries, headers and content types get problem documents', async 
   expectProblem(await operator('/v1/leases?cursor=x'), 400, 'next_cursor');
   expectProblem(await operator('/v1/leases?rol=api'), 400, 'unknown field "rol"');
   expectProblem(await run.tryOpen('api', { key: 'k'.repeat(256) }), 400, '255 characters');
-  expectProblem(await broker.request('GET', '/v1/runs', { token: 'x'.repeat(20_000) }), 431, '16 KiB');
+  expectProblem(await broker.request('GET', '/v1/runs', { token: 'x'.repeat(140_000) }), 431, '128 KiB');
   const form = {
     token: TOKENS.laptop,
     body: '{}',

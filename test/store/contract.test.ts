@@ -64,17 +64,19 @@ function contract(create: () => Promise<Backend>) {
       { kind: 'state', id: 'run', state: 'active' },
       { kind: 'seenAt', id: 'run', seenAt: 5 },
       { kind: 'room', index: 'full', max: 2 },
+      { kind: 'absent', id: 'missing' },
     ];
     const failing = [
       { kind: 'state', id: 'run', state: 'ending' },
       { kind: 'state', id: 'missing', state: 'active' },
       { kind: 'seenAt', id: 'run', seenAt: 4 },
+      { kind: 'absent', id: 'run' },
       { kind: 'room', index: 'full', max: 1 },
       { kind: 'room', index: 'empty', max: 0 },
     ];
     for (const condition of failing) {
       const conditions = [...holding, condition, ...failing];
-      expect(await save(null, entry('a'), { conditions })).toEqual({ outcome: 'unmet', position: 3 });
+      expect(await save(null, entry('a'), { conditions })).toEqual({ outcome: 'unmet', position: 4 });
     }
     expect(await save(null, entry('a'), { conditions: holding })).toEqual({ outcome: 'saved' });
   });
@@ -120,6 +122,13 @@ function contract(create: () => Promise<Backend>) {
     expect((await backend.store.read('run'))!.seenAt).toBe(at);
     expect(await backend.store.touch({ id: 'missing', at }, 'active')).toBe(false);
     expect(await backend.store.read('missing')).toBeUndefined();
+  });
+
+  it('tallies each name apart, and afresh once its window has passed', async () => {
+    expect(await Promise.all(['a', 'a', 'b'].map((name) => backend.store.tally(name, 500)))).toEqual([
+      1, 2, 1,
+    ]);
+    await expect.poll(() => backend.store.tally('a', 500)).toBe(1);
   });
 
   it('tells when pulses resumed after a pause', async () => {

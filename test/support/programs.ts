@@ -14,6 +14,7 @@ const PROGRAMS = {
   terraform: { spec: 'terraform=1.15.5', file: 'terraform', pinnedOnly: true },
   oldTerraform: { spec: 'terraform=1.10.3', file: 'terraform', pinnedOnly: true },
   tofu: { spec: 'opentofu=1.11.5', file: 'tofu', pinnedOnly: true },
+  actionlint: { spec: 'actionlint=1.7.12', file: 'actionlint' },
   postgresProvider: { spec: 'terraform-provider-postgresql=1.26.0', folder: 'plugins', pinnedOnly: true },
   vaultProvider: { spec: 'terraform-provider-vault=5.9.0', folder: 'plugins', pinnedOnly: true },
 };

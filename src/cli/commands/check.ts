@@ -8,7 +8,7 @@ async function check({ config: path, offline }: { config: string; offline?: bool
   const { checkServices, loadConfig, resolveConfig } = await import('../../daemon/index.ts');
   const config = loadConfig(path);
   const resolved = offline ? undefined : resolveConfig(config, process.env);
-  report('ok', 'config', `${path} is valid. Roles: ${Object.keys(config.file.roles).length}.`);
+  report('ok', 'config', `${path} is valid. Roles: ${config.roles.length}.`);
   if (!resolved) return;
   for await (const { level, subject, message } of checkServices(resolved)) {
     report(level, subject, message);

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDurationSeconds } from '../../client/duration.ts';
 import { execInRun, type ExecOptions, OWN_FAILURE } from '../exec/exec-in-run.ts';
 
@@ -25,6 +25,13 @@ export function addExecCommand(program: Command): void {
       'how long the credentials outlive a killed sublet',
       parseDuration,
     )
+    .addOption(
+      new Option('--on-loss <action>', 'what to do when a lease is lost')
+        .choices(['warn', 'stop'])
+        .default('warn'),
+    )
+    .option('--no-mask', "pass the command's output on without masking secrets in it")
+    .option('--keep-ci-identity', "let the command get the CI job's own token too")
     .passThroughOptions()
     .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : OWN_FAILURE))
     .action(async (command: [string, ...string[]], options: ExecOptions) => {

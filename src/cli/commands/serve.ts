@@ -32,7 +32,7 @@ function parsePort(text: string): number {
 }
 
 function devGreeting(address: string, token: string, role: string): string {
-  const exec = `${shellQuote(process.argv[1] ?? 'sublet')} exec --role ${role} -- sh -c 'echo "leased: $DEMO_TOKEN"'`;
+  const exec = `${shellQuote(process.argv[1] ?? 'sublet')} exec --role ${role} -- sh -c 'echo "a token of \${#DEMO_TOKEN} characters, masked: $DEMO_TOKEN"'`;
   return [
     `Sublet is running at ${address}, with everything in memory. Stop it with Ctrl-C.`,
     'In another terminal, run a command with a token that lives only as long as the command does:',

@@ -2,6 +2,9 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import { say } from '../output.ts';
 import { GroupWitness } from './group-witness.ts';
+import type { MaskedOutput } from './masked-output.ts';
+
+const STOP_GRACE_MS = 10_000;
 
 export const FORWARDED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2'] as const;
 
@@ -24,15 +27,25 @@ export interface Child {
   /** Resolves to the exit code once the command has exited. */
   readonly exited: Promise<number>;
   forward(signal: NodeJS.Signals): void;
+  /** Asks the command to end, and later insists. */
+  stop(): void;
 }
 
 /** The command stays in this process group, so that it keeps the terminal and dies with the job. */
-export function startChild([file, ...args]: readonly [string, ...string[]], env: NodeJS.ProcessEnv): Child {
+export function startChild(
+  [file, ...args]: readonly [string, ...string[]],
+  env: NodeJS.ProcessEnv,
+  output: MaskedOutput,
+): Child {
   const witness = new GroupWitness();
   let child: ChildProcess | undefined;
   let forwarding = Promise.resolve();
   const exited = new Promise<number>((resolve, reject) => {
-    child = spawn(file, args, { stdio: 'inherit', env });
+    try {
+      child = spawn(file, args, { stdio: ['inherit', ...output.stdio], env });
+    } finally {
+      output.started(child?.stdout, child?.stderr);
+    }
     child.on('exit', (code, signal) => resolve(signal ? exitCodeOfSignal(signal) : (code ?? 1)));
     // Once it runs, an error only means that a signal could not be sent.
     child.on('error', (error) => child?.pid === undefined && reject(error));
@@ -41,6 +54,10 @@ export function startChild([file, ...args]: readonly [string, ...string[]], env:
     exited: exited
       .catch((error: NodeJS.ErrnoException) => failedToStart(file, error))
       .finally(() => forwarding.then(() => witness.dismiss())),
+    stop() {
+      child?.kill('SIGTERM');
+      setTimeout(() => child?.kill('SIGKILL'), STOP_GRACE_MS).unref();
+    },
     forward(signal) {
       forwarding = forwarding.then(async () => {
         if (!(await witness.groupGot(signal))) child?.kill(signal);

@@ -1,12 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import { type Run, startRun } from '../../client/index.ts';
 import { describeError, say } from '../output.ts';
-import { childEnvironment } from './child-environment.ts';
+import { withoutIdentity } from './child-environment.ts';
 import { type Child, exitCodeOfSignal, FORWARDED_SIGNALS, startChild } from './child.ts';
-import { reportEnd, REPORTING_LISTENERS } from './reports.ts';
+import { mergeLeases, textsToMask } from './leased-values.ts';
+import { MaskedOutput } from './masked-output.ts';
+import { REPORTING_LISTENERS, summaryOf } from './reports.ts';
+import { SecretFiles } from './secret-files.ts';
 
 /** As with `env` and `timeout`: the command did not run, because Sublet failed. */
 export const OWN_FAILURE = 125;
+/** As with `timeout`: Sublet ended the command. */
+const STOPPED = 124;
 
 /** After this, the heartbeat timeout ends the run, and the job need not wait for it. */
 const END_TIMEOUT_MS = 20_000;
@@ -16,19 +21,113 @@ export interface ExecOptions {
   readonly allowRole?: readonly string[];
   /** In seconds. */
   readonly heartbeatTimeout?: number;
+  readonly mask: boolean;
+  readonly onLoss: 'warn' | 'stop';
+  readonly keepCiIdentity?: boolean;
 }
 
-async function endRun(run: Run): Promise<void> {
+/** Resolves to the last line. */
+async function endRun(run: Run): Promise<string> {
   const signal = AbortSignal.timeout(END_TIMEOUT_MS);
   try {
-    reportEnd(await run.end({ signal }));
+    return summaryOf(await run.end({ signal }));
   } catch (error) {
     const cause = signal.aborted
       ? `The broker did not confirm within ${END_TIMEOUT_MS / 1000} s.`
       : describeError(error);
-    say(
-      `The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats. ${cause}`,
-    );
+    return `The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats. ${cause}`;
+  }
+}
+
+/** One command in one run, from the first lease to the last line. */
+class Execution {
+  readonly #options: ExecOptions;
+  readonly #interrupt = new AbortController();
+  readonly #files = new SecretFiles();
+  #run: Run | undefined;
+  #output: MaskedOutput | undefined;
+  #child: Child | undefined;
+  #stopped = false;
+
+  constructor(options: ExecOptions) {
+    this.#options = options;
+    setMaxListeners(0, this.#interrupt.signal);
+  }
+
+  onSignal(name: NodeJS.Signals): void {
+    if (this.#child) this.#child.forward(name);
+    else this.#interrupt.abort(name);
+  }
+
+  async exitCodeOf(command: readonly [string, ...string[]]): Promise<number> {
+    const { signal } = this.#interrupt;
+    try {
+      this.#child = await this.#start(command);
+      const code = await this.#child.exited;
+      return this.#stopped ? STOPPED : code;
+    } catch (error) {
+      if (this.#stopped) return STOPPED;
+      if (signal.aborted) return exitCodeOfSignal(signal.reason as NodeJS.Signals);
+      say(describeError(error));
+      return OWN_FAILURE;
+    } finally {
+      this.#child = undefined;
+    }
+  }
+
+  async finish(): Promise<void> {
+    const ending = Promise.all([this.#run && endRun(this.#run), this.#output?.drain()]);
+    this.#files.remove();
+    const [lastLine] = await ending;
+    if (lastLine) say(lastLine);
+  }
+
+  #onLoss(): void {
+    if (this.#options.onLoss !== 'stop' || this.#stopped) return;
+    this.#stopped = true;
+    this.#interrupt.abort();
+    if (this.#child) say('Stopping the command.');
+    this.#child?.stop();
+  }
+
+  async #start(command: readonly [string, ...string[]]): Promise<Child> {
+    const {
+      role: roles = [],
+      allowRole = [],
+      heartbeatTimeout,
+      mask,
+      keepCiIdentity = false,
+    } = this.#options;
+    const { signal } = this.#interrupt;
+    const named = [...new Set([...roles, ...allowRole])];
+    const run = await startRun({
+      ...REPORTING_LISTENERS,
+      onLost: (lease) => {
+        REPORTING_LISTENERS.onLost(lease);
+        this.#onLoss();
+      },
+      onEnded: (reason) => {
+        REPORTING_LISTENERS.onEnded(reason);
+        this.#onLoss();
+      },
+      roles: named.length > 0 ? named : undefined,
+      heartbeatTimeoutSeconds: heartbeatTimeout,
+      signal,
+    });
+    this.#run = run;
+    // A joined run may have more roles than were named here.
+    const token = run.joined && named.length > 0 ? await run.narrowedToken(named, { signal }) : run.token;
+    const leases = await Promise.all(roles.map((role) => run.open(role, { signal })));
+    signal.throwIfAborted();
+    for (const { role, env, files } of leases) {
+      if (Object.keys({ ...env, ...files }).length === 0)
+        say(`The role ${role} has no env or files, so the command gets nothing from it.`);
+    }
+
+    const { env, files } = mergeLeases(leases);
+    const own = { ...env, ...this.#files.write(files), SUBLET_ADDR: run.address, SUBLET_RUN_TOKEN: token };
+    this.#output = new MaskedOutput(mask ? [token, ...textsToMask(leases)] : []);
+    return startChild(command, { ...withoutIdentity(process.env, keepCiIdentity), ...own }, this.#output);
   }
 }
 
@@ -37,38 +136,12 @@ export async function execInRun(
   command: readonly [string, ...string[]],
   options: ExecOptions,
 ): Promise<number> {
-  const { role: roles = [], allowRole = [] } = options;
-  const named = [...new Set([...roles, ...allowRole])];
-  const interrupt = new AbortController();
-  const { signal } = interrupt;
-  setMaxListeners(0, signal);
-  let run: Run | undefined;
-  let child: Child | undefined;
+  const execution = new Execution(options);
   // No signal ends this process, since the leases must be revoked, and only after the command has exited.
-  for (const name of FORWARDED_SIGNALS)
-    process.on(name, () => (child ? child.forward(name) : interrupt.abort(name)));
+  for (const name of FORWARDED_SIGNALS) process.on(name, () => execution.onSignal(name));
   // Nor does a reader of stderr that has gone away.
   process.stderr.on('error', () => undefined);
-
-  try {
-    const heartbeatTimeoutSeconds = options.heartbeatTimeout;
-    const started = await startRun({
-      ...REPORTING_LISTENERS,
-      roles: named.length > 0 ? named : undefined,
-      heartbeatTimeoutSeconds,
-      signal,
-    });
-    run = started;
-    const leases = await Promise.all(roles.map((role) => started.open(role, { signal })));
-    signal.throwIfAborted();
-    child = startChild(command, childEnvironment(run, leases));
-    return await child.exited;
-  } catch (error) {
-    if (signal.aborted) return exitCodeOfSignal(signal.reason as NodeJS.Signals);
-    say(describeError(error));
-    return OWN_FAILURE;
-  } finally {
-    child = undefined;
-    if (run) await endRun(run);
-  }
+  const code = await execution.exitCodeOf(command);
+  await execution.finish();
+  return code;
 }

@@ -7,15 +7,19 @@ import { type ConfigPath, type Fault, under } from '../../providers/settings.ts'
 import { DEFAULT_LISTEN, parseEndpoint } from './addresses.ts';
 import { type ConfigDocument, readConfigDocument } from './document.ts';
 import { explain } from './explain.ts';
+import { checkIdentities, checkRuleFor } from './identities.ts';
+import { gatherRoles } from './include.ts';
 import { checkLimits, limitsOf } from './limits.ts';
 import { nearest } from './nearest.ts';
-import { ConfigFile } from './schema.ts';
+import { type RoleConfig, variantsOf } from './role-settings.ts';
+import { ConfigFile, type RoleEntry } from './schema.ts';
 import { checkStore } from './store.ts';
 
 export interface ProviderConfig {
   readonly name: string;
   readonly type: ProviderType;
   readonly settings: { readonly type: string };
+  /** Every form that its roles' settings can take. A claim stands in them as `ANY_CLAIM`. */
   readonly roles: readonly RoleSettings<unknown>[];
 }
 
@@ -25,99 +29,108 @@ export interface Config {
   readonly file: ConfigFile;
   readonly limits: RunLimits;
   readonly providers: readonly ProviderConfig[];
+  /** The included ones too. */
+  readonly roles: readonly RoleConfig[];
 }
 
-function providersOf(file: ConfigFile): ProviderConfig[] {
-  return Object.entries({ ...BUILT_IN, ...file.providers }).map(([name, settings]) => ({
-    name,
-    settings,
-    type: CATALOG[settings.type] as ProviderType,
-    roles: Object.entries(file.roles)
-      .filter(([, role]) => role.provider === name)
-      .map(([roleName, role]) => ({ name: roleName, with: role.with ?? {}, params: role.params ?? {} })),
-  }));
-}
+type Declared = ReadonlyMap<string, Omit<ProviderConfig, 'roles'>>;
 
-function checkReference(path: ConfigPath, name: string, section: string, known: readonly string[]): Fault[] {
-  if (known.includes(name)) return [];
+function unknownName(path: ConfigPath, name: string, section: string, known: readonly string[]): Fault[] {
   const suggestion = known.length > 0 ? `. The nearest is "${nearest(name, known)}"` : '';
   return [{ path, message: `names "${name}", which is not under ${section}${suggestion}` }];
 }
 
-function checkRules(path: ConfigPath, rules: readonly Rule[] | undefined, file: ConfigFile): Fault[] {
-  const identities = Object.keys(file.identities);
-  return (rules ?? []).flatMap((rule, at) =>
-    checkReference([...path, at, 'identity'], rule.identity, 'identities', identities),
-  );
+function checkRules(
+  path: ConfigPath,
+  rules: readonly Rule[] | undefined,
+  { identities }: ConfigFile,
+): Fault[] {
+  return (rules ?? []).flatMap((rule, at) => {
+    const identity = Object.hasOwn(identities, rule.identity) ? identities[rule.identity] : undefined;
+    const faults = identity
+      ? checkRuleFor(identity, rule)
+      : unknownName(['identity'], rule.identity, 'identities', Object.keys(identities));
+    return under([...path, at], faults);
+  });
 }
 
-function checkRole(
-  role: ConfigFile['roles'][string],
-  file: ConfigFile,
-  providers: readonly ProviderConfig[],
-): Fault[] {
-  const provider = providers.find(({ name }) => name === role.provider);
+function checkVariables({ env = {}, files = {} }: RoleEntry): Fault[] {
+  const reserved = Object.entries({ env, files }).flatMap(([key, mapping]) =>
+    Object.keys(mapping)
+      .filter((name) => name.startsWith('SUBLET_'))
+      .map((name) => ({
+        path: [key, name],
+        message: "must not begin with SUBLET_, which Sublet's own variables do",
+      })),
+  );
+  const twice = Object.keys(files).filter((name) => Object.hasOwn(env, name));
+  return [...reserved, ...twice.map((name) => ({ path: ['files', name], message: 'is also under env' }))];
+}
+
+function checkRole(role: RoleEntry, file: ConfigFile, providers: Declared): Fault[] {
+  const provider = providers.get(role.provider);
   const faults = [
-    ...checkReference(
-      ['provider'],
-      role.provider,
-      'providers',
-      providers.map(({ name }) => name),
-    ),
+    ...(provider ? [] : unknownName(['provider'], role.provider, 'providers', [...providers.keys()])),
     ...checkRules(['allow'], role.allow, file),
     ...checkRules(['introspectors'], role.introspectors, file),
     ...under(['params'], checkParamRules(role.params ?? {})),
+    ...checkVariables(role),
   ];
   if (role.introspectors && provider && provider.settings.type !== 'token') {
     faults.push({ path: ['introspectors'], message: 'applies only to roles of the token provider' });
   }
-  for (const variable of Object.keys(role.env ?? {}).filter((name) => name.startsWith('SUBLET_'))) {
-    faults.push({
-      path: ['env', variable],
-      message: "must not begin with SUBLET_, which Sublet's own variables do",
-    });
-  }
   return faults;
-}
-
-function checkProvider({ name, type, settings, roles }: ProviderConfig): Fault[] {
-  const roleFaults = roles.flatMap((role) => {
-    const misshapen = explain(type.roleSettings, role.with, ['with']);
-    return under(['roles', role.name], misshapen.length > 0 ? misshapen : type.checkRole(role, settings));
-  });
-  return [...under(['providers', name], type.checkSettings(settings)), ...roleFaults];
 }
 
 function checkServer(file: ConfigFile): Fault[] {
   const faults: Fault[] = [];
-  if (parseEndpoint(file.listen ?? DEFAULT_LISTEN).port > 65_535) {
+  if (parseEndpoint(file.listen ?? DEFAULT_LISTEN).port > 65_535)
     faults.push({ path: ['listen'], message: 'must have a port of at most 65535' });
-  }
   if (file.store !== 'memory' && !file.sealing_keys) {
     faults.push({
       path: ['store'],
       message: 'needs sealing_keys beside it. Make a key with: openssl rand -base64 32',
     });
   }
+  if (!file.roles && !file.include) faults.push({ path: [], message: 'needs the key "roles" or "include"' });
   return faults;
 }
 
 /** Throws a `ConfigError` that lists what is wrong. */
-export function checkConfig(document: ConfigDocument): Config {
-  document.refuse(explain(ConfigFile, document.value));
-  const file = document.value as ConfigFile;
-  const providers = providersOf(file);
+export function checkConfig(main: ConfigDocument): Config {
+  main.refuse(explain(ConfigFile, main.value));
+  const file = main.value as ConfigFile;
+  const { entries, document } = gatherRoles(main, file);
+  const declared: Declared = new Map(
+    Object.entries({ ...BUILT_IN, ...file.providers }).map(([name, settings]) => [
+      name,
+      { name, settings, type: CATALOG[settings.type] as ProviderType },
+    ]),
+  );
+  const roles = Object.entries(entries).flatMap(([name, entry]) => {
+    const provider = declared.get(entry.provider);
+    const role = provider && { name, entry, type: provider.type, providerSettings: provider.settings };
+    return role ? { ...role, ...variantsOf(role) } : [];
+  });
   document.refuse([
     ...checkServer(file),
     ...checkStore(file.store),
     ...checkLimits(file.runs),
+    ...checkIdentities(file.identities),
     ...checkRules(['operators'], file.operators, file),
-    ...Object.entries(file.roles).flatMap(([name, role]) =>
-      under(['roles', name], checkRole(role, file, providers)),
+    ...[...declared.values()].flatMap(({ name, type, settings }) =>
+      under(['providers', name], type.checkSettings(settings)),
     ),
-    ...providers.flatMap(checkProvider),
+    ...Object.entries(entries).flatMap(([name, entry]) =>
+      under(['roles', name], checkRole(entry, file, declared)),
+    ),
+    ...roles.flatMap(({ name, faults }) => under(['roles', name], faults)),
   ]);
-  return { document, file, providers, limits: limitsOf(file.runs) };
+  const providers = [...declared.values()].map((provider) => ({
+    ...provider,
+    roles: roles.flatMap(({ entry, variants }) => (entry.provider === provider.name ? variants : [])),
+  }));
+  return { document, file, providers, roles, limits: limitsOf(file.runs) };
 }
 
 export function loadConfig(path: string): Config {

@@ -1,6 +1,7 @@
 import { randomBytes, X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import type { StaticIdentity } from '../../identity/authenticator.ts';
+import type { OidcIdentity } from '../../identity/oidc/identity.ts';
 import {
   type ConfigPath,
   type Fault,
@@ -12,6 +13,7 @@ import type { TlsMaterial } from '../../server/app.ts';
 import type { RedisSettings } from '../../store/redis/connection.ts';
 import { parseSealingKey, SEALING_KEY_BYTES } from '../../store/sealing.ts';
 import { findTitled } from './explain.ts';
+import { oidcIdentitiesOf } from './identities.ts';
 import type { Config } from './load.ts';
 import { type Environment, type Outside, outsideOf } from './outside.ts';
 import { ConfigFile } from './schema.ts';
@@ -22,6 +24,7 @@ export interface ResolvedConfig extends Config {
   readonly outside: Outside;
   readonly sealingKeys: readonly [Buffer, ...Buffer[]];
   readonly identities: readonly StaticIdentity[];
+  readonly issuers: readonly OidcIdentity[];
   readonly tls: TlsMaterial | undefined;
   /** Undefined for the memory store. */
   readonly redis: RedisSettings | undefined;
@@ -52,7 +55,7 @@ function checkReadable(file: ConfigFile, outside: Outside): Fault[] {
   return [...secrets, ...files];
 }
 
-function checkIdentities(identities: readonly StaticIdentity[]): Fault[] {
+function checkStaticTokens(identities: readonly StaticIdentity[]): Fault[] {
   return identities.flatMap(({ name, token }): Fault[] => {
     const path = ['identities', name, 'token'];
     const first = identities.find((other) => other.token === token);
@@ -72,10 +75,9 @@ export function resolveConfig(config: Config, env: Environment): ResolvedConfig 
   document.refuse(checkReadable(file, outside));
 
   const keys = (file.sealing_keys ?? []).map((key) => parseSealingKey(outside.readSecret(key)));
-  const identities = Object.entries(file.identities).map(([name, { token }]) => ({
-    name,
-    token: outside.readSecret(token),
-  }));
+  const identities = Object.entries(file.identities).flatMap(([name, identity]) =>
+    identity.type === 'static' ? { name, token: outside.readSecret(identity.token) } : [],
+  );
   const tls = file.tls && {
     cert: outside.readFile(file.tls.cert_file),
     key: outside.readFile(file.tls.key_file),
@@ -89,7 +91,7 @@ export function resolveConfig(config: Config, env: Environment): ResolvedConfig 
             message: 'must be 32 bytes in base64. Make one with: openssl rand -base64 32',
           },
     ),
-    ...checkIdentities(identities),
+    ...checkStaticTokens(identities),
     ...checkStore(file.store, outside),
     ...attempt(['tls'], 'is not a PEM certificate with its key', () => tls && createSecureContext(tls)),
   ]);
@@ -97,5 +99,13 @@ export function resolveConfig(config: Config, env: Environment): ResolvedConfig 
   // What the memory store seals is gone with the process, so its key may be too.
   const [firstKey = randomBytes(SEALING_KEY_BYTES), ...olderKeys] = keys.filter((key) => key !== undefined);
   const redis = file.store === 'memory' ? undefined : redisSettingsOf(file.store, outside);
-  return { ...config, outside, sealingKeys: [firstKey, ...olderKeys], identities, tls, redis };
+  return {
+    ...config,
+    outside,
+    sealingKeys: [firstKey, ...olderKeys],
+    identities,
+    issuers: oidcIdentitiesOf(file.identities, outside),
+    tls,
+    redis,
+  };
 }

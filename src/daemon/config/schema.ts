@@ -3,6 +3,7 @@ import { CATALOG } from '../../providers/catalog.ts';
 import { ParamRules } from '../../providers/params.ts';
 import { Duration, FilePath, MapOf, Mapping, Name, Secret, Text } from '../../providers/settings.ts';
 import { LOG_LEVELS } from '../../telemetry/log.ts';
+import { Identity } from './identities.ts';
 
 const HOST = '(\\[[0-9A-Fa-f:.]+\\]|[A-Za-z0-9_.-]+)';
 
@@ -59,39 +60,62 @@ const Runs = Mapping({
   open_wait: Type.Optional(Duration('How long an open keeps its caller waiting before a 503. Default 8s.')),
 });
 
-const Identity = Mapping({
-  type: Type.Literal('static'),
-  token: Secret('What the caller sends as its bearer token.'),
-});
+export const MAX_ROLES = 10_000;
 
-function Rules(description: string) {
-  return Type.Array(Mapping({ identity: Name('An entry under identities.') }), {
-    maxItems: 1_000,
-    description,
-  });
+const ruleFields = {
+  identity: Name('An entry under identities.'),
+  claims: Type.Optional(
+    Type.Unsafe<Record<string, unknown>>({
+      type: 'object',
+      description: 'Values, globs, lists of them, or nested claims. All must match.',
+    }),
+  ),
+};
+
+const Vars = MapOf(
+  Text('^[A-Za-z0-9_-]{1,64}$', 'a name of letters, digits, "_" and "-"'),
+  Type.Union([Type.String(), Type.Number(), Type.Boolean()]),
+  32,
+  "For the role's with, as {{ vars.NAME }}.",
+);
+
+function Rules<Rule extends TSchema>(rule: Rule, description: string) {
+  return Type.Array(rule, { maxItems: 1_000, description });
+}
+
+function Variables(description: string) {
+  const name = Text('^[A-Za-z_][A-Za-z0-9_]{0,127}$', 'a variable name of letters, digits and "_"');
+  return MapOf(name, Type.String({ minLength: 1, maxLength: 256 }), 64, description);
 }
 
 /** What `with` holds depends on the role's provider, so the loader checks it in a second pass. */
 function Role<With extends TSchema>(settings: With) {
   return Mapping({
+    description: Type.Optional(
+      Type.String({ maxLength: 256, description: 'Shown to those who may lease it.' }),
+    ),
     provider: Name('An entry under providers, or the built-in token.'),
     with: Type.Optional(settings),
     params: Type.Optional(ParamRules),
-    env: Type.Optional(
-      MapOf(
-        Text('^[A-Za-z_][A-Za-z0-9_]{0,127}$', 'a variable name of letters, digits and "_"'),
-        Type.String({ minLength: 1, maxLength: 256 }),
-        64,
-        'Environment variables, each with the field of the secret that fills it.',
-      ),
+    env: Type.Optional(Variables('Environment variables, each with the field of the secret that fills it.')),
+    files: Type.Optional(
+      Variables('Environment variables, each naming a file that holds a field of the secret.'),
     ),
     max_leases: Type.Optional(
       Type.Integer({ minimum: 0, maximum: 10_000_000, description: 'Live at once, over all runs.' }),
     ),
-    allow: Rules('Who may lease the role. No match means no.'),
-    introspectors: Type.Optional(Rules("Who may check the role's tokens at POST /v1/introspect.")),
+    allow: Rules(
+      Mapping({ ...ruleFields, vars: Type.Optional(Vars) }),
+      'Who may lease the role. No match means no.',
+    ),
+    introspectors: Type.Optional(
+      Rules(Mapping(ruleFields), "Who may check the role's tokens at POST /v1/introspect."),
+    ),
   });
 }
+
+/** Keys that begin with `x-` are a place for YAML anchors. */
+const WITH_ANCHORS = { additionalProperties: false, patternProperties: { '^x-': {} } };
 
 function File<With extends TSchema>(roleSettings: With) {
   const Provider = Type.Unsafe<{ type: string }>(
@@ -117,22 +141,43 @@ function File<With extends TSchema>(roleSettings: With) {
       runs: Type.Optional(Runs),
       providers: Type.Optional(MapOf(Name(), Provider, 100, 'Sources of credentials.')),
       identities: MapOf(Name(), Identity, 1_000, 'Ways to authenticate callers.'),
-      operators: Type.Optional(Rules('Who may see and end every run.')),
-      roles: MapOf(Name(), Role(roleSettings), 10_000, 'What may be leased.'),
+      operators: Type.Optional(Rules(Mapping(ruleFields), 'Who may see and end every run.')),
+      roles: Type.Optional(MapOf(Name(), Role(roleSettings), MAX_ROLES, 'What may be leased.')),
+      include: Type.Optional(
+        Type.Union([Type.String(), Type.Array(Type.String(), { maxItems: 32 })], {
+          description: 'Folders of files with more roles.',
+        }),
+      ),
     },
-    // Keys that begin with `x-` are a place for YAML anchors.
-    { additionalProperties: false, patternProperties: { '^x-': {} } },
+    WITH_ANCHORS,
   );
 }
 
-export const ConfigFile = File(Type.Unsafe<Record<string, unknown>>({ type: 'object' }));
+const AnySettings = Type.Unsafe<Record<string, unknown>>({ type: 'object' });
+
+const RoleEntry = Role(AnySettings);
+export type RoleEntry = Static<typeof RoleEntry>;
+
+/** A file in an included folder. */
+export const RolesFile = Type.Object({ roles: MapOf(Name(), RoleEntry, MAX_ROLES, '') }, WITH_ANCHORS);
+export type RolesFile = Static<typeof RolesFile>;
+
+export const ConfigFile = File(AnySettings);
 export type ConfigFile = Static<typeof ConfigFile>;
+
+/** The loader checks such text once it is filled. An editor can only let it pass. */
+function allowingPlaceholders(schema: TSchema): TSchema {
+  const text = JSON.stringify(schema, (key, value: unknown) =>
+    key === 'pattern' && typeof value === 'string' ? `${value}|\\{\\{` : value,
+  );
+  return JSON.parse(text) as TSchema;
+}
 
 /** The schema for editors and other tools. */
 export function publishedSchema(): object {
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'Sublet configuration',
-    ...File(Type.Union(Object.values(CATALOG).map((type) => type.roleSettings))),
+    ...File(Type.Union(Object.values(CATALOG).map((type) => allowingPlaceholders(type.roleSettings)))),
   };
 }

@@ -60,6 +60,8 @@ export interface Lease extends BaseRecord {
   readonly kind: 'lease';
   readonly state: LeaseState;
   readonly runId: string;
+  /** Its run's caller's. */
+  readonly account: string;
   readonly role: string;
   readonly provider: string;
   readonly mount: string;

@@ -16,6 +16,17 @@ export type EndReason = 'completed' | 'heartbeat_timeout' | 'deadline' | 'webhoo
 export interface Caller {
   readonly identity: string;
   readonly claims: Readonly<Record<string, unknown>>;
+  /** Callers with the same account share their quotas. Under a preset it stands for the repository. */
+  readonly account: string;
+  readonly job: Job | null;
+}
+
+/** The CI job or workload that a token was issued to. */
+export interface Job {
+  readonly name: string;
+  readonly url: string | null;
+  /** The job has finished once any of these is reported so. Each is 32 hex digits. */
+  readonly keys: readonly string[];
 }
 
 /** The extra heartbeat timeouts that outages have earned a run since its heartbeat at `seenAt`. */

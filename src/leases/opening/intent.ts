@@ -4,7 +4,7 @@ import { BrokerError } from '../errors.ts';
 import type { Idempotency, Lease } from '../model/lease.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
-import type { Role } from '../ports/policy.ts';
+import type { AdmittedRole, Role } from '../ports/policy.ts';
 import { hasRoom, isActive } from '../records.ts';
 import { runNoLongerActive } from '../runs/access.ts';
 import { OPEN_COMMIT_MS, OPEN_PREPARATION_MS } from '../timing.ts';
@@ -13,7 +13,12 @@ import { newId } from '../tokens.ts';
 /** Leases of one run in any state. It bounds the receipt. */
 export const MAX_LEASE_RECORDS_PER_RUN = 10_000;
 
-export function newIntent(context: Context, run: Run, role: Role, idempotency: Idempotency | null): Lease {
+export function newIntent(
+  context: Context,
+  run: Run,
+  role: AdmittedRole,
+  idempotency: Idempotency | null,
+): Lease {
   const now = context.clock.now();
   return {
     format: FORMAT,
@@ -22,6 +27,7 @@ export function newIntent(context: Context, run: Run, role: Role, idempotency: I
     version: 0,
     state: 'opening',
     runId: run.id,
+    account: run.caller.account,
     role: role.name,
     provider: role.provider,
     mount: role.source.mount,
@@ -46,15 +52,23 @@ function overQuota(message: string): BrokerError {
 }
 
 /** Quotas are checked in the write that takes the place, so they hold across replicas. */
-export async function saveIntent(context: Context, intent: Lease, role: Role): Promise<Lease | 'keyTaken'> {
+export async function saveIntent(
+  context: Context,
+  run: Run,
+  intent: Lease,
+  role: Role,
+): Promise<Lease | 'keyTaken'> {
   const { runId, idempotency } = intent;
   const { maxLeasesPerRun } = context.policy.limits;
+  const maxOfAccount = context.policy.quotas.get(run.caller.identity)?.maxLeases ?? null;
   const saved = await context.records.save(null, intent, {
     conditions: {
       runEnded: isActive(runId),
       keyTaken: idempotency ? hasRoom(INDEX.holderOfKey(runId, idempotency.keyHash), 1) : undefined,
       runFull: hasRoom(INDEX.liveOfRun(runId), maxLeasesPerRun),
       runSpent: hasRoom(INDEX.leasesOfRun(runId), MAX_LEASE_RECORDS_PER_RUN),
+      accountFull:
+        maxOfAccount === null ? undefined : hasRoom(INDEX.liveOfAccount(intent.account), maxOfAccount),
       roleFull: role.maxLeases === null ? undefined : hasRoom(INDEX.liveOfRole(role.name), role.maxLeases),
     },
     sighting: { id: runId, at: intent.createdAt },
@@ -69,6 +83,10 @@ export async function saveIntent(context: Context, intent: Lease, role: Role): P
       );
     case 'runSpent':
       throw overQuota(`The run has opened ${MAX_LEASE_RECORDS_PER_RUN} leases in all. Begin a new run.`);
+    case 'accountFull':
+      throw overQuota(
+        `This caller has ${maxOfAccount} live leases, which is its identity's max_leases. Close one first.`,
+      );
     case 'roleFull':
       throw overQuota(
         `The role "${role.name}" has ${role.maxLeases} live leases, which is its max_leases. ` +

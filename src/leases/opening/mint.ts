@@ -6,7 +6,7 @@ import { renewGuard } from '../guards/renew-guard.ts';
 import type { Guard } from '../model/guard.ts';
 import type { Grant, Lease } from '../model/lease.ts';
 import { firstTerm } from '../model/term.ts';
-import type { Role } from '../ports/policy.ts';
+import type { AdmittedRole, Role } from '../ports/policy.ts';
 import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
 import type { RunAccess } from '../runs/access.ts';
 import { OPEN_PREPARATION_MS } from '../timing.ts';
@@ -16,7 +16,7 @@ import { type Secret, secretFor } from './secret.ts';
 /** An open whose intent is saved. */
 export interface Opening {
   readonly access: RunAccess;
-  readonly role: Role;
+  readonly role: AdmittedRole;
   readonly params: Params;
   readonly intent: Lease;
   /** True once nobody is left to take the reply. */
@@ -65,7 +65,7 @@ function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, no
       term: minted.expiry && firstTerm(minted.expiry, renewable, now),
       tokenFacts: minted.tokenFacts ?? null,
     },
-    secret: minted.rejection ?? secretFor(minted.data, role.env),
+    secret: minted.rejection ?? secretFor(minted.data, role),
   };
 }
 

@@ -4,9 +4,10 @@ import type { Guard } from '../model/guard.ts';
 import { type Idempotency, type Lease, moveTo, type UndeliveredReason } from '../model/lease.ts';
 import { isLive } from '../model/run.ts';
 import type { OperationResult } from '../ports/observer.ts';
-import type { Role } from '../ports/policy.ts';
+import type { AdmittedRole } from '../ports/policy.ts';
 import { type Params, ProviderError } from '../ports/provider.ts';
-import { allowedRole, type RunAccess, runEnded, runNoLongerActive } from '../runs/access.ts';
+import { requireNamedRole, type RunAccess, runEnded, runNoLongerActive } from '../runs/access.ts';
+import { admittedRole, countRequest } from '../runs/admission.ts';
 import { settleRunOf } from '../runs/end-run.ts';
 import { freshStatus } from '../status.ts';
 import { within } from '../support/waiting.ts';
@@ -33,14 +34,12 @@ const CODE_OF_FAILURE = {
   bad_params: 'invalid_params',
 } as const;
 
-function roleToOpen(context: Context, { run }: RunAccess, name: string): Role {
+async function roleToOpen(context: Context, access: RunAccess, name: string): Promise<AdmittedRole> {
+  const { run } = access;
   if (!isLive(run, context.clock.now())) throw runEnded(run);
-  if (run.roles === null || run.roles.includes(name)) return allowedRole(context, run.caller, name);
-  throw new BrokerError(
-    'role_not_allowed',
-    `The run may not open the role "${name}": it was begun for ${run.roles.join(', ') || 'no role'}. ` +
-      'Name the role when the run begins.',
-  );
+  await countRequest(context, run.caller);
+  requireNamedRole(access, name);
+  return admittedRole(context, run.caller, name);
 }
 
 /** Frees the quota and the idempotency key of an open that minted nothing. */
@@ -94,12 +93,12 @@ async function mintAndDeliver(context: Context, opening: Opening): Promise<Opene
 }
 
 async function open(context: Context, access: RunAccess, request: OpenRequest): Promise<OpenedLease> {
-  const role = roleToOpen(context, access, request.role);
+  const role = await roleToOpen(context, access, request.role);
   const params = role.source.acceptParams(request.params);
   const { idempotencyKey: key } = request;
   const idempotency = key === undefined ? null : idempotencyOf(context, access, key, role.name, params);
   const draft = newIntent(context, access.run, role, idempotency);
-  const intent = await saveIntent(context, draft, role).catch((error: unknown) => {
+  const intent = await saveIntent(context, access.run, draft, role).catch((error: unknown) => {
     // The save may have taken effect, and would then block a retry until the intent's deadline.
     if (hasCode(error, 'store_unavailable')) void context.opens.track(failIntent(context, draft, error));
     throw error;
@@ -126,6 +125,7 @@ function reportFailure(context: Context, access: RunAccess, role: string, error:
     'role_not_allowed',
     'invalid_params',
     'quota_exceeded',
+    'rate_limited',
     'run_ended',
     'lease_closed',
     'idempotency_key_reused',

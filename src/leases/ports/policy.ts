@@ -3,14 +3,29 @@ import type { Provider, Source } from './provider.ts';
 
 export interface Role {
   readonly name: string;
+  readonly description: string | null;
   readonly provider: string;
-  readonly source: Source;
   /** Environment variable names, each with the field of the secret that fills it. */
   readonly env: Readonly<Record<string, string>>;
+  /** Likewise, for variables that are to name a file that holds the field. */
+  readonly files: Readonly<Record<string, string>>;
+  readonly params: readonly string[];
   /** Live at once, over all runs. */
   readonly maxLeases: number | null;
-  allows(caller: Caller): boolean;
+  /** The source depends on the caller, since a role's settings can use claims. */
+  admit(caller: Caller): { readonly source: Source } | { readonly causes: readonly string[] };
   allowsIntrospection(caller: Caller): boolean;
+}
+
+export interface AdmittedRole extends Role {
+  readonly source: Source;
+}
+
+/** For each account. Null means no limit. */
+export interface Quotas {
+  readonly maxRuns: number | null;
+  readonly maxLeases: number | null;
+  readonly requestsPerMinute: number | null;
 }
 
 export interface RunLimits {
@@ -28,4 +43,6 @@ export interface Policy {
   readonly roles: ReadonlyMap<string, Role>;
   readonly providers: ReadonlyMap<string, Provider>;
   readonly limits: RunLimits;
+  /** By identity. */
+  readonly quotas: ReadonlyMap<string, Quotas>;
 }

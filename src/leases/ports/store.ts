@@ -21,6 +21,7 @@ export interface Change {
 export type Condition =
   | { readonly kind: 'state'; readonly id: string; readonly state: string }
   | { readonly kind: 'seenAt'; readonly id: string; readonly seenAt: number }
+  | { readonly kind: 'absent'; readonly id: string }
   | { readonly kind: 'room'; readonly index: string; readonly max: number };
 
 export interface Sighting {
@@ -68,6 +69,8 @@ export interface Store {
   members(index: string, page?: PageRequest): Promise<string[]>;
   /** Every counter that is not zero. */
   counters(): Promise<Map<string, number>>;
+  /** Counts one more under a name, and returns the count. It starts afresh `windowMs` after the first. */
+  tally(name: string, windowMs: number): Promise<number>;
   /** Notes that a replica takes heartbeats now. Returns when the last pause longer than `gapMs` ended. */
   pulse(gapMs: number): Promise<number>;
 }

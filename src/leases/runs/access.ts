@@ -1,17 +1,23 @@
 import type { Context } from '../context.ts';
 import { BrokerError } from '../errors.ts';
-import { type Caller, endReasonOf, type Run } from '../model/run.ts';
-import type { Role } from '../ports/policy.ts';
+import { endReasonOf, type Run } from '../model/run.ts';
 import { claimedId } from '../tokens.ts';
 
-/** A run, as proven by its token. The token is kept for the values that are sealed to it. */
+/** A run, as proven by a token. */
 export interface RunAccess {
   readonly run: Run;
+  /** The run's own token, for the values that are sealed to it. */
   readonly token: string;
+  /** The only roles that this bearer may open. Null for every role that allows the run's caller. */
+  readonly roles: readonly string[] | null;
 }
 
+/** A narrowed token is the run's own, sealed together with fewer roles. So it needs no record. */
+const NARROWED_PREFIX = 'sbn_';
+const NARROWED_BINDING = { recordId: 'narrowed-run-token' };
+
 export function isRunToken(token: string): boolean {
-  return claimedId('run', token) !== undefined;
+  return token.startsWith(NARROWED_PREFIX) || claimedId('run', token) !== undefined;
 }
 
 export function unknownRunToken(): BrokerError {
@@ -21,12 +27,36 @@ export function unknownRunToken(): BrokerError {
   );
 }
 
-export async function authenticateRun(context: Context, token: string): Promise<RunAccess> {
+function widen(context: Context, bearer: string): Pick<RunAccess, 'token' | 'roles'> {
+  if (!bearer.startsWith(NARROWED_PREFIX)) return { token: bearer, roles: null };
+  const opened = context.secrets.unseal(bearer.slice(NARROWED_PREFIX.length), NARROWED_BINDING);
+  if (opened === undefined) throw unknownRunToken();
+  return JSON.parse(opened) as Pick<RunAccess, 'token' | 'roles'>;
+}
+
+export async function authenticateRun(context: Context, bearer: string): Promise<RunAccess> {
+  const { token, roles } = widen(context, bearer);
   const id = claimedId('run', token);
   const run = id === undefined ? undefined : await context.records.load('run', id);
   // Digests are compared, so the time that this takes says nothing about the token.
   if (run?.tokenHash !== context.secrets.digest(token)) throw unknownRunToken();
-  return { run, token };
+  return { run, token, roles: roles ?? run.roles };
+}
+
+export function requireNamedRole({ roles }: RunAccess, name: string): void {
+  if (roles === null || roles.includes(name)) return;
+  throw new BrokerError(
+    'role_not_allowed',
+    `The run may not open the role "${name}": its token is for ${roles.join(', ') || 'no role'}. Name the role when the run begins.`,
+  );
+}
+
+/** A token for the same run that opens only some of this one's roles. */
+export function narrowToken(context: Context, access: RunAccess, roles: readonly string[]): string {
+  for (const name of roles) requireNamedRole(access, name);
+  return (
+    NARROWED_PREFIX + context.secrets.seal(JSON.stringify({ token: access.token, roles }), NARROWED_BINDING)
+  );
 }
 
 export function runEnded(run: Run): BrokerError {
@@ -38,15 +68,4 @@ export function runEnded(run: Run): BrokerError {
 export async function runNoLongerActive(context: Context, runId: string): Promise<BrokerError> {
   const run = await context.records.load('run', runId);
   return run ? runEnded(run) : unknownRunToken();
-}
-
-/** One answer for an unknown role and a forbidden one, so that role names cannot be probed. */
-export function allowedRole(context: Context, caller: Caller, name: string): Role {
-  const role = context.policy.roles.get(name);
-  if (role?.allows(caller)) return role;
-  throw new BrokerError(
-    'role_not_allowed',
-    `The role "${name}" does not exist, or does not allow the identity "${caller.identity}". ` +
-      "Check the name and the role's allow list.",
-  );
 }

@@ -1,10 +1,14 @@
 import type { Context } from '../context.ts';
+import { INDEX } from '../entries.ts';
 import { BrokerError } from '../errors.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller, Run } from '../model/run.ts';
+import type { Condition } from '../ports/store.ts';
+import { hasRoom } from '../records.ts';
 import { MIN_HEARTBEAT_TIMEOUT_MS } from '../timing.ts';
-import { newId, newToken } from '../tokens.ts';
-import { allowedRole, type RunAccess } from './access.ts';
+import { jobRecordId, newId, newToken } from '../tokens.ts';
+import type { RunAccess } from './access.ts';
+import { admittedRole, countRequest, requireSomeRole } from './admission.ts';
 
 export interface BeginRequest {
   readonly heartbeatTimeoutMs?: number | undefined;
@@ -12,12 +16,27 @@ export interface BeginRequest {
   readonly labels?: Readonly<Record<string, string>> | undefined;
 }
 
-function checkRoles(context: Context, caller: Caller, names: readonly string[]): void {
-  for (const name of names) allowedRole(context, caller, name);
-  if (names.length > 0 || [...context.policy.roles.values()].some((role) => role.allows(caller))) return;
+async function saveRun(context: Context, run: Run): Promise<Run> {
+  const { identity, account, job } = run.caller;
+  const maxRuns = context.policy.quotas.get(identity)?.maxRuns ?? null;
+  const unfinished = (job?.keys ?? []).map((key): [string, Condition] => [
+    key,
+    { kind: 'absent', id: jobRecordId(key) },
+  ]);
+  const saved = await context.records.save<Run, string>(null, run, {
+    conditions: {
+      ...Object.fromEntries(unfinished),
+      full: maxRuns === null ? undefined : hasRoom(INDEX.runsOfAccount(account), maxRuns),
+    },
+    sighting: { id: run.id, at: run.createdAt },
+  });
+  if (typeof saved !== 'string') return saved;
+  if (saved === 'conflict') throw new RangeError('A new run id is taken');
+  if (saved !== 'full')
+    throw new BrokerError('job_finished', "The token's job has finished, so it begins no more runs.");
   throw new BrokerError(
-    'role_not_allowed',
-    `No role allows the identity "${caller.identity}". Add it to a role's allow list.`,
+    'quota_exceeded',
+    `This caller has ${maxRuns} active runs, which is its identity's max_runs. Wait until one has ended.`,
   );
 }
 
@@ -31,7 +50,9 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
         `${limits.maxHeartbeatTimeoutMs / 1000} on this broker.`,
     );
   }
-  checkRoles(context, caller, request.roles ?? []);
+  await countRequest(context, caller);
+  for (const name of request.roles ?? []) admittedRole(context, caller, name);
+  if (!request.roles?.length) requireSomeRole(context, caller);
 
   const now = context.clock.now();
   const id = newId('run', now, context.entropy);
@@ -55,7 +76,5 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     endedAt: null,
     dueAt: now + Math.min(heartbeatTimeoutMs, limits.maxDurationMs),
   };
-  const saved = await context.records.save(null, run, { sighting: { id, at: now } });
-  if (saved === 'conflict') throw new RangeError('A new run id is taken');
-  return { run: saved, token };
+  return { run: await saveRun(context, run), token, roles: run.roles };
 }

@@ -1,6 +1,7 @@
 import type { Context } from '../context.ts';
 import { hasCode } from '../errors.ts';
 import { stepGuard } from '../guards/guard-step.ts';
+import { stepJob } from '../jobs/finish-jobs.ts';
 import { stepRun } from '../runs/run-step.ts';
 import { stepLease } from './lease-step.ts';
 
@@ -16,7 +17,9 @@ async function step(context: Context, id: string, version: number): Promise<numb
   const { record, seenAt } = loaded;
   if (record.kind === 'run') await stepRun(context, { run: record, seenAt });
   else if (record.kind === 'lease') await stepLease(context, record);
-  else await stepGuard(context, record);
+  else if (record.kind === 'guard') await stepGuard(context, record);
+  else if (record.kind === 'job') await stepJob(context, record);
+  else await context.records.remove([record]);
   return null;
 }
 

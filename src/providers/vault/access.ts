@@ -5,7 +5,7 @@ import {
   methodOf,
   mintsTokens,
   mountOf,
-  pathOf,
+  policyPathOf,
   type VaultRole,
   type VaultSettings,
 } from './settings.ts';
@@ -31,10 +31,12 @@ export function capabilityOf(role: VaultRole): Capability {
 }
 
 export function guardRules(roles: readonly VaultRole[]): PathRule[] {
-  const paths = [...new Set(roles.map(pathOf))].toSorted();
+  const paths = [...new Set(roles.map(policyPathOf))].toSorted();
   return paths.map((path) => ({
     path,
-    capabilities: [...new Set(roles.filter((role) => pathOf(role) === path).map(capabilityOf))].toSorted(),
+    capabilities: [
+      ...new Set(roles.filter((role) => policyPathOf(role) === path).map(capabilityOf)),
+    ].toSorted(),
   }));
 }
 

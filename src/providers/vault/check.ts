@@ -6,7 +6,14 @@ import type { VaultReply } from './client.ts';
 import { VaultRefusal } from './errors.ts';
 import { createGuardToken, SETUP_REMEDY } from './guards.ts';
 import type { Session } from './session.ts';
-import { mintsTokens, mountOf, pathOf, type VaultRole, type VaultSettings } from './settings.ts';
+import {
+  mintsTokens,
+  mountOf,
+  pathOf,
+  policyPathOf,
+  type VaultRole,
+  type VaultSettings,
+} from './settings.ts';
 
 export interface Subject {
   readonly session: Session;
@@ -82,8 +89,8 @@ async function checkGuardReach({ session, roles }: Subject, accessor: string): P
   });
   return roles.map((role) =>
     grants(reply, pathOf(role), capabilityOf(role))
-      ? ok(`Role ${role.name}: the guard's policy allows ${pathOf(role)}.`)
-      : wrong(`Role ${role.name}: the guard's policy lacks ${capabilityOf(role)} on ${pathOf(role)}.`),
+      ? ok(`Role ${role.name}: the guard's policy allows ${policyPathOf(role)}.`)
+      : wrong(`Role ${role.name}: the guard's policy lacks ${capabilityOf(role)} on ${policyPathOf(role)}.`),
   );
 }
 

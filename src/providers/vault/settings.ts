@@ -1,6 +1,6 @@
 import { type Static, Type } from 'typebox';
 import type { RoleSettings } from '../provider-type.ts';
-import { Duration, durationMs, FilePath, Mapping, Name, Secret, Text } from '../settings.ts';
+import { ANY_CLAIM, Duration, durationMs, FilePath, Mapping, Name, Secret, Text } from '../settings.ts';
 
 /** An allow-list, because `..`, `%`, `\`, `?` and `#` all lead out of a path, and `*` and `+` widen a policy. */
 const SEGMENT = '[A-Za-z0-9_][A-Za-z0-9_.@:=~-]{0,127}';
@@ -90,6 +90,14 @@ export function pathOf(role: VaultRole): string {
   return trimSlash(role.with.path);
 }
 
+/** The path as a policy has it. Vault's `+` stands for one whole segment. */
+export function policyPathOf(role: VaultRole): string {
+  return pathOf(role)
+    .split('/')
+    .map((segment) => (segment.includes(ANY_CLAIM) ? '+' : segment))
+    .join('/');
+}
+
 export function mintsTokens(role: VaultRole): boolean {
   return pathOf(role).startsWith('auth/token/create');
 }
@@ -103,5 +111,6 @@ export function methodOf(role: VaultRole): 'GET' | 'POST' {
 export function mountOf(role: VaultRole): string {
   if (mintsTokens(role)) return 'auth/token';
   const segments = pathOf(role).split('/');
-  return segments.slice(0, Math.max(segments.length - 2, 1)).join('/');
+  const firstOpen = [...segments, ANY_CLAIM].findIndex((segment) => segment.includes(ANY_CLAIM));
+  return segments.slice(0, Math.max(Math.min(segments.length - 2, firstOpen), 1)).join('/');
 }

@@ -1,5 +1,5 @@
 import type { ProviderType } from '../provider-type.ts';
-import { checkDuration, type Fault } from '../settings.ts';
+import { ANY_CLAIM, checkDuration, type Fault } from '../settings.ts';
 import { guardRoleOf, methodOf, pathOf, type VaultRole, VaultSettings, VaultWith } from './settings.ts';
 
 function checkSettings(settings: VaultSettings): Fault[] {
@@ -15,6 +15,12 @@ function checkSettings(settings: VaultSettings): Fault[] {
 function checkRole(role: VaultRole, settings: VaultSettings): Fault[] {
   const faults: Fault[] = [];
   const path = pathOf(role);
+  if (path.split('/')[0]?.includes(ANY_CLAIM)) {
+    faults.push({
+      path: ['with', 'path'],
+      message: 'must not take its first segment from a claim, which would open every mount',
+    });
+  }
   // Any other path of the token store acts on the guard, or makes tokens with the guard's reach.
   const isTokenRole = /^auth\/token\/create\/[^/]+$/.test(path);
   const isGuardRole = path.toLowerCase() === `auth/token/create/${guardRoleOf(settings)}`.toLowerCase();
@@ -44,6 +50,7 @@ function checkRole(role: VaultRole, settings: VaultSettings): Fault[] {
 export const vaultProviderType: ProviderType<typeof VaultSettings, typeof VaultWith> = {
   settings: VaultSettings,
   roleSettings: VaultWith,
+  segmentedFields: ['path'],
   checkSettings,
   checkRole,
   create: async (settings, context) =>

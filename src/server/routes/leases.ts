@@ -1,3 +1,4 @@
+import { FormatQuery } from '../../api/fields.ts';
 import {
   AbandonRequest,
   Lease,
@@ -10,6 +11,7 @@ import {
 import { isFinal } from '../../leases/model/lease.ts';
 import type { Doors } from '../auth.ts';
 import type { App, Services } from '../services.ts';
+import { sendExports } from '../shell.ts';
 import { leaseView } from '../views.ts';
 import { LeaseParams, pageOf, RunParams } from './shared.ts';
 
@@ -20,6 +22,7 @@ export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors
       operationId: 'openLease',
       summary: 'Open a lease',
       params: RunParams,
+      querystring: FormatQuery,
       headers: OpenHeaders,
       body: OpenRequest,
       response: { 201: OpenedLease },
@@ -31,6 +34,8 @@ export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors
         idempotencyKey: request.headers['idempotency-key'],
         callerGone: () => reply.raw.destroyed,
       });
+      if (request.query.format === 'shell')
+        return sendExports(reply, { SUBLET_LEASE_ID: opened.lease.id, ...opened.secret.env });
       return reply.code(201).send({ ...leaseView(opened), ...opened.secret });
     },
   });

@@ -1,6 +1,17 @@
-import { BeginRequest, BegunRun, Heartbeat, Receipt, RunPage, RunQuery } from '../../api/runs.ts';
+import { FormatQuery } from '../../api/fields.ts';
+import {
+  BeginRequest,
+  BegunRun,
+  Heartbeat,
+  NarrowedToken,
+  NarrowRequest,
+  Receipt,
+  RunPage,
+  RunQuery,
+} from '../../api/runs.ts';
 import type { Doors } from '../auth.ts';
 import type { App, Services } from '../services.ts';
+import { sendExports } from '../shell.ts';
 import { heartbeatView, receiptView, runView } from '../views.ts';
 import { pageOf, RunParams } from './shared.ts';
 
@@ -10,6 +21,7 @@ export function registerRunRoutes(app: App, { broker }: Services, doors: Doors):
     schema: {
       operationId: 'beginRun',
       summary: 'Begin a run',
+      querystring: FormatQuery,
       body: BeginRequest,
       response: { 201: BegunRun },
     },
@@ -25,6 +37,8 @@ export function registerRunRoutes(app: App, { broker }: Services, doors: Doors):
         roles,
         labels,
       });
+      if (request.query.format === 'shell')
+        return sendExports(reply, { SUBLET_RUN_ID: run.id, SUBLET_RUN_TOKEN: token });
       return reply.code(201).send({ ...runView(run), token });
     },
   });
@@ -41,6 +55,21 @@ export function registerRunRoutes(app: App, { broker }: Services, doors: Doors):
       const access = doors.run.who(request);
       return heartbeatView(access.run, await broker.heartbeat(access, request.params.id));
     },
+  });
+
+  app.post('/v1/runs/:id/tokens', {
+    config: { door: doors.run },
+    schema: {
+      operationId: 'narrowToken',
+      summary: 'Get a token for the same run that opens fewer roles',
+      params: RunParams,
+      body: NarrowRequest,
+      response: { 201: NarrowedToken },
+    },
+    handler: async (request, reply) =>
+      reply.code(201).send({
+        token: await broker.narrowToken(doors.run.who(request), request.params.id, request.body.roles),
+      }),
   });
 
   app.delete('/v1/runs/:id', {

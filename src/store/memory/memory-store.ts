@@ -23,6 +23,7 @@ export class MemoryStore implements Store {
   readonly #rows = new Map<string, Row>();
   readonly #indexes = new Map<string, Set<string>>();
   readonly #counters = new Map<string, number>();
+  readonly #tallies = new Map<string, { count: number; readonly until: number }>();
   readonly #clock: Clock;
   readonly #onChange: (change: Change) => void;
   #lastPulseAt = -Infinity;
@@ -67,6 +68,18 @@ export class MemoryStore implements Store {
     return new Map([...this.#counters].filter(([, count]) => count !== 0));
   }
 
+  async tally(name: string, windowMs: number): Promise<number> {
+    const now = this.#clock.now();
+    // The oldest come first.
+    for (const [key, { until }] of this.#tallies) {
+      if (until > now) break;
+      this.#tallies.delete(key);
+    }
+    const tally = this.#tallies.get(name) ?? { count: 0, until: now + windowMs };
+    this.#tallies.set(name, tally);
+    return ++tally.count;
+  }
+
   async pulse(gapMs: number): Promise<number> {
     const now = this.#clock.now();
     if (now - this.#lastPulseAt > gapMs) this.#resumedAt = now;
@@ -80,6 +93,8 @@ export class MemoryStore implements Store {
         return this.#rows.get(condition.id)?.state === condition.state;
       case 'seenAt':
         return this.#rows.get(condition.id)?.seenAt === condition.seenAt;
+      case 'absent':
+        return !this.#rows.has(condition.id);
       case 'room':
         return (this.#indexes.get(condition.index)?.size ?? 0) < condition.max;
     }

@@ -23,6 +23,11 @@ export class Keys {
     return `${this.#tag}:due:${lane}`;
   }
 
+  /** A count that expires. */
+  tally(name: string): string {
+    return `${this.#tag}:tally:${name}`;
+  }
+
   /** The set of every lane that has been used. */
   get lanes(): string {
     return `${this.#tag}:lanes`;

@@ -54,6 +54,10 @@ export class RedisStore implements Store {
     return new Map(stored.filter(([, count]) => count !== '0').map(([name, count]) => [name, Number(count)]));
   }
 
+  tally(name: string, windowMs: number): Promise<number> {
+    return scripts.tally(this.#connection, this.#keys.tally(name), windowMs);
+  }
+
   pulse(gapMs: number): Promise<number> {
     return scripts.pulse(this.#connection, this.#keys.pulse, gapMs);
   }

@@ -42,6 +42,12 @@ if redis.call('HGET', KEYS[1], 'state') ~= ARGV[1] then return 0 end
 note(KEYS[1], ARGV[2])
 return 1`);
 
+/** Takes a window in milliseconds. Returns the count so far within it. */
+export const tally = script(`
+local count = redis.call('INCR', KEYS[1])
+if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
+return count`);
+
 const NOW = `
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)`;

@@ -10,6 +10,8 @@ function checkOf(keys: Keys, condition: Condition): Check {
       return { key: keys.record(condition.id), field: 'state', equals: condition.state };
     case 'seenAt':
       return { key: keys.record(condition.id), field: 'seen', equals: String(condition.seenAt) };
+    case 'absent':
+      return { key: keys.record(condition.id), field: 'version', equals: '' };
     case 'room':
       return { key: keys.index(condition.index), below: condition.max };
   }

@@ -1,0 +1,1 @@
+require('./bundle.cjs').main(require.resolve('./bundle.cjs'));

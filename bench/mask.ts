@@ -1,0 +1,61 @@
+// Measures the mask of `sublet exec` on log-like output, beside a plain copy of the same bytes.
+import { generateKeyPairSync, randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { textsToMask } from '../src/cli/exec/leased-values.ts';
+import { Masker } from '../src/cli/exec/masker.ts';
+
+const CHUNK_BYTES = 64 * 1024;
+const TOTAL_BYTES = 1024 ** 3;
+const MUST_REACH_MB_S = 100;
+const MAX_GROWTH_MB = 10;
+
+const password = randomBytes(15).toString('base64url');
+const privateKey = generateKeyPairSync('rsa', { modulusLength: 4096 }).privateKey.export({
+  type: 'pkcs8',
+  format: 'pem',
+});
+const prose = readFileSync(new URL('../docs/guarantees.md', import.meta.url), 'utf8');
+
+function chunksOf(text: string): Buffer[] {
+  const all = Buffer.alloc(64 * CHUNK_BYTES, text);
+  return Array.from({ length: 64 }, (_, at) => all.subarray(at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES));
+}
+
+function heldMb(): number {
+  globalThis.gc?.();
+  globalThis.gc?.();
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return (heapUsed + arrayBuffers) / 1e6;
+}
+
+function megabytesPerSecond(chunks: readonly Buffer[], pass: (chunk: Buffer) => Buffer): number {
+  const startedAt = performance.now();
+  for (let at = 0; at < TOTAL_BYTES / CHUNK_BYTES; at++) pass(chunks[at % chunks.length]!);
+  return TOTAL_BYTES / 1e3 / (performance.now() - startedAt);
+}
+
+const cases = [
+  { name: 'a password, once in 8 KB', data: { password }, text: prose.slice(0, 8_000) + password },
+  { name: 'a password, on every line', data: { password }, text: `${prose.slice(0, 60)} ${password}\n` },
+  {
+    name: 'a password and a 4096-bit key',
+    data: { password, privateKey },
+    text: prose + password + privateKey.toString(),
+  },
+];
+
+console.log(`The mask, on ${TOTAL_BYTES / 1024 ** 3} GiB in chunks of ${CHUNK_BYTES / 1024} KiB\n`);
+for (const { name, data, text } of cases) {
+  const chunks = chunksOf(text);
+  const masker = new Masker(textsToMask([{ data }]));
+  const copying = megabytesPerSecond(chunks, (chunk) => Buffer.from(chunk));
+  const before = heldMb();
+  const masking = megabytesPerSecond(chunks, (chunk) => masker.push(chunk));
+  const growthMb = heldMb() - before;
+  masker.end();
+  console.log(
+    `${name.padEnd(30)} ${masking.toFixed(0)} MB/s  ${(masking / copying).toFixed(3)}x of a copy  memory growth ${growthMb.toFixed(1)} MB`,
+  );
+  if (masking < MUST_REACH_MB_S || growthMb > MAX_GROWTH_MB) process.exitCode = 1;
+}
+console.log();

@@ -1,0 +1,50 @@
+import { compileRules } from '../identity/rules.ts';
+import type { Policy, Role } from '../leases/ports/policy.ts';
+import type { Source } from '../leases/ports/provider.ts';
+import type { RunningProvider } from '../providers/provider-type.ts';
+import { quotasOf } from './config/identities.ts';
+import type { Config } from './config/load.ts';
+import { ANY_CALLER, hasPlaceholders, type RoleConfig, settingsFor } from './config/role-settings.ts';
+import type { Providers } from './providers.ts';
+import { judgeOf, type Verdict } from './verdict.ts';
+
+type Grant = Exclude<Verdict, { causes: unknown }>;
+
+/** A mount is named as it is with the claims left open, so that callers cannot make lanes without end. */
+function sourceFor(role: RoleConfig, provider: RunningProvider<unknown>, { rule, settings }: Grant): Source {
+  const source = provider.source(settings);
+  const general = hasPlaceholders(role) ? settingsFor(role, rule, ANY_CALLER) : [];
+  return Array.isArray(general) ? source : { ...source, mount: provider.source(general).mount };
+}
+
+function roleOf(role: RoleConfig, providers: Providers): Role {
+  const { name, entry } = role;
+  const provider = providers.get(entry.provider);
+  if (!provider) throw new RangeError(`The provider of ${name} was not loaded`);
+  const judge = judgeOf(role);
+  return {
+    name,
+    description: entry.description ?? null,
+    provider: entry.provider,
+    env: entry.env ?? {},
+    files: entry.files ?? {},
+    params: Object.keys(entry.params ?? {}),
+    maxLeases: entry.max_leases ?? null,
+    allowsIntrospection: compileRules(entry.introspectors ?? []),
+    admit(caller) {
+      const verdict = judge(caller);
+      return 'causes' in verdict ? verdict : { source: sourceFor(role, provider, verdict) };
+    },
+  };
+}
+
+export function policyOf(config: Config, providers: Providers): Policy {
+  return {
+    providers,
+    limits: config.limits,
+    roles: new Map(config.roles.map((role) => [role.name, roleOf(role, providers)])),
+    quotas: new Map(
+      Object.entries(config.file.identities).map(([name, identity]) => [name, quotasOf(identity)]),
+    ),
+  };
+}

@@ -1,0 +1,208 @@
+import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
+import { bundleWithPackageFiles } from '../../scripts/bundles.ts';
+import { codeBlocks, readDoc } from '../support/docs.ts';
+import { holdsUntil, mustRun, run, scratchFolder, Started } from '../support/processes.ts';
+import { have, pathOf, ROOT } from '../support/programs.ts';
+import { haveStack, type Stack, startStack, applyVaultSetup, vaultRole } from '../support/stack.ts';
+import type { BrokerProcess } from '../support/sublet.ts';
+import { haveClis, Workspace } from '../support/terraform.ts';
+import { AUDIENCE, CLAIMS, HOOK_SECRET, type Issuer, startIssuer } from './issuer.ts';
+
+const ACTION = parse(readDoc('action/action.yml'));
+const KEY = '-----BEGIN KEY-----\nfirst-line-%0A-of-the-key\nEOF\nINJECTED=1\n-----END KEY-----';
+
+/** Reads a file of assignments by the runner's rules. */
+function assignments(path: string) {
+  const entries = readFileSync(path, 'utf8').matchAll(/^(\w+)(?:=(.*)|<<(.+)\n([^]*?)\n\3)$/gm);
+  return Object.fromEntries([...entries].map(([, name, plain, , block]) => [name, plain ?? block]));
+}
+
+function isRunning(pid: string) {
+  return run('ps', ['-o', 'stat=', '-p', pid]).then(({ stdout }) => /^[^Z]/.test(stdout.trim()));
+}
+
+it('the committed bundle is current and small: else run `npm run action`', () => {
+  const committed = readFileSync(join(ROOT, 'action/bundle.cjs'));
+  expect(committed.equals(bundleWithPackageFiles('src/action/main.ts'))).toBe(true);
+  expect(committed.length).toBeLessThan(300_000);
+});
+
+it.skipIf(!have('actionlint'))(
+  'actionlint accepts the example workflows, with the inputs that the action has',
+  async () => {
+    const cwd = scratchFolder();
+    await mustRun('sh', ['-c', 'mkdir -p .git .github/workflows'], { cwd });
+    cpSync(join(ROOT, 'action'), join(cwd, 'action'), { recursive: true });
+    const workflow = readDoc('examples/ci/github-workflow.yml');
+    expect(workflow).toContain(codeBlocks('docs/ci.md', 'yaml')[0].replace(/^(?=.)/gm, '    '));
+    const local = workflow.replaceAll(/\S+\/action@\S+/g, './action');
+    const lint = (text: string) => (
+      writeFileSync(join(cwd, '.github/workflows/example.yml'), text),
+      run(pathOf('actionlint'), [], { cwd })
+    );
+    for (const text of [workflow, local]) expect(await lint(text)).toMatchObject({ code: 0, stdout: '' });
+    expect((await lint(local.replace('allow-roles', 'alow-roles'))).code).toBe(1);
+  },
+);
+
+describe.skipIf(!haveStack())('the GitHub Action', () => {
+  let stack: Stack;
+  let issuer: Issuer;
+  let broker: BrokerProcess;
+
+  beforeAll(async () => {
+    [stack, issuer] = await Promise.all([startStack({ orders: { ttl: '4s' } }), startIssuer()]);
+    const allow = [{ identity: 'github' }];
+    const roles = {
+      db: vaultRole('database/creds/orders', { allow, env: { PGUSER: 'username', PGPASSWORD: 'password' } }),
+      later: vaultRole('database/creds/orders', { allow, env: { LATER: 'password' } }),
+      key: vaultRole('secret/data/key', { allow, env: { KEY: 'key' }, files: { KEY_FILE: 'key' } }),
+      broken: vaultRole('secret/data/nothing', { allow }),
+    };
+    const config = stack.config({
+      identities: { ...stack.config().identities, github: issuer.identity('github') },
+      roles,
+    });
+    await applyVaultSetup(stack.vault, config);
+    await stack.vault.write('secret/data/key', { data: { key: KEY } });
+    broker = await stack.startBroker(config, { HOOK_SECRET });
+  });
+  afterAll(() => issuer.stop());
+
+  /** Runs the main step from a bare copy of `action/`, as a child of a stand-in for the runner that lives on. */
+  async function startJob(inputs: Record<string, string>) {
+    issuer.jobClaims = CLAIMS.github();
+    const folder = scratchFolder();
+    cpSync(join(ROOT, 'action'), join(folder, 'action'), { recursive: true });
+    const files = Object.fromEntries(
+      ['GITHUB_ENV', 'GITHUB_STATE', 'GITHUB_PATH', 'GITHUB_STEP_SUMMARY'].map((name) => [
+        name,
+        join(folder, name),
+      ]),
+    );
+    for (const path of Object.values(files)) writeFileSync(path, '');
+    const given = { address: broker.address, 'heartbeat-timeout': '2s', ...inputs };
+    const inputEnv = Object.entries<any>(ACTION.inputs).map(([name, input]) => [
+      `INPUT_${name.toUpperCase()}`,
+      given[name] ?? input.default,
+    ]);
+    const jobEnv = {
+      HOME: folder,
+      RUNNER_TEMP: scratchFolder(),
+      GITHUB_ACTIONS: 'true',
+      SUBLET_AUDIENCE: AUDIENCE,
+      ...issuer.githubEnv(),
+    };
+    const env = { ...jobEnv, ...files, ...Object.fromEntries(inputEnv) };
+
+    const script = `child_process.spawn(process.execPath, [process.argv[1]], { stdio: ['ignore', 'pipe', 'inherit'] })
+      .on('close', (code) => console.log('exit', code)).stdout.pipe(process.stdout); setInterval(() => {}, 1000)`;
+    const runner = new Started(process.execPath, ['-e', script, join(folder, 'action', ACTION.runs.main)], {
+      env,
+    });
+    const [, code] = await runner.until('the main step ended', () => /^exit (\d+)$/m.exec(runner.stdout));
+    const [exported, state] = [assignments(files.GITHUB_ENV), assignments(files.GITHUB_STATE)];
+    onTestFinished(async () => {
+      await runner.stop();
+      if (state.keeper) await expect.poll(() => isRunning(state.keeper)).toBe(false);
+    });
+    const stateEnv = Object.fromEntries(
+      Object.entries(state).map(([name, value]) => [`STATE_${name}`, value]),
+    );
+    return {
+      code: Number(code),
+      runner,
+      exported,
+      keeper: state.keeper,
+      login: { username: exported.PGUSER, password: exported.PGPASSWORD },
+      /** Has no Node on its PATH. */
+      stepEnv: { ...jobEnv, ...exported, PATH: readFileSync(files.GITHUB_PATH, 'utf8').trim() },
+      post: () =>
+        run(process.execPath, [join(folder, 'action', ACTION.runs.post)], {
+          env: { ...env, ...exported, ...stateEnv },
+        }),
+      summary: () => readFileSync(files.GITHUB_STEP_SUMMARY, 'utf8'),
+      leftovers: () => readdirSync(jobEnv.RUNNER_TEMP),
+    };
+  }
+
+  const users = () => stack.postgres.usersOf('orders');
+
+  it('masks, exports, keeps the login alive between steps, and leaves no user after its post step', async () => {
+    const job = await startJob({ roles: 'db,\n key', 'allow-roles': 'later' });
+    expect([job.code, job.exported.KEY, job.exported.INJECTED]).toEqual([0, KEY, undefined]);
+    expect([
+      readFileSync(job.exported.KEY_FILE, 'utf8'),
+      statSync(job.exported.KEY_FILE).mode & 0o777,
+    ]).toEqual([KEY, 0o600]);
+    const lines = job.runner.output.split('\n');
+    for (const secret of [job.login.password, job.exported.SUBLET_RUN_TOKEN, 'first-line-%250A-of-the-key'])
+      expect(lines).toContain(`::add-mask::${secret}`);
+    const shown = lines.filter((line) => !line.startsWith('::add-mask::')).join('\n');
+    expect(shown).toMatch(
+      /^Began run_\w+\.\nLeased db: PGUSER, PGPASSWORD\nLeased key: KEY, KEY_FILE\nexit 0\n$/,
+    );
+
+    await holdsUntil(Date.now() + 5_000, async () =>
+      expect(await stack.postgres.accepts(job.login)).toBe(true),
+    );
+    const step = (role: string) =>
+      run('/bin/sh', ['-c', `sublet exec --role ${role} -- /bin/sh -c 'echo $LATER'`], { env: job.stepEnv });
+    expect(await step('later')).toMatchObject({ code: 0, stdout: '***\n' });
+    expect((await step('broken')).stderr).toContain('may not open the role');
+
+    expect(await job.post()).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Cannot be revoked: key (does not expire).'),
+    });
+    expect([await users(), job.leftovers()]).toEqual([[], []]);
+    expect(job.summary()).toContain('| db | revoked | completed |');
+    expect(job.summary()).not.toContain(job.login.password);
+    await expect.poll(() => isRunning(job.keeper)).toBe(false);
+  });
+
+  it.skipIf(!haveClis())("gives later steps the Terraform provider, which joins the job's run", async () => {
+    const job = await startJob({ 'allow-roles': 'db', terraform: 'true' });
+    await (
+      await new Workspace('Terraform 1.15', job.stepEnv).init('ephemeral "sublet_lease" "db" { role = "db" }')
+    ).must('plan');
+    await job.post();
+    expect(job.summary()).toContain('| db | revoked | closed |');
+  });
+
+  it('leases all roles or none, and its post step copes with that failure', async () => {
+    const job = await startJob({ roles: 'db broken' });
+    expect([job.code, job.exported]).toEqual([1, {}]);
+    expect(job.runner.stdout).toMatch(/^::error::Vault answered 404/m);
+    expect(await users()).toEqual([]);
+    expect([(await job.post()).code, job.leftovers()]).toEqual([0, []]);
+  });
+
+  it.for([
+    [{ roles: 'nope' }, '::error::The role "nope"'],
+    [{ terraform: 'yes' }, '::error::The input "terraform"'],
+    [{ address: '' }, '::error::The input "address"'],
+  ] as const)('with %j fails with the cause, and has nothing to do afterwards', async ([inputs, message]) => {
+    const job = await startJob(inputs);
+    expect([job.code, job.runner.stdout]).toEqual([1, expect.stringContaining(message)]);
+    expect(await job.post()).toMatchObject({ code: 0, stdout: '' });
+  });
+
+  it('leaves no user, file or process when the runner alone is killed', async () => {
+    const job = await startJob({ roles: 'db key', 'heartbeat-timeout': '1h' });
+    await job.runner.stop('SIGKILL');
+    await expect.poll(users).toEqual([]);
+    expect(existsSync(job.exported.KEY_FILE)).toBe(false);
+  });
+
+  it("leaves no user when the runner's whole machine is lost", async () => {
+    const job = await startJob({ roles: 'db' });
+    process.kill(Number(job.keeper), 'SIGKILL');
+    await job.runner.stop('SIGKILL');
+    expect(await users()).toHaveLength(1);
+    await expect.poll(users).toEqual([]);
+  });
+});

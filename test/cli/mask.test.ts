@@ -1,0 +1,170 @@
+import { existsSync } from 'node:fs';
+import fc from 'fast-check';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { Masker } from '../../src/cli/exec/masker.ts';
+import { TOKENS } from '../support/api.ts';
+import { type InProcess, startInProcess } from '../support/daemon.ts';
+import { holdsUntil, run, Started } from '../support/processes.ts';
+import { have } from '../support/programs.ts';
+import { applyVaultSetup, vaultProvider, vaultRole } from '../support/stack.ts';
+import { baseConfig, runSublet, startSublet, SUBLET, TOKEN_ROLE } from '../support/sublet.ts';
+import { Vault } from '../support/vault.ts';
+
+/** The mask of a whole text at once, in the plainest way. Works on one character for each byte. */
+function reference(text: string, secrets: string[]) {
+  const covered = (at: number) =>
+    secrets.some((secret) =>
+      [...Array(secret.length).keys()].some((back) => back <= at && text.startsWith(secret, at - back)),
+    );
+  return text
+    .split('')
+    .map((character, at) => (!covered(at) ? character : at > 0 && covered(at - 1) ? '' : '***'))
+    .join('');
+}
+
+const bytesOf = (text: string) => Buffer.from(text).toString('latin1');
+
+describe('the mask', () => {
+  // Few letters, so that secrets overlap, repeat and begin like each other.
+  const letters = fc.constantFrom('a', 'a', 'b', '\n', 'é');
+  const secrets = fc.array(
+    fc.oneof(
+      fc.string({ unit: letters, minLength: 4, maxLength: 7 }),
+      fc.string({ unit: letters, minLength: 33, maxLength: 50 }),
+    ),
+    { minLength: 1, maxLength: 4 },
+  );
+  const scenes = secrets.chain((list) => {
+    const secret = fc.constantFrom(...list.map(bytesOf));
+    const piece = fc.oneof(
+      secret,
+      fc.tuple(secret, fc.nat(50)).map(([text, length]) => text.slice(0, length)),
+      letters.map(bytesOf),
+      fc.constantFrom('\0', '\xff', 'x'),
+    );
+    return fc.tuple(
+      fc.constant(list),
+      fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join('')),
+      fc.array(fc.nat(9), { maxLength: 80 }),
+    );
+  });
+
+  it('lets no secret through and alters no other byte, however the output is cut', () => {
+    fc.assert(
+      fc.property(scenes, ([list, text, sizes]) => {
+        const masker = new Masker(list);
+        const input = Buffer.from(text, 'latin1');
+        let at = 0;
+        const parts = [...sizes, input.length].map((size) => masker.push(input.subarray(at, (at += size))));
+        const output = Buffer.concat([...parts, masker.end()]).toString('latin1');
+        expect(output).toBe(reference(text, list.map(bytesOf)));
+        expect(list.filter((secret) => output.includes(bytesOf(secret)))).toEqual([]);
+        expect(input.toString('latin1')).toBe(text);
+      }),
+      { numRuns: 3_000 },
+    );
+  });
+
+  it('holds back only what could still become a secret', () => {
+    const masker = new Masker(['hunter2']);
+    expect(
+      ['Name? ', 'a hun', 'dred', ' hunter', '2'].map((chunk) => masker.push(Buffer.from(chunk)).toString()),
+    ).toEqual(['Name? ', 'a ', 'hundred', ' ', '***']);
+  });
+});
+
+describe.skipIf(!have('vault'))('the output and files of sublet exec', () => {
+  const SECRET = {
+    username: 'plain-name',
+    password: 'p@ss "word"/1',
+    key: '-----BEGIN KEY-----\nfirst-line-of-key\nsecond-line-of-key\n-----END KEY-----\n',
+  };
+  let broker: InProcess;
+
+  beforeAll(async () => {
+    const vault = await Vault.start();
+    await vault.write('secret/data/app', { data: SECRET });
+    const kv = vaultRole('secret/data/app', {
+      env: { NAME: 'username', PASSWORD: 'password' },
+      files: { KEY_FILE: 'key' },
+    });
+    const config = baseConfig({ providers: { vault: vaultProvider(vault) }, roles: { kv, api: TOKEN_ROLE } });
+    broker = await startInProcess(config, { VAULT_TOKEN: await applyVaultSetup(vault, config) });
+  });
+  afterAll(() => broker.stop());
+
+  const args = (script: string, ...flags: string[]) => [
+    'exec',
+    '--role',
+    'kv',
+    ...flags,
+    '--',
+    'sh',
+    '-c',
+    script,
+  ];
+  const exec = (script: string, ...flags: string[]) => runSublet(args(script, ...flags), broker.clientEnv);
+  const inShell = (script: string, tail: string, ...flags: string[]) =>
+    new Started('sh', ['-c', `"$@" ${tail}`, 'sh', process.execPath, SUBLET, ...args(script, ...flags)], {
+      env: broker.clientEnv,
+    });
+
+  it('has every secret masked on both streams, also indented or encoded, and ends with what was revoked', async () => {
+    const script = `echo "$NAME:$PASSWORD $SUBLET_RUN_TOKEN"; cat $KEY_FILE > /dev/stderr; sed 's/^/> /' $KEY_FILE; printf %s "$PASSWORD" | base64`;
+    const { stdout, stderr } = await exec(script, '--role', 'api');
+    expect(stdout).toBe(
+      'plain-name:*** ***\n> -----BEGIN KEY-----\n> ***\n> ***\n> -----END KEY-----\n***\n',
+    );
+    expect(stderr).toMatch(
+      /^\*\*\*sublet: (?=.*Revoked: api\.)(?=.*Cannot be revoked: kv \(does not expire\)\.).*\n$/,
+    );
+    expect((await exec('echo "$PASSWORD"', '--no-mask')).stdout).toBe(`${SECRET.password}\n`);
+  });
+
+  it('passes other bytes unchanged, and keeps the order of the two streams in one place', async () => {
+    const bytes =
+      'node -e "process.stdout.write(Buffer.alloc(5e6, Buffer.from(Array.from({ length: 256 }, (_, n) => n))))"';
+    expect((await inShell(bytes, '| cksum').finished).stdout).toBe(
+      (await run('sh', ['-c', `${bytes} | cksum`])).stdout,
+    );
+    const { stdout } = await inShell('for n in 1 2 3 4; do echo o$n; echo e$n >&2; done', '2>&1 | cat')
+      .finished;
+    expect(stdout).toMatch(/^o1\ne1\no2\ne2\no3\ne3\no4\ne4\nsublet: /);
+  });
+
+  it('is not held up by a process that the command left behind, nor by a reader that has gone', async () => {
+    const sublet = startSublet(args('sleep 600 & echo done'), broker.clientEnv);
+    const group = sublet.child.pid!;
+    expect(await sublet.finished).toMatchObject({ code: 0, stdout: 'done\n' });
+    process.kill(-group, 'SIGKILL');
+    expect(await inShell('yes', '| head -1').finished).toMatchObject({
+      stdout: 'y\n',
+      stderr: expect.stringContaining('Cannot be revoked'),
+    });
+  });
+
+  it('keeps the run alive while nobody reads the output', async () => {
+    const stalled = inShell('yes', '| sleep 600', '--heartbeat-timeout', '2s');
+    const active = async () =>
+      (await broker.request('GET', '/v1/leases?state=active', { token: TOKENS.ops })).body.items.length;
+    await expect.poll(active).toBe(1);
+    await holdsUntil(Date.now() + 3_500, async () => expect(await active()).toBe(1));
+    await stalled.stop();
+  });
+
+  it('has its file private, and removed afterwards, even after SIGKILL', async () => {
+    const { stdout } = await exec('ls -l $KEY_FILE; echo $KEY_FILE; cat $KEY_FILE', '--no-mask');
+    const [listing, path, ...content] = stdout.split('\n');
+    expect([listing.slice(0, 10), content.join('\n'), existsSync(path)]).toEqual([
+      '-rw-------',
+      SECRET.key,
+      false,
+    ]);
+
+    const sublet = startSublet(args('echo $KEY_FILE; sleep 600'), broker.clientEnv);
+    const file = await sublet.until('it printed the path', () => /^(.*)\n/.exec(sublet.stdout)?.[1]);
+    expect(existsSync(file)).toBe(true);
+    await sublet.stop('SIGKILL');
+    await expect.poll(() => existsSync(file)).toBe(false);
+  });
+});
