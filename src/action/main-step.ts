@@ -31,9 +31,15 @@ function wantsTerraform(): boolean {
 
 /** The runner masks each line of a value by itself, and so would mask every brace for a line that is one. */
 async function mask(texts: readonly string[]): Promise<void> {
-  const isSafe = (text: string): boolean =>
-    text.split(/[\r\n]/).every((line) => line.trim() === '' || line.trim().length >= MIN_MASKED_BYTES);
-  for (const text of texts) if (text.trim() !== '' && isSafe(text)) await command('add-mask', text);
+  const isLongEnough = (line: string): boolean => line.length >= MIN_MASKED_BYTES;
+  for (const text of texts) {
+    const lines = text
+      .split(/[\r\n]/)
+      .map((line) => line.trim())
+      .filter(Boolean);
+    const values = lines.length > 0 && lines.every(isLongEnough) ? [text] : lines.filter(isLongEnough);
+    for (const value of values) await command('add-mask', value);
+  }
 }
 
 /** Later steps may have another Node on PATH, or none. */

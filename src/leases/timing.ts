@@ -35,10 +35,10 @@ export function revokeRetryDelayMs(failures: number, fraction: number): number {
   return backoffMs(failures, MAX_REVOKE_RETRY_MS, fraction);
 }
 
-/** Never more than half of what is left, so that an outage that ends just before the expiry is survived. */
+/** Never more than a quarter of what is left, so that a short break between two outages is not missed. */
 export function renewRetryDelayMs(failures: number, remainingMs: number, fraction: number): number {
-  const halfOfRest = Math.max(Math.floor(remainingMs / 2), MIN_DELAY_MS);
-  return Math.min(backoffMs(failures, MAX_RENEW_RETRY_MS, fraction), halfOfRest, remainingMs);
+  const partOfRest = Math.max(Math.floor(remainingMs / 4), MIN_DELAY_MS);
+  return Math.min(backoffMs(failures, MAX_RENEW_RETRY_MS, fraction), partOfRest, remainingMs);
 }
 
 /** When a client should call Renew: often enough to count as its heartbeat, and never in the past. */

@@ -12,7 +12,7 @@ import { haveClis, Workspace } from '../support/terraform.ts';
 import { AUDIENCE, CLAIMS, HOOK_SECRET, type Issuer, startIssuer } from './issuer.ts';
 
 const ACTION = parse(readDoc('action/action.yml'));
-const KEY = '-----BEGIN KEY-----\nfirst-line-%0A-of-the-key\nEOF\nINJECTED=1\n-----END KEY-----';
+const KEY = '-----BEGIN KEY-----\nfirst-line-%0A-of-the-key\nEOF\n482913\nINJECTED=1\n-----END KEY-----';
 
 /** Reads a file of assignments by the runner's rules. */
 function assignments(path: string) {
@@ -139,7 +139,12 @@ describe.skipIf(!haveStack())('the GitHub Action', () => {
       statSync(job.exported.KEY_FILE).mode & 0o777,
     ]).toEqual([KEY, 0o600]);
     const lines = job.runner.output.split('\n');
-    for (const secret of [job.login.password, job.exported.SUBLET_RUN_TOKEN, 'first-line-%250A-of-the-key'])
+    for (const secret of [
+      job.login.password,
+      job.exported.SUBLET_RUN_TOKEN,
+      'first-line-%250A-of-the-key',
+      '482913',
+    ])
       expect(lines).toContain(`::add-mask::${secret}`);
     const shown = lines.filter((line) => !line.startsWith('::add-mask::')).join('\n');
     expect(shown).toMatch(

@@ -83,6 +83,7 @@ describe('a token', () => {
   const refused = {
     'has just expired': [() => signed({ exp: now() - 1 }), 'expired'],
     'never expires': [() => signed({ exp: undefined }), '"exp" is missing'],
+    'has a subject that is not text': [() => signed({ sub: { toString: 1 } }), '"sub"'],
     'is not valid yet': [() => signed({ nbf: now() + 600 }), '"nbf"'],
     'is older than finished jobs are remembered': [() => signed({ iat: now() - 90_000 }), 'max_token_age'],
     'is for another audience': [

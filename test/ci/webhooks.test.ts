@@ -128,9 +128,9 @@ describe('GitHub', () => {
 
 describe('GitLab', () => {
   it('ends only the finished jobs that a pipeline lists, never a retry, and takes a large event', async () => {
-    const jobs = Array.from({ length: 4 }, () => CLAIMS.gitlab());
+    const jobs = Array.from({ length: 5 }, () => CLAIMS.gitlab());
     const runs = await Promise.all([...jobs.map((job) => begin('gitlab', job)), begin('twin', jobs[0])]);
-    const listed = ['failed', 'running', 'canceling'].map((status, at) => ({
+    const listed = ['failed', 'running', 'canceling', 'skipped'].map((status, at) => ({
       id: Number(jobs[at].job_id),
       status,
     }));
@@ -145,7 +145,7 @@ describe('GitLab', () => {
       builds: [...unknown, ...listed],
     };
     expect((await deliver('gitlab', EVENTS.gitlab(event))).body).toEqual({ ended_runs: 1 });
-    expect(await statesOf(runs)).toEqual(['ended', 'active', 'active', 'active', 'active']);
+    expect(await statesOf(runs)).toEqual(['ended', 'active', 'active', 'active', 'active', 'active']);
     expect(JSON.stringify(broker.logs)).not.toContain('pipeline-secret');
     expect((await deliver('gitlab', { body: ' '.repeat(8 * 1024 * 1024 + 1) })).status).toBe(413);
   });

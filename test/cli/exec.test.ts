@@ -149,6 +149,20 @@ describe('sublet exec', () => {
     expect(signals()).toEqual(['SIGTERM']);
   });
 
+  it('stops what a script has started too, with --on-loss stop', async () => {
+    const flags = ['--no-mask', '--role', 'api', '--heartbeat-timeout', '2s', '--on-loss', 'stop'];
+    const sublet = startSublet(
+      ['exec', ...flags, '--', 'sh', '-c', 'sh -c "echo $API_TOKEN; exec sleep 600"; echo after'],
+      broker.clientEnv,
+    );
+    const token = await sublet.until('the command ran', () => /sbt_\w+(?=\n)/.exec(sublet.stdout)?.[0]);
+    await broker.request('DELETE', `/v1/leases/${(await broker.introspect(token)).jti}`, {
+      token: TOKENS.ops,
+    });
+    // The output ends only when `sleep`, which shares it, is gone.
+    expect(await sublet.finished).toMatchObject({ code: 124, stdout: `${token}\n` });
+  });
+
   it('forwards signals, and revokes only after the command has exited', async () => {
     const { sublet, token, signals } = await startListener('--heartbeat-timeout', '2s');
     for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {

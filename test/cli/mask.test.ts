@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { textsToMask } from '../../src/cli/exec/leased-values.ts';
 import { Masker } from '../../src/cli/exec/masker.ts';
 import { TOKENS } from '../support/api.ts';
 import { type InProcess, startInProcess } from '../support/daemon.ts';
-import { holdsUntil, run, Started } from '../support/processes.ts';
+import { holdsUntil, run, scratchFolder, Started } from '../support/processes.ts';
 import { have } from '../support/programs.ts';
 import { applyVaultSetup, vaultProvider, vaultRole } from '../support/stack.ts';
 import { baseConfig, runSublet, startSublet, SUBLET, TOKEN_ROLE } from '../support/sublet.ts';
@@ -63,6 +64,19 @@ describe('the mask', () => {
       }),
       { numRuns: 3_000 },
     );
+  });
+
+  it('covers a secret in base64 wherever it stands, in the JSON of Go, and under the name access_key', () => {
+    const secret = `<${'s3cr3t&'.repeat(12)}>`;
+    const masked = (text: string) => {
+      const masker = new Masker(textsToMask([{ data: { access_key: secret } }]));
+      return Buffer.concat([masker.push(Buffer.from(text)), masker.end()]).toString();
+    };
+    for (const before of ['', 'u', 'us', 'user:'])
+      expect(masked(btoa(`${before}${secret}\n`))).toMatch(/^.{0,7}\*\*\*.{0,5}$/);
+    expect(masked(btoa(secret).replace(/.{76}/, '$&\n'))).toMatch(/^\*\*\*\n\*\*\*.{0,3}$/);
+    expect(masked(`\\u003c${'s3cr3t\\u0026'.repeat(12)}\\u003e`)).toBe('***');
+    expect(textsToMask([{ data: { access_key: 'ASIA-public', secret_key: 'abc' } }])).toEqual(['abc']);
   });
 
   it('holds back only what could still become a secret', () => {
@@ -150,6 +164,26 @@ describe.skipIf(!have('vault'))('the output and files of sublet exec', () => {
     await expect.poll(active).toBe(1);
     await holdsUntil(Date.now() + 3_500, async () => expect(await active()).toBe(1));
     await stalled.stop();
+  });
+
+  it('can be ended by a signal while it waits for a reader that never comes', async () => {
+    const cwd = scratchFolder();
+    const script = 'mkfifo unread; exec 3<>unread; exec "$@" >&3';
+    const command = [
+      process.execPath,
+      SUBLET,
+      ...args('head -c 100000 /dev/zero; echo $SUBLET_RUN_TOKEN > token'),
+    ];
+    const sublet = new Started('sh', ['-c', script, 'sh', ...command], { cwd, env: broker.clientEnv });
+    const token = await sublet.until(
+      'the command ran',
+      () => existsSync(`${cwd}/token`) && readFileSync(`${cwd}/token`, 'utf8').trim(),
+    );
+    await expect
+      .poll(async () => (await broker.request('GET', '/v1/runs/self', { token })).body.state)
+      .toBe('ended');
+    sublet.child.kill('SIGTERM');
+    expect((await sublet.finished).code).toBe(143);
   });
 
   it('has its file private, and removed afterwards, even after SIGKILL', async () => {

@@ -1,6 +1,9 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { say } from '../output.ts';
+import { familyOf, signalAll } from './descendants.ts';
 import { GroupWitness } from './group-witness.ts';
 import type { MaskedOutput } from './masked-output.ts';
 
@@ -27,8 +30,20 @@ export interface Child {
   /** Resolves to the exit code once the command has exited. */
   readonly exited: Promise<number>;
   forward(signal: NodeJS.Signals): void;
-  /** Asks the command to end, and later insists. */
+  /** Asks the command and all that it has started to end, and later insists. */
   stop(): void;
+}
+
+/** The command gets the chance to stop what it has started. A script that dies of SIGTERM does not do that. */
+async function stopFamily(child: ChildProcess, exited: Promise<unknown>): Promise<void> {
+  let family = familyOf([child.pid ?? NaN]);
+  const timeIsUp = AbortSignal.timeout(STOP_GRACE_MS);
+  child.kill('SIGTERM');
+  await Promise.race([exited.catch(() => undefined), once(timeIsUp, 'abort')]);
+  if (!timeIsUp.aborted) signalAll((family = familyOf(family)), 'SIGTERM');
+  while (!timeIsUp.aborted && (family = familyOf(family)).length > 0) await sleep(100);
+  signalAll(familyOf(family), 'SIGKILL');
+  child.kill('SIGKILL');
 }
 
 /** The command stays in this process group, so that it keeps the terminal and dies with the job. */
@@ -40,6 +55,7 @@ export function startChild(
   const witness = new GroupWitness();
   let child: ChildProcess | undefined;
   let forwarding = Promise.resolve();
+  let stopping: Promise<void> | undefined;
   const exited = new Promise<number>((resolve, reject) => {
     try {
       child = spawn(file, args, { stdio: ['inherit', ...output.stdio], env });
@@ -53,10 +69,9 @@ export function startChild(
   return {
     exited: exited
       .catch((error: NodeJS.ErrnoException) => failedToStart(file, error))
-      .finally(() => forwarding.then(() => witness.dismiss())),
+      .finally(() => Promise.all([stopping, forwarding.then(() => witness.dismiss())])),
     stop() {
-      child?.kill('SIGTERM');
-      setTimeout(() => child?.kill('SIGKILL'), STOP_GRACE_MS).unref();
+      if (child) stopping ??= stopFamily(child, exited);
     },
     forward(signal) {
       forwarding = forwarding.then(async () => {

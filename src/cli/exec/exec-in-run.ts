@@ -15,6 +15,7 @@ const STOPPED = 124;
 
 /** After this, the heartbeat timeout ends the run, and the job need not wait for it. */
 const END_TIMEOUT_MS = 20_000;
+const FLUSH_MS = 1_000;
 
 export interface ExecOptions {
   readonly role?: readonly string[];
@@ -47,6 +48,7 @@ class Execution {
   #run: Run | undefined;
   #output: MaskedOutput | undefined;
   #child: Child | undefined;
+  #ending: Promise<string> | undefined;
   #stopped = false;
 
   constructor(options: ExecOptions) {
@@ -57,6 +59,8 @@ class Execution {
   onSignal(name: NodeJS.Signals): void {
     if (this.#child) this.#child.forward(name);
     else this.#interrupt.abort(name);
+    // Once the run is over, only a reader that has stalled can hold this process, and a signal must end it.
+    void this.#ending?.then(() => setTimeout(() => process.exit(exitCodeOfSignal(name)), FLUSH_MS).unref());
   }
 
   async exitCodeOf(command: readonly [string, ...string[]]): Promise<number> {
@@ -76,9 +80,9 @@ class Execution {
   }
 
   async finish(): Promise<void> {
-    const ending = Promise.all([this.#run && endRun(this.#run), this.#output?.drain()]);
+    this.#ending = this.#run ? endRun(this.#run) : Promise.resolve('');
     this.#files.remove();
-    const [lastLine] = await ending;
+    const [lastLine] = await Promise.all([this.#ending, this.#output?.drain()]);
     if (lastLine) say(lastLine);
   }
 

@@ -45,13 +45,15 @@ function explain(error: unknown): BrokerError {
 }
 
 function callerOf(identity: OidcIdentity, claims: JWTPayload): Caller {
+  const { sub } = claims;
+  if (typeof sub !== 'string') throw refused('its claim "sub" is not text');
   const job = identity.preset?.describe(claims, identity.issuer);
   return {
     identity: identity.name,
     claims,
-    account: keyOf(identity.name, job?.account ?? String(claims.sub)),
+    account: keyOf(identity.name, job?.account ?? sub),
     job: {
-      name: (job?.name ?? String(claims.sub)).slice(0, 256),
+      name: (job?.name ?? sub).slice(0, 256),
       url: job?.url ?? null,
       keys: job?.ids.map((parts) => jobKeyOf(identity, parts)) ?? [],
     },

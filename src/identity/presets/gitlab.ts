@@ -14,8 +14,11 @@ import {
 
 const ISSUER = 'https://gitlab.com';
 
-/** `canceling` is not among them: the job's `after_script` still runs. */
-const FINAL_STATUSES = ['success', 'failed', 'canceled', 'skipped'];
+/**
+ * Not `canceling`: the job's `after_script` still runs. Nor `skipped`: such a job has had no token, and
+ * comes back under the same id when an earlier one is retried.
+ */
+const FINAL_STATUSES = ['success', 'failed', 'canceled'];
 
 const SIGNING_PREFIX = 'whsec_';
 
