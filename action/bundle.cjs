@@ -2,12 +2,12 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.1.0"}',providerRelease:`{
   "version": "0.1.0",
-  "sha256": "0769e05558114bc220106c78bd60d7b8dcf05396af2687ecc7f09dbb5e12e9aa"
+  "sha256": "15edd707b2d49018309f0c6948f72716840c73f730d3a777dd20d75a58309a65"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
-" --v8-pool-size=1 "$0"; command -v terraform-provider-sublet >/dev/null && exec terraform-provider-sublet; echo 'The Sublet provider needs node (20.19 or later) on PATH, or its single executable: see\
- sublet terraform install --help.'; exit 1
+" --v8-pool-size=1 "$0"; command -v terraform-provider-sublet >/dev/null && exec terraform-provider-sublet; echo 'The Sublet provider needs node (20.19 or later) on PATH, or in SUBLET_NODE if that is \
+set, or its single executable: see sublet terraform install --help.'; exit 1
 "use strict";var __create=Object.create;var __defProp=Object.defineProperty;var __getOwnPropDesc=Object.getOwnPropertyDescriptor;var __getOwnPropNames=Object.getOwnPropertyNames;var __getProtoOf=Objec\
 t.getPrototypeOf,__hasOwnProp=Object.prototype.hasOwnProperty;var __esm=(fn,res,err)=>function(){if(err)throw err[0];try{return fn&&(res=(0,fn[__getOwnPropNames(fn)[0]])(fn=0)),res}catch(e){throw err=\
 [e],e}};var __export=(target,all)=>{for(var name in all)__defProp(target,name,{get:all[name],enumerable:!0})},__copyProps=(to,from,except,desc)=>{if(from&&typeof from=="object"||typeof from=="function\
@@ -172,13 +172,13 @@ call.token;return new Run({http:http2,settings,listeners:options,run,token,joine
 eoutSeconds}=options;
 return connect(options,async settings=>({path:"/v1/runs",token:await identityTokenFor(options,settings),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}}))}function joinRun(runTok\
 en,options={}){
-return connect(options,async()=>({path:"/v1/runs/self/heartbeat",token:checkedToken(runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let runToken=(options.env??process.env).SUBLET_RUN_TOK\
-EN;
-return runToken&&options.token===void 0?joinRun(runToken,options):beginRun(options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_errors();init_http();init_identity_token();i\
-nit_retry();
-init_run();init_settings()}});init_duration();init_settings();var Refusal=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,\
-detail,attribute}}};function utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((v\
-alue&4294965248)===0)
+return connect(options,async()=>({path:"/v1/runs/self/heartbeat",token:checkedToken(runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=\
+options.
+env??process.env,isElsewhere=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere?joinRun(runToken,options):begin\
+Run(
+options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_errors();init_http();init_identity_token();init_retry();init_run();init_settings()}});init_duration();init_settings();v\
+ar Refusal=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function utf8Count(str){let strLength=str.l\
+ength,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
 byteLength+=2;else{if(value>=55296&&value<=56319&&pos<strLength){let extra=str.charCodeAt(pos);(extra&64512)===56320&&(++pos,value=((value&1023)<<10)+(extra&1023)+65536)}(value&4294901760)===0?byteLen\
 gth+=
 3:byteLength+=4}}return byteLength}function utf8EncodeJs(str,output,outputOffset){let strLength=str.length,offset=outputOffset,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294\
@@ -440,14 +440,24 @@ let value=this.view.getUint32(this.pos);return this.pos+=4,value}readI32(){let v
 pos+=8,value}readI64(){let value=getInt64(this.view,this.pos);return this.pos+=8,value}readU64AsBigInt(){let value=this.view.getBigUint64(this.pos);return this.pos+=8,value}readI64AsBigInt(){let value\
 =this.
 view.getBigInt64(this.pos);return this.pos+=8,value}readF32(){let value=this.view.getFloat32(this.pos);return this.pos+=4,value}readF64(){let value=this.view.getFloat64(this.pos);return this.pos+=8,va\
-lue}};function decode(buffer,options){return new Decoder(options).decode(buffer)}var UNKNOWN=new ExtData(0,new Uint8Array(1)),OPTIONS={useBigInt64:!0};function decodeValue(bytes){return bytes?.length?\
-decode(bytes,OPTIONS):null}function encodeValue(value){return encode(value,{...OPTIONS,
-maxDepth:1e3})}function isUnknown(value){return value instanceof ExtData}function leavesOf(value){return typeof value=="object"&&value!==null&&!isUnknown(value)&&!(value instanceof Uint8Array)?Object.\
-
-values(value).flatMap(leavesOf):[value]}function isWhollyKnown(value){return!leavesOf(value).some(isUnknown)}function isNull(value){return value===null||!isUnknown(value)&&value[1]===null}function isS\
-ame(left,right){
-return isNull(left)||isNull(right)?isNull(left)&&isNull(right):isWhollyKnown(left)&&Buffer.compare(encodeValue(left),encodeValue(right))===0}var PROVIDER_SCHEMA={description:"Leases short-lived creden\
-tials from a Sublet broker for as long as Terraform needs them.",attributes:{address:{type:"string",use:"optional",description:"The broker's \\
+lue}};function decode(buffer,options){return new Decoder(options).decode(buffer)}var UNKNOWN=new ExtData(0,new Uint8Array(1)),OPTIONS={useBigInt64:!0};function withMarks(value,raw){if(typeof value=="s\
+tring")return raw instanceof Uint8Array?Buffer.from(raw).toString():value;if(!isCollection(
+value)||!isCollection(raw))return value;let rawItems=Object.values(raw),items=Object.entries(value).map(([key,item],at)=>[key,withMarks(item,rawItems[at])]);return Array.isArray(value)?items.map(([,it\
+em])=>item):
+Object.fromEntries(items)}function decodeValue(bytes){if(!bytes?.length)return null;let value=decode(bytes,OPTIONS);return Buffer.from(bytes).includes("\\uFEFF")?withMarks(value,decode(bytes,{...OPTION\
+S,
+rawStrings:!0})):value}function encodeValue(value){return encode(value,{...OPTIONS,maxDepth:1e3})}function isUnknown(value){return value instanceof ExtData}function isCollection(value){return typeof v\
+alue==
+"object"&&value!==null&&!isUnknown(value)&&!(value instanceof Uint8Array)}function leavesOf(value){return isCollection(value)?Object.values(value).flatMap(leavesOf):[value]}function isWhollyKnown(valu\
+e){
+return!leavesOf(value).some(isUnknown)}function isNull(value){return value===null||!isUnknown(value)&&value[1]===null}function isEqual(left,right){if(left instanceof Uint8Array&&right instanceof Uint8\
+Array)
+return Buffer.compare(left,right)===0;if(isCollection(left)&&isCollection(right)){let keys=Object.keys(left);return keys.length===Object.keys(right).length&&keys.every(key=>Object.hasOwn(right,key)&&i\
+sEqual(
+left[key],right[key]))}let isScalar=value=>["number","bigint","string"].includes(typeof value);return(typeof left=="number"||typeof right=="number")&&isScalar(left)&&isScalar(right)?Number(left)===Num\
+ber(
+right):left===right}function isSame(left,right){return isNull(left)||isNull(right)?isNull(left)&&isNull(right):isWhollyKnown(left)&&isEqual(left,right)}var PROVIDER_SCHEMA={description:"Leases short-l\
+ived credentials from a Sublet broker for as long as Terraform needs them.",attributes:{address:{type:"string",use:"optional",description:"The broker's \\
 URL. Default: SUBLET_ADDR."},token:{type:"string",use:"optional",sensitive:!0,description:"An identity's token. Default: join the run in SUBLET_RUN_TOKEN, or use the SUBLET_TOKEN variables or the CI j\
 \\
 ob's own."},ca_cert_file:{type:"string",use:"optional",description:"PEM certificates to trust. Default: SUBLET_CACERT."},heartbeat_timeout:{type:"string",use:"optional",description:"How long credentia\
@@ -458,16 +468,16 @@ fromEntries(Object.entries(map??{}).filter(entry=>entry[1]!==null))}function val
 ribute}\`,
 detail:\`The provider's "\${attribute}" must be \${form}.\`,attribute}),diagnostics=[];return typeof address=="string"&&address!==""&&!parseAddress(address)&&diagnostics.push(invalid("address",ADDRESS_FOR\
 M)),
-typeof timeout=="string"&&(parseDurationSeconds(timeout)??0)<2&&diagnostics.push(invalid("heartbeat_timeout","a duration of at least 2s, such as 30s or 5m")),diagnostics}function runOptionsOf(config){\
-
+typeof timeout=="string"&&timeout!==""&&(parseDurationSeconds(timeout)??0)<2&&diagnostics.push(invalid("heartbeat_timeout","a duration of at least 2s, such as 30s or 5m")),diagnostics}function runOpti\
+onsOf(config){
 let unknown=Object.entries(config).flatMap(([name,value])=>isWhollyKnown(value)?[]:\`"\${name}"\`);if(unknown.length>0)throw new Refusal("The Sublet provider is not configured yet",\`In provider "sublet",\
 \\
- the value of \${unknown.join(" and ")} is not known until apply, but this lease is needed now. Set it to a value that is known when planning, or make the lease depend on the resource that it comes fro\
+ the value of \${unknown.join(" and ")} is not known until apply, but this lease is needed now. Set it to a value that is known when planning, or let the role or params of the lease refer to the resour\
 \\
-m.\`);let{address,token,ca_cert_file,heartbeat_timeout,labels}=config;return{address:address||void 0,token:token||void 0,caCertFile:ca_cert_file||void 0,heartbeatTimeoutSeconds:parseDurationSeconds(hea\
-rtbeat_timeout??
-""),labels:withoutNulls(labels)}}var import_node_events=require("node:events");var STATUS={ok:"0",resourceExhausted:"8",unimplemented:"12",internal:"13"},HEADERS={":status":200,"content-type":"applica\
-tion/grpc"};function fail(stream,status){!stream.destroyed&&!stream.headersSent&&
+ce that it comes from. depends_on is not enough.\`);let{address,token,ca_cert_file,heartbeat_timeout,labels}=config;return{address:address||void 0,token:token||void 0,caCertFile:ca_cert_file||void 0,he\
+artbeatTimeoutSeconds:parseDurationSeconds(
+heartbeat_timeout??""),labels:withoutNulls(labels)}}var import_node_events=require("node:events");var STATUS={ok:"0",resourceExhausted:"8",unimplemented:"12",internal:"13"},HEADERS={":status":200,"con\
+tent-type":"application/grpc"};function fail(stream,status){!stream.destroyed&&!stream.headersSent&&
 stream.respond({...HEADERS,"grpc-status":status},{endStream:!0})}function reply(stream,message){if(stream.destroyed)return;let prefix=Buffer.alloc(5);prefix.writeUInt32BE(message.length,1),stream.resp\
 ond(
 HEADERS,{waitForTrailers:!0}),stream.once("wantTrailers",()=>stream.sendTrailers({"grpc-status":STATUS.ok})),stream.end(Buffer.concat([prefix,message]))}function serveCall(stream,method2){if(!method2)\
@@ -1053,37 +1063,39 @@ gnosticsResponse,
 ()=>{throw new Refusal("Nothing to import","The Sublet provider's resources exist in state alone.")})}}function createMethods(provider2,interrupted){return{...providerMethods(provider2),...ephemeralMe\
 thods(
 provider2,interrupted),...managedMethods(provider2)}}var PROVIDER_SERVICE="/tfplugin6.Provider/",SHUTDOWN="/plugin.GRPCController/Shutdown",STDIO="/plugin.GRPCStdio/StreamStdio",EMPTY=new Uint8Array,O\
-RPHAN_CHECK_MS=500,STOP_NOTICE_MS=2e3;function serve(provider2){
-(0,import_node_events.setMaxListeners)(0);let interrupt=new AbortController,toldToStop=!1,shutdown,shutDown=()=>shutdown??=provider2.shutDown(),exit=(code=0)=>{shutDown().then(()=>process.exit(code))}\
-,
-methods=new Map(Object.entries(createMethods(provider2,()=>interrupt.signal)).map(([name,method2])=>[PROVIDER_SERVICE+name,method2]));methods.set(\`\${PROVIDER_SERVICE}StopProvider\`,async()=>(toldToStop\
-=
-!0,interrupt.abort(),interrupt=new AbortController,EMPTY)),methods.set(SHUTDOWN,()=>shutDown().then(()=>EMPTY));let server=listen();server.on("stream",(stream,{":path":path=""})=>{stream.on("error",()\
-=>{}),
-path!==STDIO&&(path===SHUTDOWN&&stream.once("close",()=>exit()),serveCall(stream,methods.get(path)))}),server.on("session",session2=>session2.once("close",()=>exit()));let parent=process.ppid;setInter\
-val(
-()=>process.ppid!==parent&&exit(),ORPHAN_CHECK_MS),process.on("SIGINT",()=>{});for(let signal of["SIGTERM","SIGHUP"])process.on(signal,()=>setTimeout(()=>toldToStop||exit(),STOP_NOTICE_MS));for(let pi\
-pe of[
-process.stdout,process.stderr])pipe.on("error",()=>{});process.on("uncaughtException",error=>{process.stderr.write(\`[ERROR] \${diagnosticOf(error).detail}
+RPHAN_CHECK_MS=500;function serve(provider2){(0,import_node_events.setMaxListeners)(
+0);let interrupt=new AbortController,shutdown,shutDown=()=>shutdown??=provider2.shutDown(),exit=(code=0)=>{shutDown().then(()=>process.exit(code))},methods=new Map(Object.entries(createMethods(provide\
+r2,
+()=>interrupt.signal)).map(([name,method2])=>[PROVIDER_SERVICE+name,method2]));methods.set(\`\${PROVIDER_SERVICE}StopProvider\`,async()=>(interrupt.abort(),interrupt=new AbortController,EMPTY)),methods.s\
+et(
+SHUTDOWN,()=>shutDown().then(()=>EMPTY));let server=listen();server.on("stream",(stream,{":path":path=""})=>{stream.on("error",()=>{}),path!==STDIO&&(path===SHUTDOWN&&stream.once("close",()=>exit()),s\
+erveCall(
+stream,methods.get(path)))}),server.on("session",session2=>session2.once("close",()=>exit()));let parent=process.ppid;setInterval(()=>process.ppid!==parent&&exit(),ORPHAN_CHECK_MS);for(let signal of["\
+\\
+SIGINT","SIGTERM","SIGHUP"])process.on(signal,()=>{});for(let pipe of[process.stdout,process.stderr])pipe.on("error",()=>{});process.on("uncaughtException",error=>{process.stderr.write(\`[ERROR] \${diag\
+nosticOf(
+error).detail}
 \`),exit(1)})}init_errors();init_errors();var EXPLANATIONS={unreachable:{summary:"The Sublet broker cannot be reached",provider:'"address"'},unexpected_reply:{summary:"The address is not a Sublet broke\
 r",provider:'"address"'},not_found:{summary:"\\
 The address is not a Sublet broker",provider:'"address"'},tls_failed:{summary:"No TLS connection to the Sublet broker",provider:'"address" and "ca_cert_file"'},invalid_token:{summary:"The Sublet broke\
 \\
-r refused the token",provider:'"token"'},invalid_settings:{summary:"The Sublet provider is misconfigured",provider:'"token" and "ca_cert_file"'},unknown_signing_key:{summary:"The Sublet broker refused\
+r refused the token",provider:'"token"'},unknown_signing_key:{summary:"The Sublet broker refused the token",provider:'"token"'},role_not_allowed:{summary:"The role is unknown or not allowed",attribute\
+:"\\
+role"},quota_exceeded:{summary:"Too many live leases",attribute:"role"},provider_refused:{summary:"The credential was refused at its source",attribute:"role"},provider_unavailable:{summary:"The creden\
 \\
- the token",provider:'"token"'},role_not_allowed:{summary:"The role is unknown or not allowed",attribute:"role"},quota_exceeded:{summary:"Too many live leases",attribute:"role"},provider_refused:{summ\
-ary:"\\
-The credential was refused at its source",attribute:"role"},provider_unavailable:{summary:"The credential's source is unavailable",attribute:"role"},invalid_params:{summary:"The params were refused",a\
-ttribute:"\\
-params"},run_ended:{summary:"The Sublet run has ended"}};function explainInvalidRequest(message){let summary="The Sublet broker refused the request";return message.startsWith("labels")?{summary,provid\
-er:'\\
-"labels"'}:message.startsWith("heartbeat_timeout")?{summary,provider:'"heartbeat_timeout"'}:{summary,attribute:message.startsWith("role")?"role":"params"}}function refusalOf(error,interrupted){if(inte\
-rrupted.
-aborted)return new Refusal("Interrupted","Terraform was told to stop before the lease was opened.");if(!(error instanceof SubletError))return error;let{summary,attribute,provider:provider2}=error.code\
-===
-"invalid_request"||error.code==="body_too_large"?explainInvalidRequest(error.message):EXPLANATIONS[error.code]??{summary:"The lease could not be opened"};return new Refusal(summary,error.message+(prov\
-ider2?
-\`
+tial's source is unavailable",attribute:"role"},invalid_params:{summary:"The params were refused",attribute:"params"},run_ended:{summary:"The Sublet run has ended"}};function explainInvalidRequest(mes\
+sage){
+let summary="The Sublet broker refused the request";return message.startsWith("labels")?{summary,provider:'"labels"'}:message.startsWith("heartbeat_timeout")?{summary,provider:'"heartbeat_timeout"'}:{\
+
+summary,attribute:message.startsWith("role")?"role":"params"}}function explainInvalidSettings(message){return{summary:"The Sublet provider is misconfigured",provider:/CA certificate/.test(message)?'"c\
+\\
+a_cert_file"':/SUBLET_ADDR/.test(message)?'"address"':/token/i.test(message)?'"token"':void 0}}function explanationOf({code,message}){return code==="invalid_request"||code==="body_too_large"?explainIn\
+validRequest(
+message):code==="invalid_settings"?explainInvalidSettings(message):EXPLANATIONS[code]??{summary:"The lease could not be opened"}}function refusalOf(error,interrupted){if(interrupted.aborted)return new\
+ Refusal(
+"Interrupted","Terraform was told to stop before the lease was opened.");if(!(error instanceof SubletError))return error;let{summary,attribute,provider:provider2}=explanationOf(error);return new Refus\
+al(
+summary,error.message+(provider2?\`
 
 In provider "sublet", see \${provider2}.\`:""),attribute)}var SCHEMA={description:"A credential that is renewed while Terraform needs it and revoked afterwards. It reaches neither plan nor state.",attri\
 butes:{role:{type:"string",use:"required",description:"T\\
@@ -1166,7 +1178,7 @@ er(lease){for(let secret of secretsOf(lease))this.#known.push({...secret,role:le
 Session=class{#losses=new Map;#over=new AbortController;#config;#run;configure(config){this.#config=config}run(signal){return this.#run??=this.#start(signal).catch(error=>{throw this.#run=
 void 0,error}),this.#run}lossOf(leaseId){return this.#losses.get(leaseId)}async end(){this.#over.abort();let run=await this.#run?.catch(()=>{});await run?.end({signal:AbortSignal.timeout(END_TIMEOUT_M\
 S)}).
-catch(()=>{process.stderr.write(\`[WARN] The broker did not confirm the end of \${run.id}. Its heartbeat timeout will end it.
+catch(()=>{process.stderr.write(\`[WARN] The broker did not confirm the end of \${run.id}. Its leases are revoked once no process sends its heartbeats.
 \`)})}async#start(signal){if(!this.#config)throw new Refusal("The Sublet provider is not configured","Terraform opened a lease before it configured the provider.");let options=runOptionsOf(this.#config\
 ),
 {startRun:startRun2}=await Promise.resolve().then(()=>(init_start_run(),start_run_exports));return startRun2({...options,signal:AbortSignal.any([this.#over.signal,...signal?[signal]:[]]),onLost:({id,r\
@@ -1531,7 +1543,8 @@ try{let run=await retrying(settings.firstContactMs,signal,()=>http2.send(call));
 address} is not a Sublet broker. Check the address.`);let token="token"in run?run.token:call.token;return new Run({http:http2,settings,listeners:options,run,token,joined:!("token"in run)})}catch(error){
 throw http2.close(),error}}function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options;return connect(options,async settings=>({path:"/v1/runs",token:await identityTokenFor(options,
 settings),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}}))}function joinRun(runToken,options={}){return connect(options,async()=>({path:"/v1/runs/self/heartbeat",token:checkedToken(
-runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let runToken=(options.env??process.env).SUBLET_RUN_TOKEN;return runToken&&options.token===void 0?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_FILES();function withoutIdentity(env,keepsCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepsCiIdentity?[]:CI_IDENTITY_VARIABLES],isCopy=value=>!keepsCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
+runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isElsewhere=options.address&&runAddress&&parseAddress(options.
+address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_FILES();function withoutIdentity(env,keepsCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepsCiIdentity?[]:CI_IDENTITY_VARIABLES],isCopy=value=>!keepsCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
 fromEntries(Object.entries(env).filter(([name,value])=>!withheld.includes(name)&&!isCopy(value)))}init_define_EMBEDDED_FILES();var import_node_child_process3=require("node:child_process"),import_node_events2=require("node:events"),import_node_os=require("node:os"),import_promises2=require("node:timers/promises");init_define_EMBEDDED_FILES();var import_node_child_process=require("node:child_process");function processTable(){try{return[...(0,import_node_child_process.execFileSync)("ps",["-A","-o","pid=,ppid=,st\
 at="],{encoding:"utf8",stdio:["ignore","pipe","ignore"]}).matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]/gm)].map(([,pid,parent])=>[Number(pid),Number(parent)])}catch{return[]}}function familyOf(pids){let table=processTable(),
 family=new Set(table.map(([pid])=>pid).filter(pid=>pids.includes(pid)));for(let member of family)for(let[pid,parent]of table)parent===member&&family.add(pid);return[...family]}function signalAll(pids,signal){

@@ -4,7 +4,7 @@ import { type Call, Http } from './http.ts';
 import { checkedToken, identityTokenFor } from './identity-token.ts';
 import { retrying } from './retry.ts';
 import { CALL_TIMEOUT_MS, type CallOptions, Run, type RunListeners } from './run.ts';
-import { type ConnectOptions, resolveSettings, type Settings } from './settings.ts';
+import { type ConnectOptions, parseAddress, resolveSettings, type Settings } from './settings.ts';
 
 export interface JoinOptions extends ConnectOptions, RunListeners, CallOptions {}
 
@@ -78,13 +78,19 @@ export function joinRun(runToken: string, options: JoinOptions = {}): Promise<Ru
 }
 
 /**
- * Joins the run in `SUBLET_RUN_TOKEN` if that is set and no `token` is given; otherwise begins one.
+ * Joins the run in `SUBLET_RUN_TOKEN` if that is set and neither a `token` nor another broker's `address` is
+ * given; otherwise begins one.
  * A joined run keeps its own roles, labels and heartbeat timeout.
  *
  * @example
  * const run = await startRun({ onLost: ({ role, reason }) => console.error(`${role} is lost: ${reason}`) });
  */
 export function startRun(options: BeginOptions = {}): Promise<Run> {
-  const runToken = (options.env ?? process.env).SUBLET_RUN_TOKEN;
-  return runToken && options.token === undefined ? joinRun(runToken, options) : beginRun(options);
+  const { SUBLET_RUN_TOKEN: runToken, SUBLET_ADDR: runAddress } = options.env ?? process.env;
+  // A run's token must not go to another broker than its own.
+  const isElsewhere =
+    options.address && runAddress && parseAddress(options.address) !== parseAddress(runAddress);
+  return runToken && options.token === undefined && !isElsewhere
+    ? joinRun(runToken, options)
+    : beginRun(options);
 }

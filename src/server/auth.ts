@@ -65,7 +65,10 @@ export function createDoors(services: Services): Doors {
 
   async function run(token: string): Promise<RunAccess> {
     if (isRunToken(token)) return services.broker.authenticateRun(token);
-    throw new BrokerError('invalid_token', "This route takes a run's token. Get one from POST /v1/runs.");
+    throw new BrokerError(
+      'invalid_token',
+      "This route takes a run's token, as POST /v1/runs returns it and SUBLET_RUN_TOKEN holds it.",
+    );
   }
 
   async function operator(token: string): Promise<Caller> {

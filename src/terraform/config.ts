@@ -60,7 +60,7 @@ export function validateConfig({ address, heartbeat_timeout: timeout }: Provider
   const diagnostics: Diagnostic[] = [];
   if (typeof address === 'string' && address !== '' && !parseAddress(address))
     diagnostics.push(invalid('address', ADDRESS_FORM));
-  if (typeof timeout === 'string' && (parseDurationSeconds(timeout) ?? 0) < 2) {
+  if (typeof timeout === 'string' && timeout !== '' && (parseDurationSeconds(timeout) ?? 0) < 2) {
     diagnostics.push(invalid('heartbeat_timeout', 'a duration of at least 2s, such as 30s or 5m'));
   }
   return diagnostics;
@@ -75,7 +75,7 @@ export function runOptionsOf(config: ProviderConfig): BeginOptions {
     throw new Refusal(
       'The Sublet provider is not configured yet',
       `In provider "sublet", the value of ${unknown.join(' and ')} is not known until apply, but this lease is needed now. ` +
-        'Set it to a value that is known when planning, or make the lease depend on the resource that it comes from.',
+        'Set it to a value that is known when planning, or let the role or params of the lease refer to the resource that it comes from. depends_on is not enough.',
     );
   }
   const { address, token, ca_cert_file, heartbeat_timeout, labels } = config as KnownConfig;

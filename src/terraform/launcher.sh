@@ -15,5 +15,5 @@ command -v "$node" >/dev/null && exec "$node" --v8-pool-size=1 "$0"
 command -v terraform-provider-sublet >/dev/null && exec terraform-provider-sublet
 
 # Terraform shows this line, since it is not a handshake.
-echo 'The Sublet provider needs node (20.19 or later) on PATH, or its single executable: see sublet terraform install --help.'
+echo 'The Sublet provider needs node (20.19 or later) on PATH, or in SUBLET_NODE if that is set, or its single executable: see sublet terraform install --help.'
 exit 1

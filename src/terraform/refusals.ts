@@ -15,10 +15,6 @@ const EXPLANATIONS: Partial<Record<SubletErrorCode, Explanation>> = {
   not_found: { summary: 'The address is not a Sublet broker', provider: '"address"' },
   tls_failed: { summary: 'No TLS connection to the Sublet broker', provider: '"address" and "ca_cert_file"' },
   invalid_token: { summary: 'The Sublet broker refused the token', provider: '"token"' },
-  invalid_settings: {
-    summary: 'The Sublet provider is misconfigured',
-    provider: '"token" and "ca_cert_file"',
-  },
   unknown_signing_key: { summary: 'The Sublet broker refused the token', provider: '"token"' },
   role_not_allowed: { summary: 'The role is unknown or not allowed', attribute: 'role' },
   quota_exceeded: { summary: 'Too many live leases', attribute: 'role' },
@@ -36,15 +32,30 @@ function explainInvalidRequest(message: string): Explanation {
   return { summary, attribute: message.startsWith('role') ? 'role' : 'params' };
 }
 
+/** The client's message says which setting it means. */
+function explainInvalidSettings(message: string): Explanation {
+  const provider = /CA certificate/.test(message)
+    ? '"ca_cert_file"'
+    : /SUBLET_ADDR/.test(message)
+      ? '"address"'
+      : /token/i.test(message)
+        ? '"token"'
+        : undefined;
+  return { summary: 'The Sublet provider is misconfigured', provider };
+}
+
+function explanationOf({ code, message }: SubletError): Explanation {
+  if (code === 'invalid_request' || code === 'body_too_large') return explainInvalidRequest(message);
+  if (code === 'invalid_settings') return explainInvalidSettings(message);
+  return EXPLANATIONS[code] ?? { summary: 'The lease could not be opened' };
+}
+
 /** What Terraform is told about an open that failed. */
 export function refusalOf(error: unknown, interrupted: AbortSignal): unknown {
   if (interrupted.aborted)
     return new Refusal('Interrupted', 'Terraform was told to stop before the lease was opened.');
   if (!(error instanceof SubletError)) return error;
-  const { summary, attribute, provider }: Explanation =
-    error.code === 'invalid_request' || error.code === 'body_too_large'
-      ? explainInvalidRequest(error.message)
-      : (EXPLANATIONS[error.code] ?? { summary: 'The lease could not be opened' });
+  const { summary, attribute, provider } = explanationOf(error);
   return new Refusal(
     summary,
     error.message + (provider ? `\n\nIn provider "sublet", see ${provider}.` : ''),

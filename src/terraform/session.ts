@@ -35,7 +35,7 @@ export class Session {
     const run = await this.#run?.catch(() => undefined);
     await run?.end({ signal: AbortSignal.timeout(END_TIMEOUT_MS) }).catch(() => {
       process.stderr.write(
-        `[WARN] The broker did not confirm the end of ${run.id}. Its heartbeat timeout will end it.\n`,
+        `[WARN] The broker did not confirm the end of ${run.id}. Its leases are revoked once no process sends its heartbeats.\n`,
       );
     });
   }

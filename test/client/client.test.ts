@@ -64,6 +64,16 @@ describe('a run', () => {
     });
   });
 
+  it("is not joined at another broker's address, which never sees its token", async () => {
+    const seen: unknown[] = [];
+    const address = await serve(
+      (request, response) => (seen.push(request.headers.authorization), sendJson(response, 404, {})),
+    );
+    const env = { SUBLET_ADDR: broker.address, SUBLET_RUN_TOKEN: 'run-token' };
+    await expect(startRun({ address, env })).rejects.toThrow('There is no token');
+    expect(seen).toEqual([]);
+  });
+
   it('reports a lost lease once, and its own end by an operator', async () => {
     const { run, heard } = await begin();
     const [first] = [await run.open('api'), await run.open('api')];

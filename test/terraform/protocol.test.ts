@@ -10,7 +10,7 @@ import * as wire from '../../src/terraform/protocol/gen/tfplugin6.ts';
 import { decodeValue, encodeValue, isUnknown, UNKNOWN } from '../../src/terraform/protocol/values.ts';
 import { TOKENS } from '../support/api.ts';
 import { startInProcess } from '../support/daemon.ts';
-import { run, Started } from '../support/processes.ts';
+import { holdsUntil, run, Started } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { baseConfig } from '../support/sublet.ts';
 
@@ -27,10 +27,13 @@ async function startPlugin(env: object = {}) {
   );
   const ca = `-----BEGIN CERTIFICATE-----\n${Buffer.from(der, 'base64').toString('base64')}\n-----END CERTIFICATE-----`;
 
+  const sessions: { destroy(): void }[] = [];
+
   function dial({ cert, key }: { cert?: string; key?: string } = terraform) {
     const createConnection = () =>
       connectTls({ path, ca, cert, key, servername: 'localhost', ALPNProtocols: ['h2'] });
     const session = connectHttp2('https://localhost', { createConnection }).on('error', () => undefined);
+    sessions.push(session);
     onTestFinished(() => session.destroy());
     return async (method: string, request: Uint8Array = new Uint8Array()) => {
       const stream = session.request({ ':method': 'POST', ':path': `/tfplugin6.Provider/${method}` });
@@ -42,7 +45,7 @@ async function startPlugin(env: object = {}) {
       return reply.subarray(5);
     };
   }
-  return { plugin, path, dial };
+  return { plugin, path, dial, sessions };
 }
 
 const value = (object: unknown) => ({ msgpack: encodeValue(object) });
@@ -190,11 +193,11 @@ describe('the plugin', () => {
   });
 
   it.for(['SIGTERM', 'SIGHUP'] as const)(
-    'ends its run on a %s that Terraform did not get',
+    "keeps its run through a %s, and ends it when Terraform's connection closes",
     async (signal) => {
       const broker = await startInProcess(baseConfig());
       onTestFinished(() => broker.stop());
-      const { dial, plugin } = await startPlugin(broker.clientEnv);
+      const { dial, plugin, sessions } = await startPlugin(broker.clientEnv);
       const call = dial();
       const config = {
         address: null,
@@ -213,6 +216,10 @@ describe('the plugin', () => {
       );
 
       plugin.child.kill(signal);
+      await holdsUntil(Date.now() + 2_500, async () =>
+        expect(await broker.metric('sublet_runs{state="active"}')).toBe(1),
+      );
+      for (const session of sessions) session.destroy();
       expect(await plugin.finished).toMatchObject({ code: 0, stderr: '' });
       const { body } = await broker.request('GET', '/v1/runs', { token: TOKENS.ops });
       expect(body.items).toMatchObject([{ state: 'ended', end_reason: 'completed', labels: { a: 'b' } }]);

@@ -113,8 +113,8 @@ describe.skipIf(!haveClis())('sublet_store', () => {
     it('keeps values of every type exactly', async () => {
       const step = await stepper(cli);
       const value =
-        '{ big = 9007199254740993, huge = 1e30, tenth = 0.1, half = -0.5, third = 1 / 3, "10" = toset(["b", "a"]), "9" = [true, null, "é"], map = tomap({}) }';
-      await step(`input = ${value}`);
+        '{ big = 9007199254740993, huge = 1e30, tenth = 0.1, half = -0.5, third = 1 / 3, root = pow(2, 0.5), marked = format("\\ufeff%300s", "x"), "10" = toset(["b", "a"]), "9" = [true, null, "é"], map = tomap({}) }';
+      expect((await step(`input = ${value}`)).output.marked).toBe(`\uFEFF${'x'.padStart(300)}`);
       expect(step.workspace.read('terraform.tfstate')).toMatch(/"big": ?9007199254740993,/);
       expect((await step(`input = ${value}`)).action).toBe('kept');
       expect((await step(`input = ${value.replace('993', '992')}`)).action).toBe('updated');

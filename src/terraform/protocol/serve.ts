@@ -13,14 +13,10 @@ const STDIO = '/plugin.GRPCStdio/StreamStdio';
 const EMPTY = new Uint8Array();
 const ORPHAN_CHECK_MS = 500;
 
-/** A Terraform that got the same signal says so well within this. */
-const STOP_NOTICE_MS = 2_000;
-
 export function serve(provider: ProviderDefinition): void {
   // Every open in flight listens to one signal, and Node would warn in Terraform's log from the eleventh.
   setMaxListeners(0);
   let interrupt = new AbortController();
-  let toldToStop = false;
   let shutdown: Promise<void> | undefined;
   const shutDown = (): Promise<void> => (shutdown ??= provider.shutDown());
   const exit = (code = 0): void => void shutDown().then(() => process.exit(code));
@@ -33,7 +29,6 @@ export function serve(provider: ProviderDefinition): void {
   );
   // Operations in flight go on after an interrupt and need their credentials, so only waiting opens give up.
   methods.set(`${PROVIDER_SERVICE}StopProvider`, async () => {
-    toldToStop = true;
     interrupt.abort();
     interrupt = new AbortController();
     return EMPTY;
@@ -54,10 +49,9 @@ export function serve(provider: ProviderDefinition): void {
   const parent = process.ppid;
   setInterval(() => process.ppid !== parent && exit(), ORPHAN_CHECK_MS);
 
-  // Signals go to Terraform's whole process group. If it begins a graceful stop, it will call Shutdown.
-  process.on('SIGINT', () => undefined);
-  for (const signal of ['SIGTERM', 'SIGHUP'])
-    process.on(signal, () => setTimeout(() => toldToStop || exit(), STOP_NOTICE_MS));
+  // Signals go to Terraform's whole process group. Whether it stops gracefully, goes on or dies, the
+  // credentials must last as long as it does, and its end is noticed above.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
 
   for (const pipe of [process.stdout, process.stderr]) pipe.on('error', () => undefined);
   // Node's own report would put a stack, and perhaps a secret, into Terraform's log.
