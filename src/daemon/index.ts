@@ -1,4 +1,6 @@
 // What the command line uses. It loads this lazily, so that client commands start fast.
+import './quiet-libraries.ts';
+
 export { createLog } from '../telemetry/log.ts';
 export { checkServices } from './check.ts';
 export { loadConfig } from './config/load.ts';

@@ -132,6 +132,16 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     expect(error.message).not.toContain('guess-1234');
   });
 
+  it('has its password kept out of the log, whatever DEBUG says', async () => {
+    const locked = await Valkey.start(['--requirepass', 'redis-password']);
+    const config = baseConfig({ store: { url: locked.url, password: { env: 'PASSWORD' } } });
+    const broker = await BrokerProcess.start(config, { PASSWORD: 'redis-password', DEBUG: '*' });
+    await (await broker.begin()).open('api');
+    await broker.kill();
+    expect(broker.logs).toContain('run begun');
+    expect(broker.logs).not.toContain('redis-password');
+  });
+
   it.skipIf(!have('vault'))('works over TLS with a CA of its own', async () => {
     // A development Vault is the shortest way to a certificate for 127.0.0.1.
     const { folder, caFile } = await Vault.start({ tls: true });
