@@ -13,7 +13,7 @@ type Grant = Exclude<Verdict, { causes: unknown }>;
 /** A mount is named as it is with the claims left open, so that callers cannot make lanes without end. */
 function sourceFor(role: RoleConfig, provider: RunningProvider<unknown>, { rule, settings }: Grant): Source {
   const source = provider.source(settings);
-  const general = hasPlaceholders(role) ? settingsFor(role, rule, ANY_CALLER) : [];
+  const general = settingsFor(role, rule, ANY_CALLER);
   return Array.isArray(general) ? source : { ...source, mount: provider.source(general).mount };
 }
 
@@ -22,6 +22,8 @@ function roleOf(role: RoleConfig, providers: Providers): Role {
   const provider = providers.get(entry.provider);
   if (!provider) throw new RangeError(`The provider of ${name} was not loaded`);
   const judge = judgeOf(role);
+  let fixed: Source | undefined;
+  const isFixed = !hasPlaceholders(role);
   return {
     name,
     description: entry.description ?? null,
@@ -33,7 +35,9 @@ function roleOf(role: RoleConfig, providers: Providers): Role {
     allowsIntrospection: compileRules(entry.introspectors ?? []),
     admit(caller) {
       const verdict = judge(caller);
-      return 'causes' in verdict ? verdict : { source: sourceFor(role, provider, verdict) };
+      if ('causes' in verdict) return verdict;
+      if (!isFixed) return { source: sourceFor(role, provider, verdict) };
+      return { source: (fixed ??= provider.source(verdict.settings)) };
     },
   };
 }

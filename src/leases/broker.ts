@@ -1,5 +1,6 @@
 import type { Context, Ports } from './context.ts';
 import { BrokerError } from './errors.ts';
+import { KnownGuards } from './guards/known-guards.ts';
 import { introspect, type LiveToken } from './introspection.ts';
 import { finishJobs, windDownAll } from './jobs/finish-jobs.ts';
 import { type Lease, moveTo } from './model/lease.ts';
@@ -13,13 +14,14 @@ import type { WakeUpHandler } from './ports/store.ts';
 import { Presence } from './presence.ts';
 import * as queries from './queries.ts';
 import { Records } from './records.ts';
-import { authenticateRun, narrowToken, type RunAccess } from './runs/access.ts';
+import { authenticateRun, narrowToken, recognizeRun, type RunAccess } from './runs/access.ts';
 import { countRequest, keepDenial, rolesOf } from './runs/admission.ts';
 import { type BeginRequest, beginRun } from './runs/begin-run.ts';
 import { refuseFurtherOpens, settleRunOf, windDown } from './runs/end-run.ts';
 import { heartbeat, type HeartbeatReport, noteHeartbeat } from './runs/heartbeat.ts';
 import { leaseStatus, type LeaseStatus, loadReceipt, type Receipt } from './status.ts';
 import { Gates } from './support/gates.ts';
+import { Recent } from './support/recent.ts';
 import { Tasks } from './support/tasks.ts';
 import { within } from './support/waiting.ts';
 import { REQUEST_WAIT_MS } from './timing.ts';
@@ -29,6 +31,8 @@ import { wakeUp } from './upkeep/wake-up.ts';
 
 /** A run, which reaches only itself and its own leases, or an operator, who reaches all. */
 export type Actor = RunAccess | { readonly operator: Caller };
+
+const MAX_KNOWN_RUNS = 1_000;
 
 function notFound(kind: 'run' | 'lease'): BrokerError {
   return new BrokerError(
@@ -49,6 +53,8 @@ export class Broker {
       ...ports,
       records: new Records(ports.store, ports.observe),
       gates: new Gates(ports.clock),
+      knownGuards: new KnownGuards(),
+      knownRuns: new Recent(MAX_KNOWN_RUNS),
       presence: new Presence(ports.store, ports.clock),
       opens: new Tasks(onError),
       tasks: new Tasks(onError),
@@ -82,6 +88,11 @@ export class Broker {
 
   authenticateRun(token: string): Promise<RunAccess> {
     return authenticateRun(this.#context, token);
+  }
+
+  /** For Open and heartbeats only: the run may be out of date, and their own writes check that it is active. */
+  recognizeRun(token: string): Promise<RunAccess> {
+    return recognizeRun(this.#context, token);
   }
 
   async narrowToken(access: RunAccess, runId: string, roles: readonly string[]): Promise<string> {

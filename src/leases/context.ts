@@ -1,3 +1,5 @@
+import type { KnownGuards } from './guards/known-guards.ts';
+import type { Run } from './model/run.ts';
 import type { Clock } from './ports/clock.ts';
 import type { Observer } from './ports/observer.ts';
 import type { Policy } from './ports/policy.ts';
@@ -7,6 +9,7 @@ import type { Store } from './ports/store.ts';
 import type { Presence } from './presence.ts';
 import type { Records } from './records.ts';
 import type { Gates } from './support/gates.ts';
+import type { Recent } from './support/recent.ts';
 import type { Tasks } from './support/tasks.ts';
 
 /** All that the lifecycle needs of the world. */
@@ -26,6 +29,9 @@ export interface Context extends Ports {
   readonly opens: Tasks;
   readonly tasks: Tasks;
   readonly gates: Gates;
+  readonly knownGuards: KnownGuards;
+  /** By id, as they stood when this replica last read them. */
+  readonly knownRuns: Recent<Run>;
   readonly presence: Presence;
 }
 

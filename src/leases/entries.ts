@@ -37,7 +37,7 @@ export function mountLane(lease: Lease, work: 'open' | 'renew' | 'revoke'): stri
   return `${lease.provider}/${lease.mount}/${work}`;
 }
 
-export function guardLane(guard: Guard): string {
+export function guardLane(guard: Pick<Guard, 'provider' | 'state'>): string {
   return `${guard.provider}/guard-${guard.state === 'active' ? 'renew' : 'revoke'}`;
 }
 

@@ -94,22 +94,20 @@ export class Records {
     { conditions, sighting }: SaveOptions<Name> = {},
   ): Promise<Saved | 'conflict' | NoInfer<Name>> {
     const after = { ...next, version: (before?.version ?? 0) + 1 };
-    const named = Object.entries<Condition | undefined>(conditions ?? {}).flatMap(([name, condition]) =>
-      condition ? [{ name: name as Name, condition }] : [],
-    );
+    const names = Object.keys(conditions ?? {}).filter((name) => conditions?.[name as Name]) as Name[];
     const result = await this.#store.commit({
       changes: [
         {
           id: after.id,
           before: before && entryOf(before),
-          after: { ...entryOf(after), body: JSON.stringify(after) },
+          after: Object.assign(entryOf(after), { body: JSON.stringify(after) }),
         },
       ],
-      conditions: named.map(({ condition }) => condition),
+      conditions: names.map((name) => conditions?.[name] as Condition),
       sighting,
     });
     if (result.outcome === 'conflict') return 'conflict';
-    if (result.outcome === 'unmet') return named[result.position]?.name ?? 'conflict';
+    if (result.outcome === 'unmet') return names[result.position] ?? 'conflict';
     if (before?.state !== after.state) this.#announce(after);
     return after;
   }

@@ -70,5 +70,5 @@ export async function loadReceipt(context: Context, runId: string): Promise<Rece
   const seen = await context.records.loadSeenRun(runId);
   if (!seen) return undefined;
   const { records: leases } = await context.records.loadIndex('lease', INDEX.leasesOfRun(runId));
-  return { ...seen, leases: await leaseStatuses(context, leases, seen.run) };
+  return { leases: await leaseStatuses(context, leases, seen.run), ...seen };
 }

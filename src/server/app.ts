@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { errorCodes, fastify, type FastifyReply, type FastifyServerOptions } from 'fastify';
 import { causeOf, DeniedError, framesOf } from '../leases/errors.ts';
@@ -20,11 +20,14 @@ import { registerPolicyRoutes } from './routes/policy.ts';
 import { registerRunRoutes } from './routes/runs.ts';
 import { registerWebhookRoute } from './routes/webhooks.ts';
 import type { App, Services } from './services.ts';
+import { Turnstile } from './turnstile.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** Who may call the route. Absent for the few that are open to all. */
     door?: Door<unknown>;
+    /** It begins something new, and so gives way to routes that keep up or end what exists. */
+    makesWork?: boolean;
   }
 }
 
@@ -45,7 +48,8 @@ function answerError(log: Log, error: unknown, reply: FastifyReply): FastifyRepl
   const request = { request_id: id, method, route: routeOptions.url, client: ip };
   const known = problemOf(error);
   if (!known) log.error({ ...request, cause: causeOf(error), stack: framesOf(error) }, 'request crashed');
-  else if (known.code !== 'open_in_progress')
+  // The metrics count these, and a line for each would add to an overload.
+  else if (known.code !== 'open_in_progress' && known.code !== 'overloaded')
     log.info(
       { ...request, code: known.code, detail: known.detail, ...denialFields(error) },
       'request refused',
@@ -70,15 +74,22 @@ function acceptEmptyBodies(app: App): void {
 }
 
 function addHooks(app: App, { metrics }: Services): void {
+  const turnstile = new Turnstile();
+  const apiRoutes = new Map<string, string>();
+  app.addHook('onRoute', ({ url }) => {
+    if (url.startsWith('/v1/')) apiRoutes.set(url, url.replace(/:(\w+)/, '{$1}'));
+  });
   let closing = false;
   app.addHook('preClose', async () => void (closing = true));
   app.addHook('onRequest', async (request, reply) => {
     if (closing) return sendProblem(reply, problem('shutting_down', 'This replica is stopping. Try again.'));
-    return request.routeOptions.config.door?.onRequest(request);
+    const { door, makesWork } = request.routeOptions.config;
+    if (makesWork) await turnstile.enter();
+    return door?.onRequest(request);
   });
-  app.addHook('onSend', ({ method, routeOptions }, reply, _payload, done) => {
-    if (routeOptions.url?.startsWith('/v1/'))
-      metrics.countRequest(method, routeOptions.url.replace(/:(\w+)/, '{$1}'), reply.statusCode);
+  app.addHook('onSend', ({ method, routeOptions: { url } }, reply, _payload, done) => {
+    const route = url && apiRoutes.get(url);
+    if (route) metrics.countRequest(method, route, reply.statusCode);
     reply.header('cache-control', 'no-store');
     // A connection that is kept alive would hold up the stop.
     if (closing) reply.header('connection', 'close');
@@ -94,7 +105,7 @@ export async function buildApp(services: Services, tls?: TlsMaterial): Promise<A
     // Longer than the usual 60 s of a load balancer, which would otherwise reuse a closed connection.
     keepAliveTimeout: 72_000,
     return503OnClosing: false,
-    genReqId: () => randomBytes(16).toString('hex'),
+    genReqId: () => randomUUID().replaceAll('-', ''),
     ajv: { customOptions: { removeAdditional: false, coerceTypes: false, allowUnionTypes: true } },
     clientErrorHandler: answerClientError,
     frameworkErrors: (error, _request, reply) => void answerError(services.log, error, reply),

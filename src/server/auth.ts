@@ -17,6 +17,8 @@ export interface Door<Who> {
 export interface Doors {
   readonly identity: Door<Caller>;
   readonly run: Door<RunAccess>;
+  /** For routes whose own write checks that the run is active, and so need not read it first. */
+  readonly liveRun: Door<RunAccess>;
   readonly operator: Door<Caller>;
   readonly identityOrRun: Door<Caller | RunAccess>;
   readonly runOrOperator: Door<Actor>;
@@ -38,6 +40,14 @@ function bearerToken(request: FastifyRequest): string {
   throw new BrokerError(
     'invalid_token',
     'The request has no token. Send one as "Authorization: Bearer TOKEN".',
+  );
+}
+
+function runToken(token: string): string {
+  if (isRunToken(token)) return token;
+  throw new BrokerError(
+    'invalid_token',
+    "This route takes a run's token, as POST /v1/runs returns it and SUBLET_RUN_TOKEN holds it.",
   );
 }
 
@@ -63,13 +73,7 @@ export function createDoors(services: Services): Doors {
     throw new BrokerError('invalid_token', "This route takes an identity's token, not a run's.");
   }
 
-  async function run(token: string): Promise<RunAccess> {
-    if (isRunToken(token)) return services.broker.authenticateRun(token);
-    throw new BrokerError(
-      'invalid_token',
-      "This route takes a run's token, as POST /v1/runs returns it and SUBLET_RUN_TOKEN holds it.",
-    );
-  }
+  const run = async (token: string): Promise<RunAccess> => services.broker.authenticateRun(runToken(token));
 
   async function operator(token: string): Promise<Caller> {
     const caller = isRunToken(token) ? undefined : await identity(token);
@@ -84,6 +88,7 @@ export function createDoors(services: Services): Doors {
   return {
     identity: door(['identity'], identity),
     run: door(['run'], run),
+    liveRun: door(['run'], async (token) => services.broker.recognizeRun(runToken(token))),
     operator: door(['operator'], operator),
     identityOrRun: door<Caller | RunAccess>(['identity', 'run'], (token) =>
       isRunToken(token) ? run(token) : identity(token),

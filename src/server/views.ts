@@ -62,12 +62,11 @@ export function runView(run: Run): runs.Run {
 }
 
 export function receiptView({ run, seenAt, leases: statuses }: Receipt): runs.Receipt {
-  return {
-    ...runView(run),
+  return Object.assign(runView(run), {
     claims: run.caller.claims,
     last_heartbeat_at: time(seenAt),
     leases: statuses.map(leaseView),
-  };
+  });
 }
 
 export function heartbeatView(run: Run, { activeIds, lost, nearingMax }: HeartbeatReport): runs.Heartbeat {

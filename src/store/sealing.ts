@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHash, createHmac, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, hash, randomBytes } from 'node:crypto';
 import type { Binding, Entropy, Secrets } from '../leases/ports/secrets.ts';
 
 export const SEALING_KEY_BYTES = 32;
@@ -8,9 +8,20 @@ const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
+const POOL_BYTES = 4_096;
+let pool = Buffer.alloc(0);
+
+/** Drawn in bulk, as `randomUUID` does, since each draw has a high fixed cost. No byte is handed out twice. */
+function unguessable(count: number): Buffer {
+  if (pool.length < count) pool = randomBytes(Math.max(POOL_BYTES, count));
+  const bytes = pool.subarray(0, count);
+  pool = pool.subarray(count);
+  return bytes;
+}
+
 export const systemEntropy: Entropy = {
   fraction: () => Math.random(),
-  hex: (bytes) => randomBytes(bytes).toString('hex'),
+  hex: (bytes) => unguessable(bytes).toString('hex'),
 };
 
 /** Undefined unless the text is 32 bytes in base64. */
@@ -43,10 +54,10 @@ function openWith(key: Buffer, box: Buffer, binding: Binding): string | undefine
 /** The first key seals and all keys open. A sealed value reads `1.` and then nonce, text and tag in base64url. */
 export function createSecrets(keys: readonly [Buffer, ...Buffer[]]): Secrets {
   return {
-    digest: (text) => createHash('sha256').update(text).digest('base64url'),
+    digest: (text) => hash('sha256', text, 'base64url'),
 
     seal(text, binding) {
-      const nonce = randomBytes(NONCE_BYTES);
+      const nonce = unguessable(NONCE_BYTES);
       const cipher = createCipheriv(CIPHER, deriveKey(keys[0], binding), nonce);
       const box = Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
       return `${VERSION}.${box.toString('base64url')}`;

@@ -1,14 +1,12 @@
 import { causeOf, framesOf } from '../leases/errors.ts';
 import type { Lease } from '../leases/model/lease.ts';
-import type { BrokerEvent, Log, LogFields, Observer } from '../leases/ports/observer.ts';
-
-function leaseFields(lease: Lease): LogFields {
-  return { run_id: lease.runId, lease_id: lease.id, role: lease.role };
-}
+import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
 
 function logLease(log: Log, lease: Lease): void {
   const fields = {
-    ...leaseFields(lease),
+    run_id: lease.runId,
+    lease_id: lease.id,
+    role: lease.role,
     reason: lease.reason ?? undefined,
     lost: lease.lost || undefined,
     cause: lease.lastError ?? undefined,
@@ -57,6 +55,8 @@ function logEvent(log: Log, event: BrokerEvent): void {
         ? log.info(fields, 'open denied')
         : log.debug(fields, 'lease operation succeeded');
     }
+    case 'renewal_begun':
+      return;
     case 'guard_trouble':
       return log.warn(
         { run_id: event.guard.runId, provider: event.guard.provider, cause: event.cause },
@@ -64,7 +64,12 @@ function logEvent(log: Log, event: BrokerEvent): void {
       );
     case 'unrecorded':
       return log.error(
-        { ...leaseFields(event.lease), revoked: event.revoked },
+        {
+          run_id: event.lease.runId,
+          lease_id: event.lease.id,
+          role: event.lease.role,
+          revoked: event.revoked,
+        },
         'undelivered credential has no record',
       );
     case 'unknown_format':

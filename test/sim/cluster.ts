@@ -152,7 +152,7 @@ export class Cluster {
         event.type === 'fault' && this.judge.fail(`the lifecycle threw ${event.error.stack}`),
       store: {
         ...Object.fromEntries(
-          ['read', 'commit', 'touch', 'members', 'counters'].map((name) => [
+          ['read', 'commit', 'secure', 'touch', 'members', 'counters'].map((name) => [
             name,
             this.remote(replica, onStore(name), storeAway),
           ]),

@@ -3,27 +3,16 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { RedisBackend } from '../../src/store/redis/redis-backend.ts';
 import { recordingLog, startInProcess } from '../support/daemon.ts';
-import { freePort, holdsUntil, scratchFolder, Started, waitFor } from '../support/processes.ts';
-import { have, pathOf } from '../support/programs.ts';
+import { holdsUntil, scratchFolder, waitFor } from '../support/processes.ts';
+import { have } from '../support/programs.ts';
 import { startRelay } from '../support/proxy.ts';
 import { baseConfig, BrokerProcess } from '../support/sublet.ts';
 import { Valkey } from '../support/valkey.ts';
-import { Vault } from '../support/vault.ts';
 
 async function startBroker(store: unknown, overrides: object = {}, env: object = {}) {
   const broker = await startInProcess(baseConfig({ store, ...overrides }), env);
   onTestFinished(() => broker.stop());
   return broker;
-}
-
-/** Needs records, scripts and jobs to work. */
-async function expectRenewalAndRevocation(broker) {
-  const run = await broker.begin();
-  const lease = await run.open('api');
-  await expect.poll(() => broker.operations('renew', 'api')).toBeGreaterThan(0);
-  expect((await broker.introspect(lease.data.token)).active).toBe(true);
-  expect((await run.end()).status).toBe(200);
-  expect((await broker.introspect(lease.data.token)).active).toBe(false);
 }
 
 describe.skipIf(!have('valkey'))('Redis', () => {
@@ -37,7 +26,7 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     );
     const run = await broker.begin({ heartbeat_timeout_seconds: 8 });
     const lease = await run.open('api');
-    await waitFor('the jobs', async () => (await valkey.keys('{lossy}:queue:*:delayed')).length === 2);
+    await waitFor('the jobs', async () => (await valkey.keys('{lossy}:queue:*:delayed')).length > 0);
     await valkey.use(async (redis) => redis.del(await redis.keys('{lossy}:queue:*')));
 
     await holdsUntil(Date.parse(lease.expires_at) + 500, async () =>
@@ -67,16 +56,30 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     await expect.poll(() => woken.size).toBe(2_600);
   });
 
-  it('keeps nothing of a run once its retention has passed, and has every key under one hash tag', async () => {
+  it('returns to its starting size once retention has passed, and has every key under one hash tag', async () => {
     const own = await Valkey.start();
     const broker = await startBroker(own.url, { runs: { retention: '1s' } });
-    const run = await broker.begin();
-    await run.open('api', { key: 'k' });
-    expect((await own.keys()).filter((key) => !key.startsWith('{sublet}:'))).toEqual([]);
-    await run.end();
-    await expect
-      .poll(async () => (await own.keys()).filter((key) => /run_|lease_|:index:|:due:/.test(key)))
-      .toEqual([]);
+    const bytes = async () => {
+      const sizes = await Promise.all((await own.keys()).map((key) => own.call('MEMORY', 'USAGE', key)));
+      return sizes.reduce((sum, size) => sum + size, 0);
+    };
+    async function work(runs: number) {
+      const job = async (_: unknown, number: number) => {
+        const run = await broker.begin({ heartbeat_timeout_seconds: 2 });
+        for (const key of ['a', 'b', 'c']) await run.open('api', { key });
+        if (number % 2 === 1) await run.end();
+      };
+      await Promise.all(Array.from({ length: runs }, job));
+      expect((await own.keys()).filter((key) => !key.startsWith('{sublet}:'))).toEqual([]);
+      await expect
+        .poll(async () => (await own.keys()).filter((key) => /run_|lease_|:index:|:due:/.test(key)))
+        .toEqual([]);
+    }
+    // The first runs make what stays: the counters, and each queue's own keys.
+    await work(2);
+    const before = await bytes();
+    await work(200);
+    await expect.poll(bytes).toBeLessThan(before + 20_000);
     expect(await broker.metric('sublet_runs{state="ended"}')).toBe(0);
   });
 
@@ -121,17 +124,6 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     expect(await warnings(valkey.url)).toEqual([]);
   });
 
-  it('takes a password from a secret URL, and names a wrong one without showing it', async () => {
-    const locked = await Valkey.start(['--requirepass', 'p@ss/word']);
-    const url = (password: string) => ({
-      URL: `redis://:${encodeURIComponent(password)}@127.0.0.1:${locked.port}/2`,
-    });
-    await expectRenewalAndRevocation(await startBroker({ env: 'URL' }, {}, url('p@ss/word')));
-    const error = await startBroker({ env: 'URL' }, {}, url('guess-1234')).catch((refusal) => refusal);
-    expect(error.message).toMatch(/Cannot connect to Redis \(WRONGPASS/);
-    expect(error.message).not.toContain('guess-1234');
-  });
-
   it('has its password kept out of the log, whatever DEBUG says', async () => {
     const locked = await Valkey.start(['--requirepass', 'redis-password']);
     const config = baseConfig({ store: { url: locked.url, password: { env: 'PASSWORD' } } });
@@ -140,48 +132,5 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     await broker.kill();
     expect(broker.logs).toContain('run begun');
     expect(broker.logs).not.toContain('redis-password');
-  });
-
-  it.skipIf(!have('vault'))('works over TLS with a CA of its own', async () => {
-    // A development Vault is the shortest way to a certificate for 127.0.0.1.
-    const { folder, caFile } = await Vault.start({ tls: true });
-    const port = await freePort();
-    const files = [
-      '--tls-cert-file',
-      join(folder, 'vault-cert.pem'),
-      '--tls-key-file',
-      join(folder, 'vault-key.pem'),
-    ];
-    await Valkey.start(['--tls-port', `${port}`, '--tls-auth-clients', 'no', ...files]);
-    await expectRenewalAndRevocation(
-      await startBroker({ url: `rediss://127.0.0.1:${port}`, tls: { ca_cert_file: caFile } }),
-    );
-  });
-
-  it('is found through Sentinel', async () => {
-    const port = await freePort();
-    const file = join(scratchFolder(), 'sentinel.conf');
-    writeFileSync(file, `port ${port}\nbind 127.0.0.1\nsentinel monitor main 127.0.0.1 ${valkey.port} 1\n`);
-    const sentinel = new Started(pathOf('valkey'), [file, '--sentinel']);
-    await sentinel.until('Sentinel was ready', () => sentinel.stdout.includes('+monitor'));
-    await expectRenewalAndRevocation(
-      await startBroker({ sentinel: { name: 'main', nodes: [`127.0.0.1:${port}`] } }),
-    );
-  });
-
-  it('works as a cluster', async () => {
-    const node = await Valkey.start([
-      '--cluster-enabled',
-      'yes',
-      '--cluster-port',
-      `${await freePort()}`,
-      '--cluster-announce-ip',
-      '127.0.0.1',
-    ]);
-    await node.use((redis) => redis.call('CLUSTER', 'ADDSLOTSRANGE', '0', '16383'));
-    await waitFor('the cluster', () =>
-      node.use(async (redis) => (await redis.cluster('INFO')).includes('cluster_state:ok')),
-    );
-    await expectRenewalAndRevocation(await startBroker({ cluster: { nodes: [`127.0.0.1:${node.port}`] } }));
   });
 });

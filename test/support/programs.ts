@@ -10,6 +10,7 @@ export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const PROGRAMS = {
   vault: { spec: 'vault=2.0.1', file: 'vault' },
   valkey: { spec: 'valkey-server=9.1.0', file: 'valkey-server' },
+  redis: { spec: 'redis-server=7.0.10', file: 'redis-server', pinnedOnly: true },
   postgres: { spec: 'postgresql=18.6', file: 'postgres', sibling: 'initdb' },
   terraform: { spec: 'terraform=1.15.5', file: 'terraform', pinnedOnly: true },
   oldTerraform: { spec: 'terraform=1.10.3', file: 'terraform', pinnedOnly: true },

@@ -44,7 +44,7 @@ export async function applyVaultSetup(vault: Vault, config: object) {
   return auth.client_token as string;
 }
 
-async function setUpDatabase(vault: Vault, postgres: Postgres, roles: Record<string, DatabaseRole>) {
+export async function setUpDatabase(vault: Vault, postgres: Postgres, roles: Record<string, DatabaseRole>) {
   const [preparation, creation, revocation] = codeBlocks('docs/vault.md', 'sql');
   await postgres.query(preparation);
   await vault.write('sys/mounts/database', { type: 'database' });

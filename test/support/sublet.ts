@@ -63,7 +63,7 @@ export class BrokerProcess extends Api {
 
   private constructor(
     address: string,
-    private readonly configFile: string,
+    readonly configFile: string,
     private readonly env: object,
   ) {
     super(address);
@@ -92,6 +92,11 @@ export class BrokerProcess extends Api {
     this.earlierLogs += this.process?.output ?? '';
     this.process = startSublet(['serve', '--config', this.configFile], { ...this.env, ...env });
     await this.process.until('the broker listened', () => this.process.stdout.includes('"listening"'));
+  }
+
+  /** Writes its file anew, with the same address. */
+  configure(config: object) {
+    writeFileSync(this.configFile, stringify({ ...config, listen: new URL(this.address).host }));
   }
 
   kill() {

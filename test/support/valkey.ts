@@ -1,43 +1,64 @@
-import { Redis } from 'ioredis';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Redis, type RedisOptions } from 'ioredis';
 import { freePort, scratchFolder, Started } from './processes.ts';
 import { pathOf } from './programs.ts';
 
+export interface ServerOptions {
+  program?: 'valkey' | 'redis';
+  /** For the test's own connections. */
+  client?: RedisOptions;
+  port?: number;
+}
+
+/** `--name value...` as a line of a configuration file. */
+function configLines(args: string[]) {
+  const words = args.map((arg) => (arg.startsWith('--') ? `\n${arg.slice(2)}` : JSON.stringify(arg)));
+  return `${words.join(' ')}\n`;
+}
+
+/** A Valkey or Redis server, or a sentinel. It has a file, in which it notes a change of its role. */
 export class Valkey {
   process!: Started;
   readonly folder = scratchFolder();
 
   private constructor(
     readonly port: number,
-    private readonly args: string[],
+    private readonly options: ServerOptions,
+    private readonly mode: string[],
   ) {}
 
-  static async start(args: string[] = [], port?: number) {
-    const valkey = new Valkey(port ?? (await freePort()), args);
-    await valkey.resume();
-    return valkey;
+  private static async launch(args: string[], options: ServerOptions, mode: string[]) {
+    const server = new Valkey(options.port ?? (await freePort()), options, mode);
+    const base = ['--port', `${server.port}`, '--bind', '127.0.0.1', '--dir', server.folder];
+    writeFileSync(join(server.folder, 'server.conf'), configLines([...base, ...args]));
+    await server.resume();
+    return server;
+  }
+
+  static start(args: string[] = [], options: ServerOptions = {}) {
+    const base = ['--save', '', '--appendonly', 'yes', '--repl-diskless-sync-delay', '0'];
+    return Valkey.launch([...base, ...args], options, []);
+  }
+
+  static startSentinel(args: string[], options: ServerOptions = {}) {
+    return Valkey.launch(args, options, ['--sentinel']);
+  }
+
+  get address() {
+    return `127.0.0.1:${this.port}`;
   }
 
   get url() {
-    return `redis://127.0.0.1:${this.port}`;
+    return `redis://${this.address}`;
   }
 
   /** Starts it again on the same port and data. */
   async resume() {
-    const base = [
-      '--port',
-      `${this.port}`,
-      '--bind',
-      '127.0.0.1',
-      '--dir',
-      this.folder,
-      '--save',
-      '',
-      '--appendonly',
-      'yes',
-    ];
-    this.process = new Started(pathOf('valkey'), [...base, ...this.args]);
+    const file = join(this.folder, 'server.conf');
+    this.process = new Started(pathOf(this.options.program ?? 'valkey'), [file, ...this.mode]);
     await this.process.until('Valkey was ready', () =>
-      this.process.stdout.includes('Ready to accept connections'),
+      /Ready to accept connections|\+monitor/.test(this.process.stdout),
     );
   }
 
@@ -46,7 +67,8 @@ export class Valkey {
   }
 
   async use<T>(work: (redis: Redis) => Promise<T>) {
-    const redis = new Redis(this.url, { protocol: 2, retryStrategy: () => null });
+    const options = { protocol: 2 as const, retryStrategy: () => null, ...this.options.client };
+    const redis = new Redis(this.port, '127.0.0.1', options).on('error', () => undefined);
     try {
       return await work(redis);
     } finally {
@@ -54,7 +76,17 @@ export class Valkey {
     }
   }
 
+  call(command: string, ...args: (string | number)[]): Promise<any> {
+    return this.use((redis) => redis.call(command, ...args));
+  }
+
   keys(pattern = '*') {
     return this.use((redis) => redis.keys(pattern));
+  }
+
+  /** The ports of the replicas that follow it. */
+  async replicas() {
+    const info: string = await this.call('INFO', 'replication');
+    return [...info.matchAll(/port=(\d+),state=online/g)].map(([, port]) => Number(port));
   }
 }

@@ -8,10 +8,12 @@ const ROOT_TOKEN = 'vault-root-token-for-tests';
 
 export class Vault {
   private dispatcher?: Agent;
+  protected rootToken = ROOT_TOKEN;
+  protected unsealKey = '';
 
-  private constructor(
+  protected constructor(
     readonly address: string,
-    readonly process: Started,
+    public process: Started,
     readonly folder: string,
   ) {}
 
@@ -30,6 +32,7 @@ export class Vault {
     const started = new Started(pathOf('vault'), [...args, `-config=${clusterless(folder)}`]);
     await started.until('Vault was ready', () => started.stdout.includes('Root Token'));
     const vault = new Vault(`${tls ? 'https' : 'http'}://${listen}`, started, folder);
+    vault.unsealKey = /Unseal Key: (\S+)/.exec(started.stdout)![1];
     if (tls) vault.dispatcher = new Agent({ connect: { ca: readFileSync(vault.caFile) } });
     return vault;
   }
@@ -44,12 +47,12 @@ export class Vault {
     return {
       PATH,
       VAULT_ADDR: this.address,
-      VAULT_TOKEN: ROOT_TOKEN,
+      VAULT_TOKEN: this.rootToken,
       ...(this.dispatcher && { VAULT_CACERT: this.caFile }),
     };
   }
 
-  async request(method: string, path: string, body?: unknown, token = ROOT_TOKEN) {
+  async request(method: string, path: string, body?: unknown, token = this.rootToken) {
     const reply = await fetch(`${this.address}/v1/${path}`, {
       method,
       headers: { 'x-vault-token': token },
@@ -93,7 +96,7 @@ export class Vault {
   }
 
   unseal() {
-    return this.write('sys/unseal', { key: /Unseal Key: (\S+)/.exec(this.process.stdout)![1] });
+    return this.write('sys/unseal', { key: this.unsealKey });
   }
 }
 

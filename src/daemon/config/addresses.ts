@@ -1,4 +1,4 @@
-import type { Endpoint } from '../../store/redis/connection.ts';
+import type { Endpoint } from '../../store/redis/settings.ts';
 
 export const DEFAULT_LISTEN = '127.0.0.1:8420';
 

@@ -10,7 +10,7 @@ import {
   type SecretRef,
 } from '../../providers/settings.ts';
 import type { TlsMaterial } from '../../server/app.ts';
-import type { RedisSettings } from '../../store/redis/connection.ts';
+import type { RedisSettings } from '../../store/redis/settings.ts';
 import { parseSealingKey, SEALING_KEY_BYTES } from '../../store/sealing.ts';
 import { findTitled } from './explain.ts';
 import { oidcIdentitiesOf } from './identities.ts';

@@ -2,6 +2,7 @@ import { type Static, type TSchema, Type } from 'typebox';
 import { CATALOG } from '../../providers/catalog.ts';
 import { ParamRules } from '../../providers/params.ts';
 import { Duration, FilePath, MapOf, Mapping, Name, Secret, Text } from '../../providers/settings.ts';
+import { REPLICA_ACKS } from '../../store/redis/settings.ts';
 import { LOG_LEVELS } from '../../telemetry/log.ts';
 import { Identity } from './identities.ts';
 
@@ -39,6 +40,13 @@ const StoreMapping = Mapping({
         ),
       }),
     ]),
+  ),
+  replica_ack: Type.Optional(
+    Type.Enum([...REPLICA_ACKS], {
+      default: 'auto',
+      description:
+        'When a Redis replica must have a run or a lease before its caller does. auto: if there is one.',
+    }),
   ),
   prefix: Type.Optional(Name('Begins every key. Brokers that share it share their runs. Default sublet.')),
 });

@@ -1,5 +1,5 @@
 import type { ConfigPath, Fault } from '../../providers/settings.ts';
-import type { RedisSettings, Topology } from '../../store/redis/connection.ts';
+import type { RedisSettings, Topology } from '../../store/redis/settings.ts';
 import { DEFAULT_PREFIX } from '../../store/redis/keys.ts';
 import { parseEndpoint, unbracket } from './addresses.ts';
 import type { Outside } from './outside.ts';
@@ -88,5 +88,6 @@ export function redisSettingsOf(store: RedisStore, outside: Outside): RedisSetti
     database: mapping.database ?? fromUrl?.database,
     tls: tlsOf(mapping.tls, outside) ?? fromUrl?.tls,
     prefix: mapping.prefix ?? DEFAULT_PREFIX,
+    replicaAck: mapping.replica_ack,
   };
 }

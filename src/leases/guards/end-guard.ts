@@ -35,6 +35,7 @@ export async function loseLeasesUnder(context: Context, guard: Guard): Promise<v
 }
 
 async function revokeAndForget(context: Context, guard: Guard): Promise<void> {
+  context.knownGuards.forget(guard);
   try {
     await context.gates.pass(guardLane(guard), () =>
       guardKeeperNamed(context, guard.provider).revoke(guard.handle),

@@ -8,12 +8,8 @@ import { ProviderError } from '../ports/provider.ts';
 import { hasRoom, isActive } from '../records.ts';
 import { type RunAccess, runNoLongerActive } from '../runs/access.ts';
 import { newId } from '../tokens.ts';
+import type { UsableGuard } from './known-guards.ts';
 import { renewGuard } from './renew-guard.ts';
-
-export interface UsableGuard {
-  readonly guard: Guard;
-  readonly secret: string;
-}
 
 /** Enough to renew one guard, retire it, lose the race for the next, and then find the winner's. */
 const MAX_ROUNDS = 5;
@@ -77,13 +73,17 @@ async function vet(context: Context, access: RunAccess, guard: Guard): Promise<U
 
 /** The run's guard at a provider, created at first need, and with enough life left to mint under. */
 export function obtainGuard(context: Context, access: RunAccess, provider: string): Promise<UsableGuard> {
+  const known = context.knownGuards.find({ runId: access.run.id, provider }, context.clock.now());
+  if (known) return Promise.resolve(known);
   const index = INDEX.currentGuard(access.run.id, provider);
   return context.tasks.share(index, async () => {
     for (let round = 0; round < MAX_ROUNDS; round++) {
       const [id] = await context.store.members(index);
       const guard = id === undefined ? undefined : await context.records.load('guard', id);
       const usable = guard ? await vet(context, access, guard) : await createGuard(context, access, provider);
-      if (usable) return usable;
+      if (!usable) continue;
+      context.knownGuards.keep(usable);
+      return usable;
     }
     throw new ProviderError('unavailable', "The run's guard keeps changing.");
   });

@@ -12,13 +12,10 @@ function lost(context: Context, guard: Guard, why: string): Guard {
 
 async function renewed(context: Context, guard: Guard): Promise<Guard> {
   if (hasReachedMax(guard.term, context.clock.now())) return lost(context, guard, 'max_ttl');
-  const attempt = await attemptRenewal(
-    context,
-    guardLane(guard),
-    () => guardKeeperNamed(context, guard.provider),
-    guard.handle,
-    guard.term,
-  );
+  const attempt = await attemptRenewal(context, () => guardKeeperNamed(context, guard.provider), {
+    ...guard,
+    lane: guardLane(guard),
+  });
   if (attempt.outcome === 'failed') context.observe({ type: 'guard_trouble', guard, cause: attempt.cause });
   const next = afterRenewal(guard, attempt, context.clock.now(), context.entropy.fraction());
   return typeof next === 'string' ? lost(context, guard, next) : { ...guard, ...next };

@@ -69,6 +69,8 @@ export async function replay(
   if (lease.openedAt === null) throw openInProgress();
   const { sealedReply } = lease.idempotency;
   if (sealedReply === null) throw leaseClosed(lease);
+  // The first open may still be waiting for this, and a repeat of a changed lease gets its answer next time.
+  if (!(await context.store.secure(lease.id, 'active'))) throw openInProgress();
   const reply = context.secrets.unseal(sealedReply, { recordId: lease.id, runToken: access.token });
   if (reply !== undefined)
     return { ...(await leaseStatus(context, lease, access.run)), secret: JSON.parse(reply) as Secret };

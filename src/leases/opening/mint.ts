@@ -1,5 +1,5 @@
 import { type Context, providerNamed } from '../context.ts';
-import { mountLane } from '../entries.ts';
+import { guardLane, mountLane } from '../entries.ts';
 import { BrokerError } from '../errors.ts';
 import { obtainGuard } from '../guards/obtain-guard.ts';
 import { renewGuard } from '../guards/renew-guard.ts';
@@ -69,25 +69,30 @@ function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, no
   };
 }
 
+async function mintNow(context: Context, { access, role, params, intent }: Opening): Promise<MintResult> {
+  const hasGuards = providerNamed(context, role.provider).guards !== undefined;
+  const usable = hasGuards ? await obtainGuard(context, access, role.provider) : undefined;
+  // A mint that starts any later could outlast its intent, and its guard be revoked under it.
+  if (context.clock.now() > intent.createdAt + OPEN_PREPARATION_MS) {
+    throw new BrokerError('overloaded', 'The open waited too long for its turn. Try again.');
+  }
+  const guard = usable ? { secret: usable.secret, handle: usable.guard.handle } : null;
+  const overBy = context.clock.now() + role.source.mintTimeoutMs;
+  let minted: Minted;
+  try {
+    minted = await role.source.mint({ leaseId: intent.id, run: access.run, params, guard });
+  } catch (error) {
+    context.knownGuards.forget(intent);
+    if (usable && error instanceof ProviderError && error.unanswered)
+      await keepBusy(context, usable.guard, overBy);
+    throw await blameGuard(context, usable?.guard, error);
+  }
+  return resultOf(minted, usable?.guard, role, context.clock.now());
+}
+
+/** Opens give way to the renewals that compete with them for the provider. */
 export function mint(context: Context, opening: Opening): Promise<MintResult> {
-  const { access, role, params, intent } = opening;
-  return context.gates.pass(mountLane(intent, 'open'), async () => {
-    const hasGuards = providerNamed(context, role.provider).guards !== undefined;
-    const usable = hasGuards ? await obtainGuard(context, access, role.provider) : undefined;
-    // A mint that starts any later could outlast its intent, and its guard be revoked under it.
-    if (context.clock.now() > intent.createdAt + OPEN_PREPARATION_MS) {
-      throw new BrokerError('overloaded', 'The open waited too long for its turn. Try again.');
-    }
-    const guard = usable ? { secret: usable.secret, handle: usable.guard.handle } : null;
-    const overBy = context.clock.now() + role.source.mintTimeoutMs;
-    let minted: Minted;
-    try {
-      minted = await role.source.mint({ leaseId: intent.id, run: access.run, params, guard });
-    } catch (error) {
-      if (usable && error instanceof ProviderError && error.unanswered)
-        await keepBusy(context, usable.guard, overBy);
-      throw await blameGuard(context, usable?.guard, error);
-    }
-    return resultOf(minted, usable?.guard, role, context.clock.now());
-  });
+  const { intent } = opening;
+  const renewals = [mountLane(intent, 'renew'), guardLane({ provider: intent.provider, state: 'active' })];
+  return context.gates.pass(mountLane(intent, 'open'), () => mintNow(context, opening), renewals);
 }

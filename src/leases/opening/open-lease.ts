@@ -1,4 +1,5 @@
 import type { Context } from '../context.ts';
+import { mountLane } from '../entries.ts';
 import { BrokerError, causeOf, hasCode } from '../errors.ts';
 import type { Guard } from '../model/guard.ts';
 import { type Idempotency, type Lease, moveTo, type UndeliveredReason } from '../model/lease.ts';
@@ -85,7 +86,7 @@ async function mintAndDeliver(context: Context, opening: Opening): Promise<Opene
   const lease = await recordMint(context, opening, result);
   const guard = await latestGuard(context, result.guard);
   if (lease.state === 'active' && typeof result.secret !== 'string' && !isUnwanted(opening)) {
-    return { ...freshStatus(context, lease, opening.access.run, guard), secret: result.secret };
+    return { secret: result.secret, ...freshStatus(context, lease, opening.access.run, guard) };
   }
   const current = await closeLease(context, lease, { reason: 'caller_gone', lost: false }, 'at_once');
   await settleRunOf(context, current, 'at_once');
@@ -98,6 +99,8 @@ async function open(context: Context, access: RunAccess, request: OpenRequest): 
   const { idempotencyKey: key } = request;
   const idempotency = key === undefined ? null : idempotencyOf(context, access, key, role.name, params);
   const draft = newIntent(context, access.run, role, idempotency);
+  // Refused here, an open costs the store nothing.
+  context.gates.requireRoom(mountLane(draft, 'open'));
   const intent = await saveIntent(context, access.run, draft, role).catch((error: unknown) => {
     // The save may have taken effect, and would then block a retry until the intent's deadline.
     if (hasCode(error, 'store_unavailable')) void context.opens.track(failIntent(context, draft, error));
@@ -112,8 +115,15 @@ async function open(context: Context, access: RunAccess, request: OpenRequest): 
     intent,
     callerGone: () => request.callerGone(),
   });
-  const ids = { runId: intent.runId, leaseId: intent.id };
-  context.observe({ type: 'operation', operation: 'open', result: 'success', role: role.name, ...ids });
+  const { runId, id: leaseId } = intent;
+  context.observe({
+    type: 'operation',
+    operation: 'open',
+    result: 'success',
+    role: role.name,
+    runId,
+    leaseId,
+  });
   return opened;
 }
 

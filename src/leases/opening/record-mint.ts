@@ -1,4 +1,5 @@
 import { type Context, providerNamed } from '../context.ts';
+import { BrokerError } from '../errors.ts';
 import { closed, type Closure, type Grant, type Lease, moveTo } from '../model/lease.ts';
 import { endReasonOf } from '../model/run.ts';
 import { firstDueAt } from '../model/term.ts';
@@ -8,6 +9,8 @@ import { revocationDueAt } from '../upkeep/revocation.ts';
 import { keepingReply } from './idempotency.ts';
 import { isUnwanted, type MintResult, type Opening } from './mint.ts';
 import { persist } from './persist.ts';
+
+const MAX_SAVES = 3;
 
 function undelivered(context: Context, lease: Lease, reason: Closure['reason']): Lease {
   const now = context.clock.now();
@@ -45,7 +48,10 @@ async function commit(
     },
     sighting: opening.callerGone() ? undefined : { id: intent.runId, at: now },
   });
-  if (saved === 'guardLost') return withhold('guard_lost');
+  if (saved === 'guardLost') {
+    context.knownGuards.forget(intent);
+    return withhold('guard_lost');
+  }
   if (saved !== 'runEnded') return saved;
   const run = await context.records.load('run', intent.runId);
   return withhold(run ? endReasonOf(run) : 'heartbeat_timeout');
@@ -69,8 +75,7 @@ async function revokeUnrecorded(context: Context, intent: Lease, grant: Grant): 
   context.observe({ type: 'unrecorded', lease: intent, revoked });
 }
 
-/** Saves what was minted: as `active` if it can be delivered, else on its way to revocation. */
-export async function recordMint(context: Context, opening: Opening, result: MintResult): Promise<Lease> {
+async function save(context: Context, opening: Opening, result: MintResult): Promise<Lease> {
   const { intent } = opening;
   const lateId = newId('lease', context.clock.now(), context.entropy);
   try {
@@ -85,4 +90,17 @@ export async function recordMint(context: Context, opening: Opening, result: Min
     await revokeUnrecorded(context, intent, result.grant);
     throw error;
   }
+}
+
+/**
+ * Saves what was minted: as `active` if it can be delivered, else on its way to revocation. An active lease is safe
+ * from a failover when this resolves, and is saved again if one has just lost it.
+ */
+export async function recordMint(context: Context, opening: Opening, result: MintResult): Promise<Lease> {
+  for (let saves = 0; saves < MAX_SAVES; saves++) {
+    const lease = await save(context, opening, result);
+    if (lease.state !== 'active') return lease;
+    if (await persist(context, () => context.store.secure(lease.id, 'active'))) return lease;
+  }
+  throw new BrokerError('store_unavailable', 'The store keeps losing the lease. Try again.');
 }

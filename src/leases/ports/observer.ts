@@ -22,6 +22,7 @@ export type BrokerEvent =
       readonly leaseId?: string;
       readonly cause?: string;
     }
+  | { readonly type: 'renewal_begun'; readonly kind: 'lease' | 'guard'; readonly lateMs: number }
   | { readonly type: 'guard_trouble'; readonly guard: Guard; readonly cause: string }
   /** The store stayed away after a mint, so the credential has no record. */
   | { readonly type: 'unrecorded'; readonly lease: Lease; readonly revoked: boolean }

@@ -63,6 +63,11 @@ export interface Store {
   read(id: string): Promise<StoredRecord | undefined>;
   /** Applies all of the transaction or none of it, and arranges a wake-up for each due time. */
   commit(transaction: Transaction): Promise<CommitResult>;
+  /**
+   * Waits until what has been written would survive a failover, as far as the store can see to that.
+   * False if it finds that the record is not in the given state, as after a failover that has lost it.
+   */
+  secure(id: string, state: string): Promise<boolean>;
   /** Notes a heartbeat if the record is in the given state, and says whether it was. Never goes back in time. */
   touch(sighting: Sighting, state: string): Promise<boolean>;
   /** The ids in an index, greatest first. */

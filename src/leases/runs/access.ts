@@ -34,13 +34,24 @@ function widen(context: Context, bearer: string): Pick<RunAccess, 'token' | 'rol
   return JSON.parse(opened) as Pick<RunAccess, 'token' | 'roles'>;
 }
 
-export async function authenticateRun(context: Context, bearer: string): Promise<RunAccess> {
+async function accessOf(context: Context, bearer: string, freshness: 'stored' | 'known'): Promise<RunAccess> {
   const { token, roles } = widen(context, bearer);
   const id = claimedId('run', token);
-  const run = id === undefined ? undefined : await context.records.load('run', id);
+  if (id === undefined) throw unknownRunToken();
+  const known = freshness === 'known' ? context.knownRuns.get(id) : undefined;
+  const run = known ?? (await context.records.load('run', id));
   // Digests are compared, so the time that this takes says nothing about the token.
   if (run?.tokenHash !== context.secrets.digest(token)) throw unknownRunToken();
+  if (!known) context.knownRuns.set(id, run);
   return { run, token, roles: roles ?? run.roles };
+}
+
+export function authenticateRun(context: Context, bearer: string): Promise<RunAccess> {
+  return accessOf(context, bearer, 'stored');
+}
+
+export function recognizeRun(context: Context, bearer: string): Promise<RunAccess> {
+  return accessOf(context, bearer, 'known');
 }
 
 export function requireNamedRole({ roles }: RunAccess, name: string): void {
@@ -66,6 +77,7 @@ export function runEnded(run: Run): BrokerError {
 
 /** The error for a run that the store has just found not to be active. */
 export async function runNoLongerActive(context: Context, runId: string): Promise<BrokerError> {
+  context.knownRuns.delete(runId);
   const run = await context.records.load('run', runId);
   return run ? runEnded(run) : unknownRunToken();
 }

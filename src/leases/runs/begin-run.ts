@@ -76,5 +76,9 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     endedAt: null,
     dueAt: now + Math.min(heartbeatTimeoutMs, limits.maxDurationMs),
   };
-  return { run: await saveRun(context, run), token, roles: run.roles };
+  const saved = await saveRun(context, run);
+  if (!(await context.store.secure(id, 'active')))
+    throw new BrokerError('store_unavailable', 'The store has lost the new run. Try again.');
+  context.knownRuns.set(id, saved);
+  return { run: saved, token, roles: run.roles };
 }

@@ -35,15 +35,25 @@ function needsGuard(lease: Lease): boolean {
   return lease.state === 'opening' || lease.state === 'active' || awaitsFirstAttempt;
 }
 
+/** The newest is read alone first: it is revoked last, and to read all after each of a hundred would be quadratic. */
+async function someNeedsGuard(context: Context, newestFirst: readonly string[]): Promise<boolean> {
+  for (const ids of [newestFirst.slice(0, 1), newestFirst.slice(1)]) {
+    const { records, unreadable } = await context.records.loadMany('lease', ids);
+    if (unreadable > 0 || records.some(needsGuard)) return true;
+  }
+  return false;
+}
+
 async function settleRun(context: Context, run: Run, pace: Pace): Promise<void> {
   if (run.state !== 'ending') return;
-  const [live, guards] = await Promise.all([
-    context.records.loadIndex('lease', INDEX.liveOfRun(run.id)),
-    context.records.loadIndex('guard', INDEX.guardsOfRun(run.id)),
+  const [liveIds, guardIds] = await Promise.all([
+    context.store.members(INDEX.liveOfRun(run.id)),
+    context.store.members(INDEX.guardsOfRun(run.id)),
   ]);
-  if (live.unreadable > 0 || live.records.some(needsGuard)) return;
+  if (await someNeedsGuard(context, liveIds)) return;
+  const guards = await context.records.loadMany('guard', guardIds);
   const work: Promise<unknown>[] = guards.records.map((guard) => endGuard(context, guard, pace));
-  if (live.records.length === 0) {
+  if (liveIds.length === 0) {
     const now = context.clock.now();
     const ended = { state: 'ended', endedAt: now, dueAt: now + context.policy.limits.retentionMs } as const;
     work.push(

@@ -4,6 +4,14 @@ import type { RenewalAttempt, Term } from '../model/term.ts';
 import type { Handle, Keeper } from '../ports/provider.ts';
 import { within } from '../support/waiting.ts';
 
+export interface Renewable {
+  readonly kind: 'lease' | 'guard';
+  readonly lane: string;
+  readonly handle: Handle;
+  readonly term: Term;
+  readonly dueAt: number | null;
+}
+
 const MIN_PATIENCE_MS = 250;
 const MAX_CALLS = 4;
 
@@ -14,11 +22,12 @@ const MAX_CALLS = 4;
  */
 export async function attemptRenewal(
   context: Context,
-  lane: string,
   keeper: () => Keeper,
-  handle: Handle,
-  { ttlMs, expiresAt }: Term,
+  { kind, lane, handle, term: { ttlMs, expiresAt }, dueAt }: Renewable,
 ): Promise<RenewalAttempt> {
+  const lateMs = context.clock.now() - (dueAt ?? Infinity);
+  context.gates.noteLateness(lane, lateMs);
+  if (lateMs >= 0) context.observe({ type: 'renewal_begun', kind, lateMs });
   const call = (): Promise<RenewalAttempt> =>
     context.gates
       .pass(lane, () => keeper().renew({ handle, ttlMs, expiresAt }))

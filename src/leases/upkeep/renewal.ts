@@ -35,13 +35,13 @@ async function renewed(context: Context, lease: Lease): Promise<Lease> {
   if (!grant?.term) return { ...lease, dueAt: null };
   if (hasReachedMax(grant.term, context.clock.now())) return lost(context, lease, 'max_ttl');
 
-  const attempt = await attemptRenewal(
-    context,
-    mountLane(lease, 'renew'),
-    () => providerNamed(context, lease.provider),
-    grant.handle,
-    grant.term,
-  );
+  const attempt = await attemptRenewal(context, () => providerNamed(context, lease.provider), {
+    kind: 'lease',
+    lane: mountLane(lease, 'renew'),
+    handle: grant.handle,
+    term: grant.term,
+    dueAt: lease.dueAt,
+  });
   report(context, lease, attempt);
   const now = context.clock.now();
   const next = afterRenewal(

@@ -16,13 +16,16 @@ export function revocationDueAt(pace: Pace, now: number): number {
 }
 
 /** A client that closes a lease right after an outage must still learn that it had run out. */
-async function noticeExpiry(context: Context, { grant }: Lease, closure: Closure): Promise<Closure> {
+async function noticeExpiry(context: Context, lease: Lease, closure: Closure): Promise<Closure> {
+  const { grant } = lease;
   if (!grant || (closure.reason !== 'closed' && closure.reason !== 'completed')) return closure;
   const now = context.clock.now();
   if (grant.term && now >= grant.term.expiresAt) {
     return { reason: grant.term.maxExpiresAt === null ? 'expired' : 'max_ttl', lost: true };
   }
-  const guard = grant.guardId === null ? undefined : await context.records.load('guard', grant.guardId);
+  if (grant.guardId === null || context.knownGuards.find(lease, now)?.guard.id === grant.guardId)
+    return closure;
+  const guard = await context.records.load('guard', grant.guardId);
   return guard && now >= guard.term.expiresAt ? { reason: 'guard_lost', lost: true } : closure;
 }
 

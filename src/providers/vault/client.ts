@@ -70,17 +70,15 @@ export function createVaultClient(settings: VaultSettings, ca: string | undefine
 
   return {
     async call(token, { method = 'POST', path, body = {}, timeoutMs = requestMs, secrets = [] }) {
-      const options: Omit<TransportRequest, 'uri'> = {
+      const options: Omit<TransportRequest, 'uri'> & { path: string } = {
+        path: `/${path}${method === 'GET' ? queryOf(body) : ''}`,
         method,
         headers: token === null ? {} : { 'X-Vault-Token': token },
         json: method === 'GET' ? undefined : body,
         timeoutMs,
         secrets: [token ?? '', ...secrets],
       };
-      const reply: unknown = await nodeVault.request({
-        ...options,
-        path: `/${path}${method === 'GET' ? queryOf(body) : ''}`,
-      });
+      const reply: unknown = await nodeVault.request(options);
       if (replyShape.Check(reply)) return reply;
       throw new ProviderError('refused', "Vault's reply is not of a form that Sublet knows.");
     },

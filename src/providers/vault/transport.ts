@@ -1,4 +1,4 @@
-import { Agent, request } from 'undici';
+import { Agent, type Dispatcher } from 'undici';
 import { ProviderError } from '../../leases/ports/provider.ts';
 import { scrub, unreachable, VaultRefusal } from './errors.ts';
 
@@ -59,37 +59,54 @@ export function createTransport(ca: string | undefined, connectTimeoutMs: number
     bodyTimeout: 0,
   });
 
-  async function exchange({
-    uri,
-    method,
-    headers,
-    json,
-    timeoutMs,
-  }: TransportRequest): Promise<[number, string]> {
-    const abort = new AbortController();
-    const timer = setTimeout(() => abort.abort(new DOMException('', 'TimeoutError')), timeoutMs);
-    try {
-      const reply = await request(uri, {
-        dispatcher,
-        method,
-        headers: { ...headers, 'x-vault-request': 'true', 'content-type': 'application/json' },
-        body: json === undefined ? undefined : JSON.stringify(json),
-        signal: abort.signal,
-      });
-      return [reply.statusCode, await reply.body.text()];
-    } catch (error) {
-      if (error instanceof Error && error.name === 'ResponseExceededMaxSizeError') {
-        throw new ProviderError('refused', "Vault's reply is larger than the limit of 1 MiB.");
-      }
-      throw unreachable(error, timeoutMs);
-    } finally {
-      clearTimeout(timer);
-    }
+  /** On undici's own handler interface, since its streams and abort signals are dear. */
+  function exchange({ uri, method, headers, json, timeoutMs }: TransportRequest): Promise<[number, string]> {
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let status = 0;
+      let call: Dispatcher.DispatchController | undefined;
+      let timeout: Error | undefined;
+      const timer = setTimeout(() => {
+        timeout = new DOMException('', 'TimeoutError');
+        reject(timeout);
+        call?.abort(timeout);
+      }, timeoutMs);
+      const { origin, pathname, search } = new URL(uri);
+      dispatcher.dispatch(
+        {
+          origin,
+          path: pathname + search,
+          method,
+          headers: { 'x-vault-request': 'true', 'content-type': 'application/json', ...headers },
+          body: json === undefined ? undefined : JSON.stringify(json),
+        },
+        {
+          onRequestStart(controller) {
+            call = controller;
+            if (timeout) controller.abort(timeout);
+          },
+          onResponseStart: (_controller, statusCode) => void (status = statusCode),
+          onResponseData: (_controller, chunk) => void chunks.push(chunk),
+          onResponseEnd() {
+            clearTimeout(timer);
+            resolve([status, Buffer.concat(chunks).toString()]);
+          },
+          onResponseError(_controller, error) {
+            clearTimeout(timer);
+            reject(error);
+          },
+        },
+      );
+    });
   }
 
   return {
     async send(outgoing) {
-      const [statusCode, text] = await exchange(outgoing);
+      const [statusCode, text] = await exchange(outgoing).catch((error: unknown) => {
+        if (error instanceof Error && error.name === 'ResponseExceededMaxSizeError')
+          throw new ProviderError('refused', "Vault's reply is larger than the limit of 1 MiB.");
+        throw unreachable(error, outgoing.timeoutMs);
+      });
       const body = parseJson(text);
       if (statusCode !== 200 && statusCode !== 204) {
         const errors = errorsOf(body);

@@ -17,7 +17,7 @@ import { LeaseParams, pageOf, RunParams } from './shared.ts';
 
 export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors): void {
   app.post('/v1/runs/:id/leases', {
-    config: { door: doors.run },
+    config: { door: doors.liveRun, makesWork: true },
     schema: {
       operationId: 'openLease',
       summary: 'Open a lease',
@@ -28,7 +28,7 @@ export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors
       response: { 201: OpenedLease },
     },
     async handler(request, reply) {
-      const opened = await broker.openLease(doors.run.who(request), request.params.id, {
+      const opened = await broker.openLease(doors.liveRun.who(request), request.params.id, {
         role: request.body.role,
         params: request.body.params ?? {},
         idempotencyKey: request.headers['idempotency-key'],
@@ -36,7 +36,7 @@ export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors
       });
       if (request.query.format === 'shell')
         return sendExports(reply, { SUBLET_LEASE_ID: opened.lease.id, ...opened.secret.env });
-      return reply.code(201).send({ ...leaseView(opened), ...opened.secret });
+      return reply.code(201).send(Object.assign(leaseView(opened), opened.secret));
     },
   });
 

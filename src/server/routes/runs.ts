@@ -17,7 +17,7 @@ import { pageOf, RunParams } from './shared.ts';
 
 export function registerRunRoutes(app: App, { broker }: Services, doors: Doors): void {
   app.post('/v1/runs', {
-    config: { door: doors.identity },
+    config: { door: doors.identity, makesWork: true },
     schema: {
       operationId: 'beginRun',
       summary: 'Begin a run',
@@ -39,12 +39,12 @@ export function registerRunRoutes(app: App, { broker }: Services, doors: Doors):
       });
       if (request.query.format === 'shell')
         return sendExports(reply, { SUBLET_RUN_ID: run.id, SUBLET_RUN_TOKEN: token });
-      return reply.code(201).send({ ...runView(run), token });
+      return reply.code(201).send(Object.assign(runView(run), { token }));
     },
   });
 
   app.post('/v1/runs/:id/heartbeat', {
-    config: { door: doors.run },
+    config: { door: doors.liveRun },
     schema: {
       operationId: 'heartbeat',
       summary: 'Keep a run alive',
@@ -52,7 +52,7 @@ export function registerRunRoutes(app: App, { broker }: Services, doors: Doors):
       response: { 200: Heartbeat },
     },
     async handler(request) {
-      const access = doors.run.who(request);
+      const access = doors.liveRun.who(request);
       return heartbeatView(access.run, await broker.heartbeat(access, request.params.id));
     },
   });

@@ -50,6 +50,10 @@ export class MemoryStore implements Store {
     return { outcome: 'saved' };
   }
 
+  async secure(id: string, state: string): Promise<boolean> {
+    return this.#rows.get(id)?.state === state;
+  }
+
   async touch(sighting: Sighting, state: string): Promise<boolean> {
     if (this.#rows.get(sighting.id)?.state !== state) return false;
     this.#note(sighting);

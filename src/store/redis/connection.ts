@@ -1,30 +1,6 @@
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { BrokerError } from '../../leases/errors.ts';
-
-export interface Endpoint {
-  readonly host: string;
-  readonly port: number;
-}
-
-export type Topology =
-  | { readonly kind: 'single'; readonly node: Endpoint }
-  | {
-      readonly kind: 'sentinel';
-      readonly name: string;
-      readonly nodes: readonly Endpoint[];
-      readonly username?: string | undefined;
-      readonly password?: string | undefined;
-    }
-  | { readonly kind: 'cluster'; readonly nodes: readonly Endpoint[] };
-
-export interface RedisSettings {
-  readonly topology: Topology;
-  readonly username?: string | undefined;
-  readonly password?: string | undefined;
-  readonly database?: number | undefined;
-  readonly tls?: { ca?: string; cert?: string; key?: string; servername?: string } | undefined;
-  readonly prefix: string;
-}
+import type { RedisSettings } from './settings.ts';
 
 export type Connection = Redis | Cluster;
 
@@ -46,6 +22,21 @@ const PURPOSES = {
   /** BullMQ's workers insist on waiting out an outage. */
   jobs: { enableOfflineQueue: true, maxRetriesPerRequest: null },
 } satisfies Record<string, RedisOptions>;
+
+/**
+ * Sends the commands of one turn of the event loop in one write, which Redis answers with one fsync. ioredis's own
+ * auto-pipelining would hold commands back behind an unanswered batch, past their timeout.
+ */
+class BatchingRedis extends Redis {
+  override sendCommand(...args: Parameters<Redis['sendCommand']>): unknown {
+    const { stream } = this;
+    if (this.status === 'ready' && stream.writableCorked === 0) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    return super.sendCommand(...args);
+  }
+}
 
 /** Returns a connection that is not yet connected. */
 export function createConnection(settings: RedisSettings, purpose: keyof typeof PURPOSES): Connection {
@@ -71,9 +62,9 @@ export function createConnection(settings: RedisSettings, purpose: keyof typeof 
 
   switch (topology.kind) {
     case 'single':
-      return new Redis({ ...standalone, ...topology.node });
+      return new BatchingRedis({ ...standalone, ...topology.node });
     case 'sentinel':
-      return new Redis({
+      return new BatchingRedis({
         ...standalone,
         name: topology.name,
         sentinels: [...topology.nodes],

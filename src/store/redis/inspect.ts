@@ -7,7 +7,7 @@ export interface Inspection {
   readonly warnings: string[];
 }
 
-function infoField(info: string, name: string): string | undefined {
+export function infoField(info: string, name: string): string | undefined {
   return new RegExp(`^${name}:(.*?)\\r?$`, 'm').exec(info)?.[1];
 }
 

@@ -37,7 +37,7 @@ export class Keys {
     return `${this.#tag}:counters`;
   }
 
-  /** A hash: `last` and `resumed`. */
+  /** A hash: `last`, `resumed`, and `acks`, which is written to have something to wait for. */
   get pulse(): string {
     return `${this.#tag}:pulse`;
   }

@@ -4,14 +4,16 @@ import type { Change, WakeUpHandler } from '../../leases/ports/store.ts';
 import { within } from '../../leases/support/waiting.ts';
 import type { Backend } from '../backend.ts';
 import { systemClock } from '../system-clock.ts';
-import { type Connection, createConnection, describeRedisError, type RedisSettings } from './connection.ts';
+import { type Connection, createConnection, describeRedisError } from './connection.ts';
 import { type Inspection, inspectRedis } from './inspect.ts';
 import { Jobs } from './jobs.ts';
 import { Keys, ticketOf } from './keys.ts';
 import { RedisClock } from './redis-clock.ts';
 import { RedisStore } from './redis-store.ts';
+import { Replication } from './replication.ts';
 import * as scripts from './scripts.ts';
-import { LOOK_AHEAD_MS, SWEEP_INTERVAL_MS, Sweeper } from './sweeper.ts';
+import type { RedisSettings } from './settings.ts';
+import { SAVE_AHEAD_MS, SWEEP_INTERVAL_MS, Sweeper } from './sweeper.ts';
 
 const CONNECT_WAIT_MS = 5_000;
 
@@ -20,6 +22,8 @@ export class RedisBackend implements Backend {
   readonly clock: RedisClock;
   readonly #records: Connection;
   readonly #queues: Connection;
+  readonly #connections: readonly Connection[];
+  readonly #replication: Replication;
   readonly #jobs: Jobs;
   readonly #sweeper: Sweeper;
   readonly #log: Log;
@@ -32,13 +36,16 @@ export class RedisBackend implements Backend {
     this.#log = log;
     this.#records = createConnection(settings, 'records');
     this.#queues = createConnection(settings, 'jobs');
-    for (const connection of [this.#records, this.#queues]) {
+    const acks = createConnection(settings, 'records');
+    this.#connections = [this.#records, this.#queues, acks];
+    for (const connection of this.#connections) {
       // Every lane's queue and worker listens on the shared connection.
       connection.setMaxListeners(0);
       connection.on('error', (error) => (this.#lastCause = describeRedisError(error)));
     }
     this.clock = new RedisClock(() => scripts.time(this.#records, keys.pulse));
-    this.store = new RedisStore(this.#records, keys, (change) => this.#addJob(change));
+    this.#replication = new Replication(acks, keys, settings.replicaAck ?? 'auto', log);
+    this.store = new RedisStore(this.#records, keys, this.#replication, (change) => this.#addJob(change));
     this.#jobs = new Jobs(this.#queues, keys, this.clock, log);
     this.#sweeper = new Sweeper(this.#records, keys, this.clock, this.#jobs);
     this.#queues.on('ready', () => this.#sweeper.startOver());
@@ -46,7 +53,7 @@ export class RedisBackend implements Backend {
 
   /** Waits a few seconds for Redis, which may be starting beside the broker. Call `close` if it rejects. */
   async connect(): Promise<Inspection> {
-    const ready = [this.#records, this.#queues].map((connection) => {
+    const ready = this.#connections.map((connection) => {
       connection.connect().catch(() => undefined);
       return new Promise((resolve) => connection.once('ready', resolve));
     });
@@ -56,7 +63,7 @@ export class RedisBackend implements Backend {
         `Cannot connect to Redis (${this.#lastCause}). Check the store setting.`,
       );
     }
-    await this.clock.synchronize();
+    await Promise.all([this.clock.synchronize(), this.#replication.watch()]);
     return inspectRedis(this.#records);
   }
 
@@ -77,12 +84,11 @@ export class RedisBackend implements Backend {
 
   async close(): Promise<void> {
     await this.stopWakeUps();
-    this.#records.disconnect();
-    this.#queues.disconnect();
+    for (const connection of this.#connections) connection.disconnect();
   }
 
   #addJob({ after }: Change): void {
-    if (!after?.due || after.due.at > this.clock.now() + 2 * LOOK_AHEAD_MS) return;
+    if (!after?.due || after.due.at > this.clock.now() + SAVE_AHEAD_MS) return;
     void this.#jobs.add(after.due.lane, [{ ticket: ticketOf(after), at: after.due.at }]);
   }
 
@@ -94,6 +100,7 @@ export class RedisBackend implements Backend {
 
   async #sweep(): Promise<void> {
     try {
+      void this.#replication.watch();
       await this.clock.synchronize();
       await this.#sweeper.sweep();
       if (this.#isDown) this.#log.info({}, 'store is back');

@@ -9,17 +9,25 @@ import type {
 } from '../../leases/ports/store.ts';
 import { answered, type Connection } from './connection.ts';
 import type { Keys } from './keys.ts';
+import type { Replication } from './replication.ts';
 import * as scripts from './scripts.ts';
 import { encodeTransaction } from './transaction.ts';
 
 export class RedisStore implements Store {
   readonly #connection: Connection;
   readonly #keys: Keys;
+  readonly #replication: Replication;
   readonly #onChange: (change: Change) => void;
 
-  constructor(connection: Connection, keys: Keys, onChange: (change: Change) => void) {
+  constructor(
+    connection: Connection,
+    keys: Keys,
+    replication: Replication,
+    onChange: (change: Change) => void,
+  ) {
     this.#connection = connection;
     this.#keys = keys;
+    this.#replication = replication;
     this.#onChange = onChange;
   }
 
@@ -31,11 +39,15 @@ export class RedisStore implements Store {
   async commit(transaction: Transaction): Promise<CommitResult> {
     const { changes } = transaction;
     const encoded = encodeTransaction(this.#keys, transaction);
-    const failedCheck = await scripts.commit(this.#connection, this.#keys.counters, encoded);
+    const failedCheck = await scripts.commit(this.#connection, this.#keys.counters, ...encoded);
     if (failedCheck > changes.length) return { outcome: 'unmet', position: failedCheck - changes.length - 1 };
     if (failedCheck > 0) return { outcome: 'conflict' };
     for (const change of changes) this.#onChange(change);
     return { outcome: 'saved' };
+  }
+
+  secure(id: string, state: string): Promise<boolean> {
+    return this.#replication.secure(id, state);
   }
 
   async touch({ id, at }: Sighting, state: string): Promise<boolean> {

@@ -20,20 +20,25 @@ local function note(key, at)
 end`;
 
 /**
- * Takes `{ checks, commands, sighting }` as JSON. Returns the position, from 1, of the first check that
- * fails, or 0 after it has run the commands. Its key only picks the cluster slot that all keys share.
+ * Takes `[checks, commands, sighting]` as JSON, and then the bodies. A check is `[key, field, value]` or
+ * `[key, size limit]`. A number at a command's end stands for the argument at that position, which spares a body its
+ * escaping. Returns the position, from 1, of the first check that fails, or 0 after it has run the commands.
+ * Its key only picks the cluster slot that all keys share.
  */
 export const commit = script(`${NOTE_SIGHTING}
-local transaction = cjson.decode(ARGV[1])
-for position, check in ipairs(transaction.checks) do
-  if check.field then
-    if (redis.call('HGET', check.key, check.field) or '') ~= check.equals then return position end
-  elseif redis.call('ZCARD', check.key) >= check.below then
+local checks, commands, sighting = unpack(cjson.decode(ARGV[1]))
+for position, check in ipairs(checks) do
+  if check[3] then
+    if (redis.call('HGET', check[1], check[2]) or '') ~= check[3] then return position end
+  elseif redis.call('ZCARD', check[1]) >= check[2] then
     return position
   end
 end
-for _, command in ipairs(transaction.commands) do redis.call(unpack(command)) end
-if transaction.sighting then note(transaction.sighting.key, transaction.sighting.at) end
+for _, command in ipairs(commands) do
+  if type(command[#command]) == 'number' then command[#command] = ARGV[command[#command]] end
+  redis.call(unpack(command))
+end
+if sighting then note(sighting[1], sighting[2]) end
 return 0`);
 
 /** Takes a state and a time. Returns 1 if the record is in that state, and then notes the time. */

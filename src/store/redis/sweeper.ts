@@ -3,13 +3,16 @@ import { answered, type Connection } from './connection.ts';
 import type { DueTicket, Jobs } from './jobs.ts';
 import { type Keys, reminderOf } from './keys.ts';
 
-export const SWEEP_INTERVAL_MS = 500;
+export const SWEEP_INTERVAL_MS = 250;
 
 /**
- * Jobs exist only for what is due soon, so a lease that is closed first leaves no job behind. The sweeper
- * adds them this far ahead. A save adds its own up to twice as far, so that nothing falls between the two.
+ * Jobs exist only for what is due this soon, so a lease that is closed first never has one, nor has work that a
+ * request finishes itself.
  */
-export const LOOK_AHEAD_MS = 10_000;
+const LOOK_AHEAD_MS = 750;
+
+/** A save adds its own job if the sweeper may have passed its time already. */
+export const SAVE_AHEAD_MS = LOOK_AHEAD_MS + 250;
 
 /** A record that is this late may have lost its job. If it has not, BullMQ drops the duplicate. */
 const OVERDUE_MS = 250;

@@ -2,51 +2,55 @@ import type { Change, Condition, Transaction } from '../../leases/ports/store.ts
 import { refilingOf } from '../filing.ts';
 import { type Keys, ticketOf } from './keys.ts';
 
-type Check = { key: string; field: string; equals: string } | { key: string; below: number };
+type Check = [key: string, field: string, equals: string] | [key: string, sizeBelow: number];
+type Command = (string | number)[];
+
+/** The bodies follow the JSON among the script's arguments, which count from 1. */
+const FIRST_BODY = 2;
 
 function checkOf(keys: Keys, condition: Condition): Check {
   switch (condition.kind) {
     case 'state':
-      return { key: keys.record(condition.id), field: 'state', equals: condition.state };
+      return [keys.record(condition.id), 'state', condition.state];
     case 'seenAt':
-      return { key: keys.record(condition.id), field: 'seen', equals: String(condition.seenAt) };
+      return [keys.record(condition.id), 'seen', String(condition.seenAt)];
     case 'absent':
-      return { key: keys.record(condition.id), field: 'version', equals: '' };
+      return [keys.record(condition.id), 'version', ''];
     case 'room':
-      return { key: keys.index(condition.index), below: condition.max };
+      return [keys.index(condition.index), condition.max];
   }
 }
 
-function commandsOf(keys: Keys, change: Change): string[][] {
+function addCommands(commands: Command[], keys: Keys, change: Change, bodyAt: number): void {
   const { id, before, after } = change;
   const { leave, join, counts } = refilingOf(change);
   // The record comes first: a Redis that is out of memory refuses a script's first write or none.
-  const commands = [
+  commands.push(
     after
-      ? ['HSET', keys.record(id), 'version', String(after.version), 'state', after.state, 'body', after.body]
+      ? ['HSET', keys.record(id), 'version', String(after.version), 'state', after.state, 'body', bodyAt]
       : ['DEL', keys.record(id)],
-    ...leave.map((index) => ['ZREM', keys.index(index), id]),
-    ...join.map((index) => ['ZADD', keys.index(index), '0', id]),
-    ...counts.map(([counter, delta]) => ['HINCRBY', keys.counters, counter, String(delta)]),
-  ];
+  );
+  for (const index of leave) commands.push(['ZREM', keys.index(index), id]);
+  for (const index of join) commands.push(['ZADD', keys.index(index), '0', id]);
+  for (const [counter, delta] of counts) commands.push(['HINCRBY', keys.counters, counter, String(delta)]);
   if (before?.due) commands.push(['ZREM', keys.due(before.due.lane), ticketOf(before)]);
   if (after?.due) {
     commands.push(['ZADD', keys.due(after.due.lane), String(after.due.at), ticketOf(after)]);
     if (after.due.lane !== before?.due?.lane) commands.push(['SADD', keys.lanes, after.due.lane]);
   }
-  return commands;
 }
 
-/** The argument of the commit script. Its checks are the changes' versions, then the conditions. */
-export function encodeTransaction(keys: Keys, { changes, conditions, sighting }: Transaction): string {
-  const versions = changes.map(({ id, before }): Check => ({
-    key: keys.record(id),
-    field: 'version',
-    equals: String(before?.version ?? ''),
-  }));
-  return JSON.stringify({
-    checks: [...versions, ...conditions.map((condition) => checkOf(keys, condition))],
-    commands: changes.flatMap((change) => commandsOf(keys, change)),
-    sighting: sighting && { key: keys.record(sighting.id), at: String(sighting.at) },
-  });
+/** The arguments of the commit script. Its checks are the changes' versions, then the conditions. */
+export function encodeTransaction(keys: Keys, { changes, conditions, sighting }: Transaction): string[] {
+  const checks: Check[] = [];
+  const commands: Command[] = [];
+  const bodies: string[] = [];
+  for (const change of changes) {
+    checks.push([keys.record(change.id), 'version', String(change.before?.version ?? '')]);
+    addCommands(commands, keys, change, FIRST_BODY + bodies.length);
+    if (change.after) bodies.push(change.after.body);
+  }
+  for (const condition of conditions) checks.push(checkOf(keys, condition));
+  const noted = sighting ? [keys.record(sighting.id), String(sighting.at)] : false;
+  return [JSON.stringify([checks, commands, noted]), ...bodies];
 }
