@@ -44,18 +44,19 @@ const cases = [
   },
 ];
 
-console.log(`The mask, on ${TOTAL_BYTES / 1024 ** 3} GiB in chunks of ${CHUNK_BYTES / 1024} KiB\n`);
-for (const { name, data, text } of cases) {
-  const chunks = chunksOf(text);
-  const masker = new Masker(textsToMask([{ data }]));
-  const copying = megabytesPerSecond(chunks, (chunk) => Buffer.from(chunk));
-  const before = heldMb();
-  const masking = megabytesPerSecond(chunks, (chunk) => masker.push(chunk));
-  const growthMb = heldMb() - before;
-  masker.end();
-  console.log(
-    `${name.padEnd(30)} ${masking.toFixed(0)} MB/s  ${(masking / copying).toFixed(3)}x of a copy  memory growth ${growthMb.toFixed(1)} MB`,
-  );
-  if (masking < MUST_REACH_MB_S || growthMb > MAX_GROWTH_MB) process.exitCode = 1;
+export default async function measure(): Promise<void> {
+  console.log(`The mask, on ${TOTAL_BYTES / 1024 ** 3} GiB in chunks of ${CHUNK_BYTES / 1024} KiB\n`);
+  for (const { name, data, text } of cases) {
+    const chunks = chunksOf(text);
+    const masker = new Masker(textsToMask([{ data }]));
+    const copying = megabytesPerSecond(chunks, (chunk) => Buffer.from(chunk));
+    const before = heldMb();
+    const masking = megabytesPerSecond(chunks, (chunk) => masker.push(chunk));
+    const growthMb = heldMb() - before;
+    masker.end();
+    console.log(
+      `${name.padEnd(30)} ${masking.toFixed(0)} MB/s  ${(masking / copying).toFixed(3)}x of a copy  memory growth ${growthMb.toFixed(1)} MB`,
+    );
+    if (masking < MUST_REACH_MB_S || growthMb > MAX_GROWTH_MB) process.exitCode = 1;
+  }
 }
-console.log();

@@ -1,11 +1,11 @@
 // Times `terraform apply` with one database secret, through Sublet's provider and through HashiCorp's.
 import { existsSync, rmSync } from 'node:fs';
-import { cpus } from 'node:os';
 import { join } from 'node:path';
-import { cleanUp, mustRun, scratchFolder } from '../test/support/processes.ts';
-import { missingNotice, provide, ROOT } from '../test/support/programs.ts';
+import { mustRun, scratchFolder } from '../test/support/processes.ts';
+import { ROOT } from '../test/support/programs.ts';
 import { type Stack, startStack } from '../test/support/stack.ts';
 import { homeWithProvider, linkProvider, REQUIRE_SUBLET, Workspace } from '../test/support/terraform.ts';
+import { quantile } from './support/figures.ts';
 
 const WARM_UPS = 2;
 const ROUNDS = 21;
@@ -68,14 +68,7 @@ async function timeApply(workspace: Workspace): Promise<number> {
   return performance.now() - startedAt;
 }
 
-function quantile(values: readonly number[], fraction: number): number {
-  return values.toSorted((left, right) => left - right)[Math.round((values.length - 1) * fraction)]!;
-}
-
-const missing = provide(['vault', 'valkey', 'postgres', 'terraform', 'vaultProvider']);
-if (missing.length > 0) throw new Error(missingNotice(missing));
-
-try {
+export default async function measure(): Promise<void> {
   const stack = await startStack({ ours: { ttl: '1h' }, theirs: { ttl: '1h' } });
   const all = await contenders(stack);
   for (let round = -WARM_UPS; round < ROUNDS; round++) {
@@ -85,9 +78,7 @@ try {
     }
   }
 
-  console.log(
-    `${ROUNDS} interleaved applies each, on ${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}\n`,
-  );
+  console.log(`${ROUNDS} interleaved applies each`);
   for (const { name, vaultRole, timesMs } of all) {
     const [low, median, high] = [0.25, 0.5, 0.75].map((fraction) => Math.round(quantile(timesMs, fraction)));
     const ratio = quantile(timesMs, 0.5) / quantile(all[0]!.timesMs, 0.5);
@@ -97,6 +88,4 @@ try {
     );
     if (ratio > MUST_REACH) process.exitCode = 1;
   }
-} finally {
-  await cleanUp();
 }

@@ -1,0 +1,45 @@
+import { randomInt } from 'node:crypto';
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { runChaos } from '../test/chaos/round.ts';
+import { cleanUp } from '../test/support/processes.ts';
+import { missingNotice, provide } from '../test/support/programs.ts';
+
+const MAX_FAULTS = 1_000;
+
+const { values } = parseArgs({
+  options: { seed: { type: 'string' }, faults: { type: 'string', default: '110' } },
+});
+const [seed, faults] = [Number(values.seed ?? randomInt(1, 1e6)), Number(values.faults)];
+if (!Number.isSafeInteger(seed) || !Number.isInteger(faults) || faults < 1 || faults > MAX_FAULTS) {
+  console.error(`--seed takes a whole number, and --faults one from 1 to ${MAX_FAULTS}.`);
+  process.exit(2);
+}
+const missing = provide(['vault', 'valkey', 'postgres']);
+if (missing.length > 0) throw new Error(missingNotice(missing));
+
+// The servers lead process groups of their own, and are stopped on exit.
+process.on('SIGINT', () => process.exit(130));
+console.log(`Repeat these faults with: npm run chaos -- --seed ${seed} --faults ${faults}`);
+try {
+  const { site, runs, delivered, accepted, complaints, neverReceived, broken } = await runChaos(
+    seed,
+    faults,
+    console.log,
+  );
+  console.log(`\n${faults} faults, ${runs} runs, ${delivered} logins delivered, ${accepted} accepted tries`);
+  const failures = Object.entries({ ...broken, 'failures and losses that clients saw': complaints });
+  for (const [what, cases] of failures) console.log([`${cases.length} ${what}`, ...cases].join('\n    '));
+  console.log(`${neverReceived.length} users are left that Vault made and nobody received`);
+  if (failures.some(([, cases]) => cases.length > 0)) {
+    const folder = mkdtempSync(join(tmpdir(), 'chaos-logs-'));
+    for (const [number, { logs }] of site.brokers.entries())
+      writeFileSync(join(folder, `broker-${number}.log`), logs);
+    console.log(`The brokers' logs are in ${folder}`);
+    process.exitCode = 1;
+  }
+} finally {
+  await cleanUp();
+}

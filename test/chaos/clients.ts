@@ -1,0 +1,96 @@
+// Jobs on the client library, which end in each way that a job can.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { beginRun, type Lease, type Run } from '../../src/client/index.ts';
+import type { Chance } from '../sim/chance.ts';
+import { TOKENS } from '../support/api.ts';
+import type { Login } from '../support/postgres.ts';
+import type { Judge } from './judge.ts';
+import { ROLES, TTL_SECONDS } from './site.ts';
+
+const HEARTBEAT_TIMEOUT_SECONDS = 10;
+const LOGIN_INTERVAL_MS = 1_000;
+
+export class Clients {
+  runs = 0;
+  /** What the library threw or reported, each with its run. */
+  readonly complaints: string[] = [];
+  private stopping = false;
+  private loops: Promise<void>[] = [];
+
+  constructor(
+    private readonly address: string,
+    private readonly judge: Judge,
+    private readonly chance: Chance,
+  ) {}
+
+  /** Long jobs outlive the TTL. Short ones keep opens and ends in flight. */
+  start() {
+    const loop = async (shortestMs: number, longestMs: number) => {
+      while (!this.stopping) {
+        await this.job(this.chance.between(shortestMs, longestMs)).catch((error) => {
+          this.complaints.push(`${error.code}: ${error.message}`);
+        });
+      }
+    };
+    const ttlMs = TTL_SECONDS.brief * 1_000;
+    this.loops = [
+      ...Array.from({ length: 8 }, () => loop(ttlMs, 4 * ttlMs)),
+      ...Array.from({ length: 4 }, () => loop(0, 1_500)),
+    ];
+  }
+
+  async stop() {
+    this.stopping = true;
+    await Promise.all(this.loops);
+  }
+
+  private async job(lastsMs: number) {
+    const run: Run = await beginRun({
+      env: { SUBLET_ADDR: this.address, SUBLET_TOKEN: TOKENS.laptop, SUBLET_RETRY_TIMEOUT: '60s' },
+      heartbeatTimeoutSeconds: HEARTBEAT_TIMEOUT_SECONDS,
+      onLost: ({ id, reason }) => this.complaints.push(`${id} of ${run.id} was lost: ${reason}`),
+    });
+    this.runs += 1;
+    try {
+      const logins = await this.work(run, lastsMs);
+      const ending = this.chance.pick(['close', 'end', 'end', 'vanish']);
+      if (ending === 'vanish') return;
+      const closed =
+        ending === 'close' ? await Promise.all([...logins.keys()].map((id) => run.close(id))) : [];
+      await this.checkClaims(closed, logins);
+      await this.checkClaims((await run.end()).leases, logins);
+    } finally {
+      // This stops the heartbeats and sends nothing.
+      await run.end({ signal: AbortSignal.abort() }).catch(() => undefined);
+    }
+  }
+
+  private async work(run: Run, lastsMs: number) {
+    const logins = new Map<string, Login>();
+    const opening = Promise.all(
+      ROLES.map(async (role) => {
+        const { id, data } = await run.open(role);
+        logins.set(id, data as unknown as Login);
+        this.judge.noteDelivery(data as unknown as Login);
+      }),
+    );
+    let until = Infinity;
+    opening.then(
+      () => (until = Date.now() + lastsMs),
+      () => (until = 0),
+    );
+    await Promise.race([opening, sleep(LOGIN_INTERVAL_MS)]);
+    for (;;) {
+      await Promise.all([...logins.values()].map((login) => this.judge.expectAlive(login)));
+      if (Date.now() >= until || (this.stopping && until < Infinity)) break;
+      await sleep(Math.min(LOGIN_INTERVAL_MS, until - Date.now()));
+    }
+    await opening;
+    return logins;
+  }
+
+  private async checkClaims(leases: Lease[], logins: Map<string, Login>) {
+    for (const { id, state } of leases)
+      if (state === 'revoked' && logins.has(id)) await this.judge.expectRevoked(logins.get(id)!);
+  }
+}
