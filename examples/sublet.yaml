@@ -21,6 +21,7 @@ roles:
     provider: vault
     with: { path: database/creds/orders }
     env: { PGUSER: username, PGPASSWORD: password }
+    public_fields: [username]
     max_leases: 50
     allow:
       - identity: laptop

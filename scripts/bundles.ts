@@ -38,6 +38,19 @@ export function bundleProvider(root = ROOT): Uint8Array {
   });
 }
 
+export function consoleFiles(): Record<string, string> {
+  const script = bundle(ROOT, 'src/console/main.ts', {
+    platform: 'browser',
+    format: 'esm',
+    target: 'es2022',
+  });
+  const copied = ['index.html', 'style.css', 'icon.svg'].map((name) => [
+    name,
+    readFileSync(`${ROOT}/src/console/${name}`, 'utf8'),
+  ]);
+  return { ...Object.fromEntries(copied), 'main.js': Buffer.from(script).toString() };
+}
+
 /** For a command line that runs outside the package, and so carries the package's files inside. */
 export function bundleWithPackageFiles(entry: string): Uint8Array {
   const files: Record<keyof typeof PACKAGE_FILES, string> = {
@@ -46,6 +59,10 @@ export function bundleWithPackageFiles(entry: string): Uint8Array {
     providerBundle: Buffer.from(bundleProvider()).toString(),
   };
   return bundle(ROOT, entry, {
-    define: { EMBEDDED_FILES: JSON.stringify(files), 'import.meta.url': 'undefined' },
+    define: {
+      EMBEDDED_FILES: JSON.stringify(files),
+      EMBEDDED_CONSOLE: JSON.stringify(consoleFiles()),
+      'import.meta.url': 'undefined',
+    },
   });
 }

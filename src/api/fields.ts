@@ -60,3 +60,25 @@ export const FormatQuery = Strict({
     }),
   ),
 });
+
+export const Reason = Type.String({ minLength: 1, maxLength: 500, description: 'Why, for the audit.' });
+
+/** Not strict, as the routes that take it never were. */
+export const ReasonQuery = Type.Object({ reason: Type.Optional(Reason) });
+
+function Pairs(description: string): TUnsafe<string | string[]> {
+  const pair = { pattern: '^[^=]{1,256}=', maxLength: 1_024 };
+  return Type.Unsafe({
+    type: ['string', 'array'],
+    ...pair,
+    items: { type: 'string', ...pair },
+    maxItems: 32,
+    description,
+  });
+}
+
+export const HolderQuery = {
+  identity: Type.Optional(Name),
+  claim: Type.Optional(Pairs("NAME=VALUE, of the caller's token. The value may be a glob. May be repeated.")),
+  label: Type.Optional(Pairs('NAME=VALUE, of the run. May be repeated.')),
+};

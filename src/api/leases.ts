@@ -1,5 +1,16 @@
 import { type Static, Type } from 'typebox';
-import { MapOf, Name, NextCursor, Nullable, OneOf, PageQuery, Strict, Time } from './fields.ts';
+import {
+  HolderQuery,
+  MapOf,
+  Name,
+  NextCursor,
+  Nullable,
+  OneOf,
+  PageQuery,
+  Reason,
+  Strict,
+  Time,
+} from './fields.ts';
 
 export const LeaseState = OneOf([
   'opening',
@@ -15,7 +26,14 @@ export const LeaseState = OneOf([
 const leaseFields = {
   id: Type.String(),
   run_id: Type.String(),
+  identity: Nullable(Type.String({ description: "Its run's." })),
+  name: Nullable(Type.String({ description: "Its run's job's." })),
   role: Type.String(),
+  provider: Type.String(),
+  provider_id: Nullable(
+    Type.String({ description: 'What the provider calls it, such as a Vault lease id.' }),
+  ),
+  public_fields: MapOf(Type.String(), { description: 'The fields that its role declares as not secret.' }),
   state: LeaseState,
   renewable: Type.Boolean(),
   revocable: Type.Boolean({ description: 'Closing the lease stops the credential from working.' }),
@@ -82,12 +100,20 @@ export const OpenHeaders = Type.Object({
   ),
 });
 
-export const AbandonRequest = Strict({ reason: Type.String({ minLength: 1, maxLength: 500 }) });
+export const ReasonRequest = Strict({ reason: Reason });
 
 export const LeaseQuery = Strict({
   state: Type.Optional(LeaseState),
   role: Type.Optional(Name),
   run_id: Type.Optional(Type.String({ pattern: '^run_[0-9a-f]{32}$' })),
+  find: Type.Optional(
+    Type.String({
+      minLength: 1,
+      maxLength: 1_024,
+      description: 'A provider_id, or the value of a public field.',
+    }),
+  ),
+  ...HolderQuery,
   ...PageQuery,
 });
 

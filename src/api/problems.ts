@@ -9,6 +9,7 @@ export const PROBLEM_STATUS = {
   invalid_signature: 401,
   forbidden: 403,
   job_finished: 403,
+  caller_blocked: 403,
   role_not_allowed: 403,
   not_found: 404,
   request_timeout: 408,

@@ -1,5 +1,16 @@
 import { type Static, Type } from 'typebox';
-import { Claims, MapOf, Name, NextCursor, Nullable, OneOf, PageQuery, Strict, Time } from './fields.ts';
+import {
+  Claims,
+  HolderQuery,
+  MapOf,
+  Name,
+  NextCursor,
+  Nullable,
+  OneOf,
+  PageQuery,
+  Strict,
+  Time,
+} from './fields.ts';
 import { Lease } from './leases.ts';
 
 export const RunState = OneOf(['active', 'ending', 'ended']);
@@ -85,7 +96,8 @@ export type Heartbeat = Static<typeof Heartbeat>;
 
 export const RunQuery = Strict({
   state: Type.Optional(RunState),
-  identity: Type.Optional(Name),
+  role: Type.Optional(Name),
+  ...HolderQuery,
   ...PageQuery,
 });
 

@@ -1,5 +1,8 @@
+import { addBlockCommands } from './commands/blocks.ts';
 import { addCheckCommand } from './commands/check.ts';
+import { addLeaseCommands } from './commands/leases.ts';
 import { addPolicyCommands } from './commands/policy.ts';
+import { addRunCommands } from './commands/runs.ts';
 import { addServeCommands } from './commands/serve.ts';
 import { addVaultSetupCommand } from './commands/vault-setup.ts';
 import { createClientProgram, runProgram } from './program.ts';
@@ -9,4 +12,7 @@ addServeCommands(program);
 addCheckCommand(program);
 addVaultSetupCommand(program);
 addPolicyCommands(program);
+addRunCommands(program);
+addLeaseCommands(program);
+addBlockCommands(program);
 runProgram(program, process.argv.slice(2));

@@ -12,6 +12,7 @@ export function devConfig(port: number): { config: ResolvedConfig; token: string
   const file = {
     listen: `127.0.0.1:${port}`,
     store: 'memory',
+    audit: 'stderr',
     identities: { dev: { type: 'static', token: { env: 'TOKEN' } } },
     operators: everyone,
     roles: {

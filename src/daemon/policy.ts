@@ -31,13 +31,16 @@ function roleOf(role: RoleConfig, providers: Providers): Role {
     env: entry.env ?? {},
     files: entry.files ?? {},
     params: Object.keys(entry.params ?? {}),
+    publicFields: entry.public_fields ?? [],
     maxLeases: entry.max_leases ?? null,
     allowsIntrospection: compileRules(entry.introspectors ?? []),
     admit(caller) {
       const verdict = judge(caller);
       if ('causes' in verdict) return verdict;
-      if (!isFixed) return { source: sourceFor(role, provider, verdict) };
-      return { source: (fixed ??= provider.source(verdict.settings)) };
+      const source = isFixed
+        ? (fixed ??= provider.source(verdict.settings))
+        : sourceFor(role, provider, verdict);
+      return { source, rule: verdict.position };
     },
   };
 }
@@ -45,6 +48,7 @@ function roleOf(role: RoleConfig, providers: Providers): Role {
 export function policyOf(config: Config, providers: Providers): Policy {
   return {
     providers,
+    matches: (pattern, caller) => compileRules([pattern])(caller),
     limits: config.limits,
     roles: new Map(config.roles.map((role) => [role.name, roleOf(role, providers)])),
     quotas: new Map(

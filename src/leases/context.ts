@@ -11,6 +11,8 @@ import type { Records } from './records.ts';
 import type { Gates } from './support/gates.ts';
 import type { Recent } from './support/recent.ts';
 import type { Tasks } from './support/tasks.ts';
+import { within } from './support/waiting.ts';
+import { REQUEST_WAIT_MS } from './timing.ts';
 
 /** All that the lifecycle needs of the world. */
 export interface Ports {
@@ -40,6 +42,11 @@ export interface Context extends Ports {
  * A wake-up hands the call to the mount's own lane, so that a slow mount cannot hold up other steps.
  */
 export type Pace = 'at_once' | 'queued';
+
+/** A request's wait for work that goes on without it. */
+export function waitBriefly<T>(context: Context, work: Promise<T>): Promise<T | undefined> {
+  return within(context.clock, REQUEST_WAIT_MS, context.tasks.track(work));
+}
 
 export function providerNamed(context: Context, name: string): Provider {
   const provider = context.policy.providers.get(name);

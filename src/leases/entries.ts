@@ -1,5 +1,6 @@
 // Where each record is filed. A save unfiles a record by these same rules, so they are part of the
 // stored format.
+import type { Block } from './model/block.ts';
 import type { Guard } from './model/guard.ts';
 import { isBeingRevoked, isFinal, type Lease } from './model/lease.ts';
 import type { DenialRecord, FinishedJob } from './model/notes.ts';
@@ -7,11 +8,26 @@ import type { Run } from './model/run.ts';
 import type { Entry } from './ports/store.ts';
 import { jobRecordId } from './tokens.ts';
 
-export type AnyRecord = Run | Lease | Guard | FinishedJob | DenialRecord;
+export type AnyRecord = Run | Lease | Guard | FinishedJob | DenialRecord | Block;
+
+const SEARCH_BUCKETS = 4_096;
+
+/** FNV-1a. An index for each value would cost more memory than the rest of a lease's indexes together. */
+function bucketOf(value: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < value.length; at++) hash = Math.imul(hash ^ value.charCodeAt(at), 0x01000193);
+  return (hash >>> 0) % SEARCH_BUCKETS;
+}
 
 export const INDEX = {
   runs: 'runs',
   leases: 'leases',
+  activeRuns: 'runs:active',
+  stuckLeases: 'leases:stuck',
+  /** Holds the leases that go by this name, among others. */
+  leasesNamed: (name: string): string => `leases:named:${bucketOf(name)}`,
+  blocks: 'blocks',
+  blocksOfIdentity: (identity: string): string => `identity:${identity}:blocks`,
   denials: 'denials',
   denialsOfAccount: (account: string): string => `account:${account}:denials`,
   runsOfAccount: (account: string): string => `account:${account}:runs`,
@@ -30,6 +46,9 @@ export const INDEX = {
   currentGuard: (runId: string, provider: string): string => `${runId}:guard:${provider}`,
 };
 
+/** The leases that are being revoked, by when they were closed. */
+export const PENDING_REVOCATIONS = 'revocations';
+
 /** Steps that call no provider. */
 const BOOKKEEPING_LANE = 'bookkeeping';
 
@@ -39,6 +58,19 @@ export function mountLane(lease: Lease, work: 'open' | 'renew' | 'revoke'): stri
 
 export function guardLane(guard: Pick<Guard, 'provider' | 'state'>): string {
   return `${guard.provider}/guard-${guard.state === 'active' ? 'renew' : 'revoke'}`;
+}
+
+export const KINDS_OF_WORK = ['renew', 'revoke', 'guard-renew', 'guard-revoke', BOOKKEEPING_LANE] as const;
+
+export function partsOfLane(lane: string): { provider: string | undefined; work: string | undefined } {
+  const parts = lane.split('/');
+  return { provider: parts.length > 1 ? parts[0] : undefined, work: parts.at(-1) };
+}
+
+/** What an operator can find a lease by. */
+export function namesOf({ grant }: Lease): string[] {
+  const names = grant?.publicFields ? Object.values(grant.publicFields) : [];
+  return grant?.providerId === undefined ? names : [grant.providerId, ...names];
 }
 
 export function runCounter(state: string): string {
@@ -55,10 +87,11 @@ export function roleOfCounter(counter: string): string | undefined {
   return kind === 'leases' ? role : undefined;
 }
 
-function runIndexes({ state, caller }: Run): string[] {
-  if (state !== 'active') return [INDEX.runs];
+function runIndexes({ state, filedAs, caller }: Run): string[] {
+  const indexes = filedAs === 'active' ? [INDEX.runs, INDEX.activeRuns] : [INDEX.runs];
+  if (state !== 'active') return indexes;
   const jobs = caller.job?.keys.map((key) => INDEX.runsOfJob(jobRecordId(key))) ?? [];
-  return [INDEX.runs, INDEX.runsOfAccount(caller.account), ...jobs];
+  return [...indexes, INDEX.runsOfAccount(caller.account), ...jobs];
 }
 
 function leaseIndexes(lease: Lease): string[] {
@@ -70,6 +103,8 @@ function leaseIndexes(lease: Lease): string[] {
     indexes.push(INDEX.liveOfRun(runId), INDEX.liveOfRole(lease.role), INDEX.liveOfAccount(lease.account));
   if (isActive) indexes.push(INDEX.activeOfRun(runId));
   if (lease.lost || nearsMax) indexes.push(INDEX.noticesOfRun(runId));
+  if (lease.filedAs === 'stuck') indexes.push(INDEX.stuckLeases);
+  for (const name of namesOf(lease)) indexes.push(INDEX.leasesNamed(name));
   // An open that delivered nothing gives its key back, so that a retry can try afresh.
   if (idempotency && (lease.state === 'opening' || lease.openedAt !== null)) {
     indexes.push(INDEX.holderOfKey(runId, idempotency.keyHash));
@@ -80,6 +115,11 @@ function leaseIndexes(lease: Lease): string[] {
 function leaseLane(lease: Lease): string {
   if (lease.state === 'active') return mountLane(lease, 'renew');
   return isBeingRevoked(lease) ? mountLane(lease, 'revoke') : BOOKKEEPING_LANE;
+}
+
+function leaseWait({ filedAs, closedAt }: Lease): Entry['waits'] {
+  const isPending = filedAs === 'revoking' || filedAs === 'stuck';
+  return isPending && closedAt !== null ? { line: PENDING_REVOCATIONS, since: closedAt } : null;
 }
 
 function guardIndexes(guard: Guard): string[] {
@@ -96,6 +136,7 @@ export function entryOf(record: AnyRecord): Entry {
     state,
     indexes,
     counter,
+    waits: record.kind === 'lease' ? leaseWait(record) : null,
     due: dueAt === null ? null : { lane, at: dueAt },
   });
   switch (record.kind) {
@@ -107,6 +148,8 @@ export function entryOf(record: AnyRecord): Entry {
       return entry(guardIndexes(record), null, guardLane(record));
     case 'job':
       return entry([], null, BOOKKEEPING_LANE);
+    case 'block':
+      return entry([INDEX.blocks, INDEX.blocksOfIdentity(record.callers.identity)], null, BOOKKEEPING_LANE);
     case 'denial':
       return entry([INDEX.denials, INDEX.denialsOfAccount(record.caller.account)], null, BOOKKEEPING_LANE);
   }

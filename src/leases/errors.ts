@@ -9,6 +9,7 @@ export type BrokerErrorCode =
   | 'invalid_signature'
   | 'issuer_unavailable'
   | 'job_finished'
+  | 'caller_blocked'
   | 'rate_limited'
   | 'forbidden'
   | 'role_not_allowed'

@@ -1,6 +1,6 @@
 import type { Entropy } from './ports/secrets.ts';
 
-export type RecordKind = 'run' | 'lease' | 'guard' | 'job' | 'denial';
+export type RecordKind = 'run' | 'lease' | 'guard' | 'job' | 'denial' | 'block';
 
 const TOKEN_PREFIXES = { run: 'sbr', lease: 'sbt' } as const;
 type TokenKind = keyof typeof TOKEN_PREFIXES;

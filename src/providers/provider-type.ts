@@ -31,10 +31,19 @@ export interface Finding {
   readonly message: string;
 }
 
+/** The broker's own login at a provider. Both are Infinity for one that never expires. */
+export interface LoginLife {
+  readonly expiresAt: number;
+  /** What it had when it was new. */
+  readonly ttlMs: number;
+}
+
 export interface RunningProvider<With> extends Provider {
   source(role: RoleSettings<With>): Source;
   /** Tries the access that these roles need, without minting for any of them. */
   check(roles: readonly RoleSettings<With>[]): Promise<Finding[]>;
+  /** One cheap call that shows whether the provider answers and knows the broker. Rejects with a `ProviderError`. */
+  probe?(): Promise<LoginLife | undefined>;
   /** Begins background work, such as keeping a login alive. A provider that is down must not fail it. */
   start?(): void;
   /** Lets go of timers and connections. It revokes nothing. */

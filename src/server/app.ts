@@ -2,8 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { errorCodes, fastify, type FastifyReply, type FastifyServerOptions } from 'fastify';
 import { causeOf, DeniedError, framesOf } from '../leases/errors.ts';
+import type { Caller } from '../leases/model/run.ts';
 import type { Log, LogFields } from '../leases/ports/observer.ts';
+import type { Actor } from '../leases/reach.ts';
 import { createDoors, type Door } from './auth.ts';
+import { denialEventOf } from './denials.ts';
 import { registerOpenApi } from './openapi.ts';
 import {
   answerClientError,
@@ -13,9 +16,12 @@ import {
   problemOf,
   sendProblem,
 } from './problems.ts';
-import { registerHealthRoutes } from './routes/health.ts';
+import { registerConsoleRoutes } from './routes/console.ts';
+import { registerHealthRoutes, registerMetricsRoute } from './routes/health.ts';
+import { registerInterventionRoutes } from './routes/interventions.ts';
 import { registerIntrospectRoute } from './routes/introspect.ts';
 import { registerLeaseRoutes } from './routes/leases.ts';
+import { registerListRoutes } from './routes/lists.ts';
 import { registerPolicyRoutes } from './routes/policy.ts';
 import { registerRunRoutes } from './routes/runs.ts';
 import { registerWebhookRoute } from './routes/webhooks.ts';
@@ -25,7 +31,7 @@ import { Turnstile } from './turnstile.ts';
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** Who may call the route. Absent for the few that are open to all. */
-    door?: Door<unknown>;
+    door?: Door<Actor | Caller>;
     /** It begins something new, and so gives way to routes that keep up or end what exists. */
     makesWork?: boolean;
   }
@@ -97,8 +103,7 @@ function addHooks(app: App, { metrics }: Services): void {
   });
 }
 
-/** Builds the server. It does not listen yet. */
-export async function buildApp(services: Services, tls?: TlsMaterial): Promise<App> {
+function createApp(services: Services, tls?: TlsMaterial): App {
   const options: FastifyServerOptions = {
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: 30_000,
@@ -118,6 +123,8 @@ export async function buildApp(services: Services, tls?: TlsMaterial): Promise<A
   }).withTypeProvider<TypeBoxTypeProvider>() as App;
 
   app.setErrorHandler(async (error, request, reply) => {
+    const denial = denialEventOf(error, request);
+    if (denial) services.observe(denial);
     // If this fails, the log still has the denial.
     if (error instanceof DeniedError)
       await services.broker.keepDenial(request.id, error.denial).catch(() => undefined);
@@ -126,12 +133,33 @@ export async function buildApp(services: Services, tls?: TlsMaterial): Promise<A
   app.setNotFoundHandler((_request, reply) =>
     sendProblem(reply, problem('not_found', 'No route has this method and path. /openapi.json lists them.')),
   );
-  acceptEmptyBodies(app);
   addHooks(app, services);
+  return app;
+}
+
+/** A server for metrics and probes alone. It does not listen yet. */
+export function buildMetricsApp(services: Services): App {
+  const app = createApp(services);
+  registerHealthRoutes(app, services);
+  registerMetricsRoute(app, services);
+  return app;
+}
+
+/** Builds the server. It does not listen yet. */
+export async function buildApp(
+  services: Services,
+  { tls, servesMetrics }: { tls: TlsMaterial | undefined; servesMetrics: boolean },
+): Promise<App> {
+  const app = createApp(services, tls);
+  acceptEmptyBodies(app);
   await registerOpenApi(app, services.version);
 
   const doors = createDoors(services);
   registerHealthRoutes(app, services);
+  if (servesMetrics) registerMetricsRoute(app, services);
+  registerConsoleRoutes(app);
+  registerListRoutes(app, services, doors);
+  registerInterventionRoutes(app, services, doors);
   registerRunRoutes(app, services, doors);
   registerLeaseRoutes(app, services, doors);
   registerPolicyRoutes(app, services, doors);

@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
-import type { Actor } from '../leases/broker.ts';
 import { BrokerError } from '../leases/errors.ts';
 import type { Caller } from '../leases/model/run.ts';
+import type { Actor } from '../leases/reach.ts';
 import { isRunToken, type RunAccess } from '../leases/runs/access.ts';
 import type { Services } from './services.ts';
 
@@ -12,6 +12,8 @@ export interface Door<Who> {
   /** For the OpenAPI document. */
   readonly security: Record<string, string[]>[];
   who(request: FastifyRequest): Who;
+  /** Undefined if the request did not get in. */
+  whoIfAny(request: FastifyRequest): Who | undefined;
 }
 
 export interface Doors {
@@ -33,6 +35,17 @@ export const SECURITY_SCHEMES = {
     description: 'The token of an identity that `operators` matches.',
   },
 } as const;
+
+export class NoOperatorError extends BrokerError {
+  /** Undefined for a run's token, which is not looked up. */
+  readonly caller: Caller | undefined;
+
+  constructor(caller: Caller | undefined) {
+    const who = caller ? `The identity "${caller.identity}"` : 'A run';
+    super('forbidden', `${who} is not an operator. Use a token that the broker's operators list matches.`);
+    this.caller = caller;
+  }
+}
 
 function bearerToken(request: FastifyRequest): string {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
@@ -59,6 +72,7 @@ function door<Who>(
   return {
     security: schemes.map((scheme) => ({ [scheme]: [] })),
     onRequest: async (request) => void admitted.set(request, await admit(bearerToken(request))),
+    whoIfAny: (request) => admitted.get(request),
     who(request) {
       const who = admitted.get(request);
       if (who === undefined) throw new RangeError('The route did not pass its door');
@@ -78,11 +92,7 @@ export function createDoors(services: Services): Doors {
   async function operator(token: string): Promise<Caller> {
     const caller = isRunToken(token) ? undefined : await identity(token);
     if (caller && services.isOperator(caller)) return caller;
-    const who = caller ? `The identity "${caller.identity}"` : 'A run';
-    throw new BrokerError(
-      'forbidden',
-      `${who} is not an operator. Use a token that the broker's operators list matches.`,
-    );
+    throw new NoOperatorError(caller);
   }
 
   return {

@@ -38,6 +38,7 @@ function describeInvalid(
   }
   if (keyword === 'enum' && Array.isArray(params.allowedValues))
     return `${where} must be one of ${params.allowedValues.join(', ')}.`;
+  if (/^(claim|label)(\.\d+)?$/.test(where) && keyword === 'pattern') return `${where} must read NAME=VALUE.`;
   if (where === 'limit') return 'limit must be a whole number from 1 to 500.';
   if (where === 'cursor') return "cursor must be an earlier page's next_cursor.";
   return `${where} ${message}.`;

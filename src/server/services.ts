@@ -10,14 +10,18 @@ import type { Authenticator } from '../identity/authenticator.ts';
 import type { Matcher } from '../identity/rules.ts';
 import type { WebhookReader } from '../identity/webhooks.ts';
 import type { Broker } from '../leases/broker.ts';
-import type { Log } from '../leases/ports/observer.ts';
+import type { CallerPattern } from '../leases/model/run.ts';
+import type { Log, Observer } from '../leases/ports/observer.ts';
 
-/** What the routes need from the rest of the daemon. */
+/** What the routes need from the rest of the daemon. A reload changes who is let in, so read them at each use. */
 export interface Services {
   readonly broker: Broker;
   readonly authenticator: Authenticator;
   readonly readWebhook: WebhookReader;
   readonly isOperator: Matcher;
+  /** Why these callers cannot exist. */
+  faultOfBlock(callers: CallerPattern): string | undefined;
+  readonly observe: Observer;
   readonly log: Log;
   readonly version: string;
   readonly metrics: {

@@ -1,11 +1,15 @@
 // Records as the API shows them. Every field is named, so that a new one in a record stays inside.
 import type { Introspection } from '../api/introspection.ts';
 import type * as leases from '../api/leases.ts';
+import type * as operator from '../api/operator.ts';
 import type * as policy from '../api/policy.ts';
 import type * as runs from '../api/runs.ts';
 import type { LiveToken } from '../leases/introspection.ts';
+import type { Block } from '../leases/model/block.ts';
+import { LEASE_STATES } from '../leases/model/lease.ts';
 import type { DenialRecord } from '../leases/model/notes.ts';
 import type { Run } from '../leases/model/run.ts';
+import type { Census } from '../leases/operator/census.ts';
 import type { Role } from '../leases/ports/policy.ts';
 import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
 import type { LeaseStatus, Receipt } from '../leases/status.ts';
@@ -22,7 +26,12 @@ export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStat
   return {
     id: lease.id,
     run_id: lease.runId,
+    identity: lease.holder?.identity ?? null,
+    name: lease.holder?.name ?? null,
     role: lease.role,
+    provider: lease.provider,
+    provider_id: lease.grant?.providerId ?? null,
+    public_fields: lease.grant?.publicFields ?? {},
     state: lease.state,
     renewable: lease.grant?.renewable ?? false,
     revocable: lease.grant?.revocable ?? false,
@@ -114,4 +123,24 @@ export function roleView({ name, description, provider, env, files, params }: Ro
 export function denialView({ caller, role, causes, createdAt }: DenialRecord): policy.Denial {
   const { identity, claims, job } = caller;
   return { identity, name: job?.name ?? null, claims, role, causes: [...causes], denied_at: time(createdAt) };
+}
+
+export function blockView({ id, state, callers, by, reason, createdAt, until }: Block): operator.Block {
+  return {
+    id,
+    state,
+    identity: callers.identity,
+    claims: (callers.claims ?? {}) as Record<string, string>,
+    blocked_by: by.name ? `${by.identity} (${by.name})` : by.identity,
+    reason,
+    created_at: time(createdAt),
+    until: timeOrNull(until),
+  };
+}
+
+export function summaryView(census: Census): operator.Summary {
+  const leaseCounts: Record<string, number> = Object.fromEntries(LEASE_STATES.map((state) => [state, 0]));
+  for (const { state, count } of census.leases) leaseCounts[state] = (leaseCounts[state] ?? 0) + count;
+  const runCounts = Object.fromEntries(census.runs.map(({ state, count }) => [state, count]));
+  return { now: time(census.takenAt), runs: runCounts, leases: leaseCounts };
 }

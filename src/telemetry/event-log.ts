@@ -55,6 +55,10 @@ function logEvent(log: Log, event: BrokerEvent): void {
         ? log.info(fields, 'open denied')
         : log.debug(fields, 'lease operation succeeded');
     }
+    // These are for the metrics and the audit.
+    case 'delivery':
+    case 'denial':
+    case 'operator':
     case 'renewal_begun':
       return;
     case 'guard_trouble':

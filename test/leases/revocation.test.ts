@@ -53,7 +53,7 @@ describe('revocation', () => {
   it('can be abandoned by an operator once stuck, and is then not called revoked', async () => {
     const { world, run, opened } = await withFailingRevocation();
     const abandon = () =>
-      world.broker.abandonLease(OPERATOR.operator, opened.lease.id, 'database is retired');
+      world.broker.desk.abandonLease({ ...OPERATOR, reason: 'database is retired' }, opened.lease.id);
     expect(await codeOf(abandon())).toBe('lease_not_stuck');
 
     await world.clock.advance(MINUTE);

@@ -1,6 +1,7 @@
 // The real lifecycle on the memory store, with a virtual clock and a provider whose faults a test controls.
 import { randomBytes } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { compileRules } from '../../src/identity/rules.ts';
 import { Broker } from '../../src/leases/broker.ts';
 import { BrokerError } from '../../src/leases/errors.ts';
 import { ProviderError } from '../../src/leases/ports/provider.ts';
@@ -160,6 +161,7 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
           name,
           provider: 'fake',
           files: {},
+          publicFields: [],
           env,
           maxLeases,
           admit: (): object => ({ source: fake.source(traits) }),
@@ -168,6 +170,7 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
       ]),
     ),
     quotas: new Map(),
+    matches: (pattern, caller) => compileRules([pattern])(caller),
     limits: {
       heartbeatTimeoutMs: 60 * MINUTE,
       maxHeartbeatTimeoutMs: 60 * MINUTE,

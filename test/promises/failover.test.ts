@@ -68,6 +68,16 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     await run.end();
   });
 
+  it('has no run begun on a primary that has just restarted, and may be being replaced', async () => {
+    const { broker, primary, cutReplication } = await startPair();
+    await primary.stop();
+    await cutReplication();
+    await primary.resume();
+    const begin = async () => (await broker.request('POST', '/v1/runs', { token: TOKENS.laptop })).body;
+    await expect.poll(begin).toMatchObject({ detail: expect.stringContaining('just restarted') });
+    await expect.poll(begin).toMatchObject({ state: 'active' });
+  });
+
   it('has opens refused without a replica under replica_ack: always', async () => {
     const broker = await stack.startBroker(
       stack.config({ store: { url: stack.valkey.url, replica_ack: 'always' } }),

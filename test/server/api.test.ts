@@ -204,14 +204,14 @@ it('metrics start at zero and follow the leases', async () => {
 });
 
 it('the docs name every route of the OpenAPI document, every error code and every metric', async () => {
-  const docs = readDoc('docs/api.md');
+  const docs = readDoc('docs/api.md') + readDoc('docs/operations.md');
   const { body: openApi } = await broker.request('GET', '/openapi.json');
   const routes = Object.entries<object>(openApi.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
   );
-  expect(routes).toHaveLength(19);
+  expect(routes).toHaveLength(25);
   expect(openApi.paths['/v1/runs/{id}/leases'].post.security).toEqual([{ run: [] }]);
-  const metrics = [...(await broker.request('GET', '/metrics')).text.matchAll(/^# TYPE (\w+)/gm)].map(
+  const metrics = [...(await broker.request('GET', '/metrics')).text.matchAll(/^# TYPE (sublet_\w+)/gm)].map(
     (match) => match[1],
   );
   for (const name of [...routes, ...Object.keys(PROBLEM_STATUS), ...metrics])

@@ -134,6 +134,7 @@ export class Cluster {
       provider: 'vault',
       env: {},
       files: {},
+      publicFields: [],
       maxLeases: MAX_PER_ROLE,
       admit: () => ({ source }),
     };

@@ -106,6 +106,23 @@ function contract(create: () => Promise<Backend>) {
     expect(await filed()).toEqual([[], [], [], new Map()]);
   });
 
+  it('tells the size of an index, the longest wait in a line, and the load of each lane', async () => {
+    const waiting = (id: string, since: number, dueInMs: number) =>
+      entry(id, 1, { indexes: ['all'], waits: { line: 'line', since }, ...dueIn(dueInMs) });
+    const figures = async () => [
+      await backend.store.size('all'),
+      await backend.store.waitingSince('line'),
+      await backend.store.lanes(backend.clock.now()),
+    ];
+    const [later, earlier] = [waiting('a', 20, 60_000), waiting('b', 10, -1)];
+    for (const record of [later, earlier]) await save(null, record);
+    expect(await figures()).toEqual([2, 10, [{ lane: 'vault/db/renew', records: 2, overdue: 1 }]]);
+    await save(earlier, entry('b', 2));
+    expect(await figures()).toEqual([1, 20, [{ lane: 'vault/db/renew', records: 1, overdue: 0 }]]);
+    await save(later, null);
+    expect(await figures()).toEqual([0, null, []]);
+  });
+
   it('pages an index from the greatest id', async () => {
     for (const id of ['b', 'd', 'a', 'c']) await save(null, entry(id, 1, { indexes: ['all'] }));
     expect(await backend.store.members('all', { limit: 3 })).toEqual(['d', 'c', 'b']);

@@ -1,7 +1,7 @@
 // Each fixture is a dump of Redis as a released format stored it. Never change one: add the next beside it.
 import { readFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { RawRun } from '../support/api.ts';
+import { RawRun, TOKENS } from '../support/api.ts';
 import { startInProcess } from '../support/daemon.ts';
 import { have } from '../support/programs.ts';
 import { sendJson, serve } from '../support/proxy.ts';
@@ -42,6 +42,10 @@ describe.skipIf(!have('valkey'))('stored format 1', () => {
     });
     await live.open('db');
     expect(calls.join('\n')).toContain(`/v1/database/creds/orders ${fixture.live.guard.token} `);
+
+    // The run is not in the indexes by state, which came later.
+    const { body: listed } = await broker.request('GET', '/v1/runs?state=active', { token: TOKENS.ops });
+    expect(listed.items).toMatchObject([{ id: live.id }]);
 
     expect((await live.end()).status).toBe(200);
     expect(calls.join('\n')).toContain(fixture.live.guard.accessor);

@@ -22,7 +22,7 @@ export function resolved(config: object, env: object = {}) {
 
 export async function startInProcess(config: object, env: object = {}) {
   const log = recordingLog();
-  const daemon = await startDaemon(resolved(config, env), log, '0.0.0');
+  const daemon = await startDaemon(resolved({ audit: 'off', ...config }, env), { log, version: '0.0.0' });
   const api = new Api(daemon.address);
   const introspect = async (token: string) =>
     (await api.request('POST', '/v1/introspect', { token: TOKENS.ops, body: { token } })).body;

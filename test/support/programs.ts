@@ -1,12 +1,12 @@
 // Finds the real programs that the tests, the demo and the benchmarks run, or installs them from conda-forge.
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants, existsSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** `pinnedOnly` marks a program of which the very version is under test. */
+/** `pinnedOnly` marks a program of which the very version is under test. `from` is for what conda-forge lacks. */
 const PROGRAMS = {
   vault: { spec: 'vault=2.0.1', file: 'vault' },
   valkey: { spec: 'valkey-server=9.1.0', file: 'valkey-server' },
@@ -16,6 +16,19 @@ const PROGRAMS = {
   oldTerraform: { spec: 'terraform=1.10.3', file: 'terraform', pinnedOnly: true },
   tofu: { spec: 'opentofu=1.11.5', file: 'tofu', pinnedOnly: true },
   actionlint: { spec: 'actionlint=1.7.12', file: 'actionlint' },
+  prometheus: {
+    spec: 'prometheus',
+    file: 'prometheus',
+    folder: 'usr/bin',
+    sibling: 'promtool',
+    from: 'debian',
+  },
+  chromium: { spec: 'chromium', file: 'chromium', from: 'path' },
+  helm: { spec: 'kubernetes-helm=4.2.0', file: 'helm' },
+  kubeApiServer: { spec: 'kubernetes-server=1.34.3', file: 'kube-apiserver' },
+  etcd: { spec: 'etcd=3.4.16', file: 'etcd', pinnedOnly: true },
+  compose: { spec: 'docker-compose=5.5.1', file: 'docker-compose', pinnedOnly: true },
+  moto: { spec: 'moto=5.1.22', also: ['flask', 'flask-cors'], file: 'moto_server', pinnedOnly: true },
   postgresProvider: { spec: 'terraform-provider-postgresql=1.26.0', folder: 'plugins', pinnedOnly: true },
   vaultProvider: { spec: 'terraform-provider-vault=5.9.0', folder: 'plugins', pinnedOnly: true },
 };
@@ -63,7 +76,7 @@ export function pathOf(program: Program) {
 }
 
 function install(installer: string, program: Program) {
-  const { spec } = PROGRAMS[program];
+  const { spec, also = [] } = PROGRAMS[program] as any;
   const prefix = prefixOf(program);
   console.error(`Installing ${spec} from conda-forge into .programs/`);
   rmSync(prefix, { recursive: true, force: true });
@@ -77,16 +90,32 @@ function install(installer: string, program: Program) {
     '--channel',
     'conda-forge',
     spec,
+    ...also,
   ];
   const result = spawnSync(installer, args, { encoding: 'utf8', timeout: 10 * 60_000 });
   if (result.status === 0) writeFileSync(join(prefix, 'installed'), '');
   else console.error(`Could not install ${spec}:\n${result.stderr}`);
 }
 
+/** Only unpacked, so that it needs no root and starts no service. */
+function unpackFromDebian(program: Program) {
+  const [{ spec }, cwd] = [PROGRAMS[program], prefixOf(program)];
+  console.error(`Unpacking Debian's ${spec} into .programs/`);
+  rmSync(cwd, { recursive: true, force: true });
+  mkdirSync(cwd, { recursive: true });
+  const script = `apt-get download ${spec} && dpkg-deb --extract *.deb . && rm *.deb && touch installed`;
+  const result = spawnSync('sh', ['-c', script], { cwd, encoding: 'utf8', timeout: 10 * 60_000 });
+  if (result.status !== 0) console.error(`Could not unpack ${spec}:\n${result.stderr}`);
+}
+
 /** Returns the programs that are still missing. */
 export function provide(programs: Program[]) {
   const installer = INSTALLERS.map(onPath).find(Boolean);
-  for (const program of programs) if (installer && !have(program)) install(installer, program);
+  for (const program of programs.filter((each) => !have(each))) {
+    const { from } = PROGRAMS[program] as any;
+    if (from === 'debian' && onPath('apt-get')) unpackFromDebian(program);
+    if (!from && installer) install(installer, program);
+  }
   return programs.filter((program) => !have(program));
 }
 
@@ -95,5 +124,6 @@ export function missingNotice(missing: Program[]) {
     `These programs are missing: ${missing.map((program) => PROGRAMS[program].spec).join(', ')}.`,
     `Put one of ${INSTALLERS.join(', ')} on PATH, and they are installed from conda-forge into .programs/.`,
     'Your own vault, valkey-server and postgres (with initdb) on PATH are used as they are.',
+    'chromium, and off Debian also prometheus (with promtool), must be on PATH.',
   ].join('\n');
 }

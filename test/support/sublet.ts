@@ -83,6 +83,17 @@ export class BrokerProcess extends Api {
     return this.earlierLogs + this.process.output;
   }
 
+  /** The audit events on its stdout. */
+  get audit() {
+    const lines = this.logs.split('\n').slice(0, -1);
+    return lines.filter((line) => line.startsWith('{"audit"')).map((line) => JSON.parse(line));
+  }
+
+  /** Runs an operator's command against it. */
+  operate(...args: string[]) {
+    return runSublet(args, { SUBLET_ADDR: this.address, SUBLET_TOKEN: TOKENS.ops });
+  }
+
   /** What a client needs to use this broker. */
   get clientEnv() {
     return { SUBLET_ADDR: this.address, SUBLET_TOKEN: TOKENS.laptop };

@@ -1,16 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseDurationSeconds } from '../../client/duration.ts';
+import { type Command, Option } from 'commander';
+import { collect, parseDuration } from '../arguments.ts';
 import { execInRun, type ExecOptions, OWN_FAILURE } from '../exec/exec-in-run.ts';
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...new Set([...earlier, value])];
-}
-
-function parseDuration(text: string): number {
-  const seconds = parseDurationSeconds(text);
-  if (seconds !== undefined) return seconds;
-  throw new InvalidArgumentError('It must be a duration such as 30s or 5m.');
-}
 
 export function addExecCommand(program: Command): void {
   program

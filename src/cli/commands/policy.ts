@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type Denial, lookUpDenial } from '../../client/denials.ts';
+import { type Denial, OperatorClient } from '../../client/operator.ts';
 import { printLines, say, UsageError } from '../output.ts';
 
 interface Options {
@@ -38,7 +38,8 @@ async function explainOffline(path: string, options: Options): Promise<void> {
 }
 
 async function explain(options: Options): Promise<void> {
-  if (options.request !== undefined) return printLines(linesOf(await lookUpDenial(options.request)));
+  if (options.request !== undefined)
+    return printLines(linesOf(await (await OperatorClient.connect()).denial(options.request)));
   if (options.config === undefined)
     throw new UsageError('Give --request with the id from a denial, or --config to judge claims offline.');
   return explainOffline(options.config, options);

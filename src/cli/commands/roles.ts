@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { listRoles, type Role } from '../../client/index.ts';
-import { printLines } from '../output.ts';
+import { printJson, printLines, tableOf } from '../output.ts';
 
-function tableOf(roles: readonly Role[]): string[] {
-  const rows = [
+function linesOf(roles: readonly Role[]): string[] {
+  return tableOf([
     ['ROLE', 'SETS', 'PARAMS', 'DESCRIPTION'],
     ...roles.map(({ name, env, files, params, description }) => [
       name,
@@ -11,16 +11,7 @@ function tableOf(roles: readonly Role[]): string[] {
       params.join(',') || '-',
       description ?? '',
     ]),
-  ];
-  const widthOf = (column: number): number =>
-    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0);
-  const widths = [0, 1, 2].map(widthOf);
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
+  ]);
 }
 
 export function addRolesCommand(program: Command): void {
@@ -30,7 +21,7 @@ export function addRolesCommand(program: Command): void {
     .option('--json', 'print JSON')
     .action(async ({ json }: { json?: boolean }) => {
       const roles = await listRoles();
-      if (json) printLines([JSON.stringify(roles)]);
-      else printLines(roles.length > 0 ? tableOf(roles) : ['No role allows you.']);
+      if (json) printJson(roles);
+      else printLines(roles.length > 0 ? linesOf(roles) : ['No role allows you.']);
     });
 }

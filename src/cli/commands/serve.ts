@@ -37,20 +37,23 @@ function devGreeting(address: string, token: string, role: string): string {
     `Sublet is running at ${address}, with everything in memory. Stop it with Ctrl-C.`,
     'In another terminal, run a command with a token that lives only as long as the command does:',
     `  SUBLET_ADDR=${address} SUBLET_TOKEN=${token} ${exec}`,
+    `The console is at ${address}/ui, and takes the same token.`,
     '',
   ].join('\n\n');
 }
 
 async function serve({ config: path }: { config: string }): Promise<Daemon> {
   const { createLog, loadConfig, resolveConfig, startDaemon } = await import('../../daemon/index.ts');
-  const config = resolveConfig(loadConfig(path), process.env);
-  return startDaemon(config, createLog(config.file.log_level ?? 'info', 'stdout'), packageVersion());
+  const load = (): ReturnType<typeof resolveConfig> => resolveConfig(loadConfig(path), process.env);
+  const config = load();
+  const log = createLog(config.file.log_level ?? 'info', 'stdout');
+  return startDaemon(config, { log, version: packageVersion(), load });
 }
 
 async function dev({ port }: { port: number }): Promise<Daemon> {
   const { createLog, DEV_ROLE, devConfig, startDaemon } = await import('../../daemon/index.ts');
   const { config, token } = devConfig(port);
-  const daemon = await startDaemon(config, createLog('info', 'stderr'), packageVersion());
+  const daemon = await startDaemon(config, { log: createLog('info', 'stderr'), version: packageVersion() });
   process.stdout.write(`\n${devGreeting(daemon.address, token, DEV_ROLE)}`);
   return daemon;
 }
@@ -66,5 +69,19 @@ export function addServeCommands(program: Command): void {
     .command('serve')
     .description('Run the broker')
     .requiredOption('--config <file>', 'the configuration file')
-    .action((options: { config: string }) => serveUntilSignal(() => serve(options)));
+    .action((options: { config: string }) =>
+      serveUntilSignal(() => {
+        const starting = serve(options);
+        // A failed start is reported by the other waiter.
+        process.on(
+          'SIGHUP',
+          () =>
+            void starting.then(
+              (daemon) => daemon.reload(),
+              () => undefined,
+            ),
+        );
+        return starting;
+      }),
+    );
 }

@@ -154,6 +154,7 @@ export function oidcIdentitiesOf(identities: Identities, outside: Outside): Oidc
       jwksUrl: jwks_url,
       ca: ca_cert_file && outside.readFile(ca_cert_file),
       bearerToken: discovery_token && ((): string => outside.readSecret(discovery_token)),
+      bearerTokenName: JSON.stringify(discovery_token),
     };
     return {
       name,

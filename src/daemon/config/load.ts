@@ -67,6 +67,16 @@ function checkVariables({ env = {}, files = {} }: RoleEntry): Fault[] {
   return [...reserved, ...twice.map((name) => ({ path: ['files', name], message: 'is also under env' }))];
 }
 
+/** The names under which the providers return what is secret. */
+const SECRET_FIELD = /password|secret(?!_?(id_accessor|name))|token$|private_key$|^kubeconfig$/i;
+
+function checkPublicFields({ public_fields: fields = [] }: RoleEntry): Fault[] {
+  const message = 'names a secret, which would be stored and logged in the clear';
+  return fields.flatMap((field, at) =>
+    SECRET_FIELD.test(field) ? { path: ['public_fields', at], message } : [],
+  );
+}
+
 function checkRole(role: RoleEntry, file: ConfigFile, providers: Declared): Fault[] {
   const provider = providers.get(role.provider);
   const faults = [
@@ -75,6 +85,7 @@ function checkRole(role: RoleEntry, file: ConfigFile, providers: Declared): Faul
     ...checkRules(['introspectors'], role.introspectors, file),
     ...under(['params'], checkParamRules(role.params ?? {})),
     ...checkVariables(role),
+    ...checkPublicFields(role),
   ];
   if (role.introspectors && provider && provider.settings.type !== 'token') {
     faults.push({ path: ['introspectors'], message: 'applies only to roles of the token provider' });
@@ -84,8 +95,10 @@ function checkRole(role: RoleEntry, file: ConfigFile, providers: Declared): Faul
 
 function checkServer(file: ConfigFile): Fault[] {
   const faults: Fault[] = [];
-  if (parseEndpoint(file.listen ?? DEFAULT_LISTEN).port > 65_535)
-    faults.push({ path: ['listen'], message: 'must have a port of at most 65535' });
+  for (const key of ['listen', 'metrics_listen'] as const) {
+    if (parseEndpoint(file[key] ?? DEFAULT_LISTEN).port > 65_535)
+      faults.push({ path: [key], message: 'must have a port of at most 65535' });
+  }
   if (file.store !== 'memory' && !file.sealing_keys) {
     faults.push({
       path: ['store'],

@@ -109,6 +109,14 @@ function Role<With extends TSchema>(settings: With) {
     files: Type.Optional(
       Variables('Environment variables, each naming a file that holds a field of the secret.'),
     ),
+    public_fields: Type.Optional(
+      Type.Array(Type.String({ minLength: 1, maxLength: 64 }), {
+        maxItems: 8,
+        uniqueItems: true,
+        description:
+          'Fields of the secret that are not secret. They are stored, audited and shown to operators.',
+      }),
+    ),
     max_leases: Type.Optional(
       Type.Integer({ minimum: 0, maximum: 10_000_000, description: 'Live at once, over all runs.' }),
     ),
@@ -133,6 +141,22 @@ function File<With extends TSchema>(roleSettings: With) {
     {
       listen: Type.Optional(
         Text(`^${HOST}?:[0-9]{1,5}$`, 'HOST:PORT, such as 127.0.0.1:8420', 'Default 127.0.0.1:8420.'),
+      ),
+      metrics_listen: Type.Optional(
+        Text(
+          `^${HOST}?:[0-9]{1,5}$`,
+          'HOST:PORT, such as 127.0.0.1:8421',
+          'Serve /metrics here, and not on listen.',
+        ),
+      ),
+      audit: Type.Optional(
+        Type.Union(
+          [Type.Enum(['stdout', 'stderr', 'off']), Mapping({ file: Type.String({ minLength: 1 }) })],
+          {
+            description: 'Where audit events go. Default stdout.',
+            'x-expected': 'stdout, stderr, off or { file: PATH }',
+          },
+        ),
       ),
       tls: Type.Optional(
         Mapping({ cert_file: FilePath('The PEM certificate chain.'), key_file: FilePath('Its PEM key.') }),

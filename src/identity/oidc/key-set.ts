@@ -18,6 +18,8 @@ export interface KeySource {
   readonly jwksUrl?: string | undefined;
   readonly ca?: string | undefined;
   readonly bearerToken?: (() => string) | undefined;
+  /** Tells where that token is read from. */
+  readonly bearerTokenName?: string | undefined;
 }
 
 /** Keys that come over plain HTTP could be anyone's. */
@@ -50,6 +52,12 @@ export class KeySet {
       maxResponseSize: MAX_REPLY_BYTES,
       pipelining: 0,
     });
+  }
+
+  hasSourceOf(other: KeySet): boolean {
+    const describe = ({ issuer, jwksUrl, ca, bearerTokenName }: KeySource): string =>
+      JSON.stringify([issuer, jwksUrl, ca, bearerTokenName]);
+    return describe(this.#source) === describe(other.#source);
   }
 
   readonly find: JWTVerifyGetKey = async (header, token) => {

@@ -1,10 +1,9 @@
-import type { Context, Pace } from '../context.ts';
+import type { Context } from '../context.ts';
 import { INDEX } from '../entries.ts';
 import type { FinishedJob } from '../model/notes.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
-import { refuseFurtherOpens, windDown } from '../runs/end-run.ts';
-import { allFinished } from '../support/waiting.ts';
+import { refuseFurtherOpens, windDownAll } from '../runs/end-run.ts';
 import { FALLBACK_DELAY_MS } from '../timing.ts';
 import { jobRecordId } from '../tokens.ts';
 
@@ -13,10 +12,6 @@ const BATCH = 50;
 async function endRunsOf(context: Context, jobId: string): Promise<Run[]> {
   const { records: runs } = await context.records.loadIndex('run', INDEX.runsOfJob(jobId));
   return Promise.all(runs.map((run) => refuseFurtherOpens(context, run, 'webhook')));
-}
-
-export function windDownAll(context: Context, runs: readonly Run[], pace: Pace): Promise<void> {
-  return allFinished(runs.map((run) => windDown(context, run, pace)));
 }
 
 /**

@@ -1,8 +1,8 @@
 import type { Handle, TokenFacts } from '../ports/provider.ts';
 import { revokeRetryDelayMs } from '../timing.ts';
 import type { BaseRecord } from './record.ts';
-import type { EndReason } from './run.ts';
-import type { Term, TermEnd } from './term.ts';
+import type { EndReason, Person } from './run.ts';
+import type { Term } from './term.ts';
 
 const NEXT_STATES = {
   /** The intent is saved, with a deadline, and the provider is being asked. */
@@ -28,7 +28,8 @@ export const LEASE_STATES = Object.keys(NEXT_STATES) as LeaseState[];
 
 export const STUCK_AFTER_FAILURES = 6;
 
-export type LossReason = TermEnd | 'guard_lost' | 'operator';
+export const LOSS_REASONS = ['max_ttl', 'expired', 'revoked_elsewhere', 'guard_lost', 'operator'] as const;
+export type LossReason = (typeof LOSS_REASONS)[number];
 export type UndeliveredReason =
   | 'provider_error'
   | 'open_interrupted'
@@ -47,6 +48,10 @@ export interface Grant {
   /** Null if it never expires. */
   readonly term: Term | null;
   readonly tokenFacts: TokenFacts | null;
+  /** What the provider calls it, such as a Vault lease id. */
+  readonly providerId?: string | undefined;
+  /** The fields of the secret that its role declares as not secret. */
+  readonly publicFields?: Readonly<Record<string, string>> | undefined;
 }
 
 export interface Idempotency {
@@ -62,6 +67,8 @@ export interface Lease extends BaseRecord {
   readonly runId: string;
   /** Its run's caller's. */
   readonly account: string;
+  /** Likewise. Absent from what the first release stored. */
+  readonly holder?: Person | undefined;
   readonly role: string;
   readonly provider: string;
   readonly mount: string;

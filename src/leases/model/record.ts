@@ -9,4 +9,9 @@ export interface BaseRecord {
   readonly createdAt: number;
   /** When the record next needs attention. Null if it waits for nothing. */
   readonly dueAt: number | null;
+  /**
+   * The state under which it is filed in the indexes by state. The first release has no such indexes: it writes
+   * no such field, and carries one over unchanged, so this is true of the indexes whichever release saved last.
+   */
+  readonly filedAs?: string | undefined;
 }

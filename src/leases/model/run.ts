@@ -10,7 +10,8 @@ export const RUN_STATES = [
 ] as const;
 export type RunState = (typeof RUN_STATES)[number];
 
-export type EndReason = 'completed' | 'heartbeat_timeout' | 'deadline' | 'webhook' | 'operator';
+export const END_REASONS = ['completed', 'heartbeat_timeout', 'deadline', 'webhook', 'operator'] as const;
+export type EndReason = (typeof END_REASONS)[number];
 
 /** Who an identity says that the caller is. */
 export interface Caller {
@@ -19,6 +20,22 @@ export interface Caller {
   /** Callers with the same account share their quotas. Under a preset it stands for the repository. */
   readonly account: string;
   readonly job: Job | null;
+}
+
+/** As much of a caller as names it to people. */
+export interface Person {
+  readonly identity: string;
+  readonly name: string | null;
+}
+
+export function personOf({ identity, job }: Caller): Person {
+  return { identity, name: job?.name ?? null };
+}
+
+/** Callers of one identity, by conditions of the form that `allow` takes. */
+export interface CallerPattern {
+  readonly identity: string;
+  readonly claims?: Readonly<Record<string, unknown>> | undefined;
 }
 
 /** The CI job or workload that a token was issued to. */

@@ -3,7 +3,7 @@ import { INDEX } from '../entries.ts';
 import { BrokerError } from '../errors.ts';
 import type { Idempotency, Lease } from '../model/lease.ts';
 import { FORMAT } from '../model/record.ts';
-import type { Run } from '../model/run.ts';
+import { personOf, type Run } from '../model/run.ts';
 import type { AdmittedRole, Role } from '../ports/policy.ts';
 import { hasRoom, isActive } from '../records.ts';
 import { runNoLongerActive } from '../runs/access.ts';
@@ -26,8 +26,10 @@ export function newIntent(
     id: newId('lease', now, context.entropy),
     version: 0,
     state: 'opening',
+    filedAs: undefined,
     runId: run.id,
     account: run.caller.account,
+    holder: personOf(run.caller),
     role: role.name,
     provider: role.provider,
     mount: role.source.mount,

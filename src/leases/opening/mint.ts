@@ -11,7 +11,7 @@ import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
 import type { RunAccess } from '../runs/access.ts';
 import { OPEN_PREPARATION_MS } from '../timing.ts';
 import { persist } from './persist.ts';
-import { type Secret, secretFor } from './secret.ts';
+import { publicFieldsOf, type Secret, secretFor } from './secret.ts';
 
 /** An open whose intent is saved. */
 export interface Opening {
@@ -64,6 +64,8 @@ function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, no
       guardId: guard?.id ?? null,
       term: minted.expiry && firstTerm(minted.expiry, renewable, now),
       tokenFacts: minted.tokenFacts ?? null,
+      providerId: minted.providerId,
+      publicFields: minted.rejection ? undefined : publicFieldsOf(minted.data, role),
     },
     secret: minted.rejection ?? secretFor(minted.data, role),
   };

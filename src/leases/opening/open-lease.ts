@@ -94,7 +94,20 @@ async function mintAndDeliver(context: Context, opening: Opening): Promise<Opene
 }
 
 async function open(context: Context, access: RunAccess, request: OpenRequest): Promise<OpenedLease> {
+  const askedAt = context.clock.now();
   const role = await roleToOpen(context, access, request.role);
+  const announced = (opened: OpenedLease, isRepeat: boolean): OpenedLease => {
+    const tookMs = context.clock.now() - askedAt;
+    context.observe({
+      type: 'delivery',
+      lease: opened.lease,
+      run: access.run,
+      rule: role.rule,
+      isRepeat,
+      tookMs,
+    });
+    return opened;
+  };
   const params = role.source.acceptParams(request.params);
   const { idempotencyKey: key } = request;
   const idempotency = key === undefined ? null : idempotencyOf(context, access, key, role.name, params);
@@ -106,7 +119,8 @@ async function open(context: Context, access: RunAccess, request: OpenRequest): 
     if (hasCode(error, 'store_unavailable')) void context.opens.track(failIntent(context, draft, error));
     throw error;
   });
-  if (intent === 'keyTaken') return replay(context, access, idempotency as Idempotency);
+  if (intent === 'keyTaken')
+    return announced(await replay(context, access, idempotency as Idempotency), true);
 
   const opened = await mintAndDeliver(context, {
     access,
@@ -124,7 +138,7 @@ async function open(context: Context, access: RunAccess, request: OpenRequest): 
     runId,
     leaseId,
   });
-  return opened;
+  return announced(opened, false);
 }
 
 function reportFailure(context: Context, access: RunAccess, role: string, error: unknown): void {

@@ -37,3 +37,15 @@ export function secretFor(data: Secret['data'], role: Role): Secret | string {
   if (typeof env === 'string') return env;
   return typeof files === 'string' ? files : { data, env, files };
 }
+
+const MAX_PUBLIC_LENGTH = 256;
+
+/** Only short texts and numbers are kept. */
+export function publicFieldsOf(data: Secret['data'], role: Role): Texts | undefined {
+  const fields = role.publicFields.flatMap((field): [string, string][] => {
+    const value = Object.hasOwn(data, field) ? data[field] : undefined;
+    const text = typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
+    return text !== undefined && text.length <= MAX_PUBLIC_LENGTH ? [[field, text]] : [];
+  });
+  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
+}

@@ -1,5 +1,11 @@
-import type { Caller } from '../model/run.ts';
+import type { Caller, CallerPattern } from '../model/run.ts';
 import type { Provider, Source } from './provider.ts';
+
+export interface Admission {
+  readonly source: Source;
+  /** The position in `allow` of the rule that matched. */
+  readonly rule: number;
+}
 
 export interface Role {
   readonly name: string;
@@ -10,16 +16,16 @@ export interface Role {
   /** Likewise, for variables that are to name a file that holds the field. */
   readonly files: Readonly<Record<string, string>>;
   readonly params: readonly string[];
+  /** Fields of the secret that may be kept and shown. */
+  readonly publicFields: readonly string[];
   /** Live at once, over all runs. */
   readonly maxLeases: number | null;
   /** The source depends on the caller, since a role's settings can use claims. */
-  admit(caller: Caller): { readonly source: Source } | { readonly causes: readonly string[] };
+  admit(caller: Caller): Admission | { readonly causes: readonly string[] };
   allowsIntrospection(caller: Caller): boolean;
 }
 
-export interface AdmittedRole extends Role {
-  readonly source: Source;
-}
+export interface AdmittedRole extends Role, Admission {}
 
 /** For each account. Null means no limit. */
 export interface Quotas {
@@ -39,10 +45,12 @@ export interface RunLimits {
   readonly openWaitMs: number;
 }
 
+/** Read it anew for each use: a reload changes it. */
 export interface Policy {
   readonly roles: ReadonlyMap<string, Role>;
   readonly providers: ReadonlyMap<string, Provider>;
   readonly limits: RunLimits;
   /** By identity. */
   readonly quotas: ReadonlyMap<string, Quotas>;
+  matches(pattern: CallerPattern, caller: Caller): boolean;
 }

@@ -17,6 +17,8 @@ export interface Minted {
   /** The secret. */
   readonly data: Readonly<Record<string, unknown>>;
   readonly handle: Handle;
+  /** What the provider's own logs and lists call it. No secret. */
+  readonly providerId?: string | undefined;
   /** When it dies unless renewed. Null if never. */
   readonly expiry: { readonly ttlMs: number } | { readonly at: number } | null;
   readonly renewable: boolean;

@@ -7,6 +7,8 @@ export interface Entry {
   readonly indexes: readonly string[];
   /** The counter in which this record counts as one. */
   readonly counter: string | null;
+  /** The line in which it waits, for telling how long the first there has. */
+  readonly waits: { readonly line: string; readonly since: number } | null;
   /** When the record needs attention, and the lane whose workers give it. */
   readonly due: { readonly lane: string; readonly at: number } | null;
 }
@@ -49,6 +51,13 @@ export interface StoredRecord {
   readonly seenAt: number;
 }
 
+export interface LaneLoad {
+  readonly lane: string;
+  /** Records with a due time. */
+  readonly records: number;
+  readonly overdue: number;
+}
+
 export interface PageRequest {
   /** Only ids that sort before this one. */
   readonly before?: string;
@@ -72,6 +81,11 @@ export interface Store {
   touch(sighting: Sighting, state: string): Promise<boolean>;
   /** The ids in an index, greatest first. */
   members(index: string, page?: PageRequest): Promise<string[]>;
+  size(index: string): Promise<number>;
+  /** The earliest `since` in a line, or null if it is empty. */
+  waitingSince(line: string): Promise<number | null>;
+  /** Every lane that has records. */
+  lanes(now: number): Promise<LaneLoad[]>;
   /** Every counter that is not zero. */
   counters(): Promise<Map<string, number>>;
   /** Counts one more under a name, and returns the count. It starts afresh `windowMs` after the first. */

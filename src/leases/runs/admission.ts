@@ -22,7 +22,7 @@ function nameOf({ identity, job }: Caller): string {
 export function admittedRole(context: Context, caller: Caller, name: string): AdmittedRole {
   const role = context.policy.roles.get(name);
   const admission = role?.admit(caller) ?? { causes: ['there is no such role'] };
-  if (role && 'source' in admission) return { source: admission.source, ...role };
+  if (role && 'source' in admission) return { source: admission.source, rule: admission.rule, ...role };
   const causes = 'causes' in admission ? admission.causes.slice(0, MAX_CAUSES) : [];
   const message = `The role "${name}" does not exist, or does not allow ${nameOf(caller)}. ${ASK_AN_OPERATOR}`;
   throw new DeniedError(message, { caller, role: name, causes });

@@ -3,12 +3,14 @@ import { INDEX } from '../entries.ts';
 import { BrokerError } from '../errors.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller, Run } from '../model/run.ts';
+import { refusalByBlock } from '../operator/blocks.ts';
 import type { Condition } from '../ports/store.ts';
 import { hasRoom } from '../records.ts';
 import { MIN_HEARTBEAT_TIMEOUT_MS } from '../timing.ts';
 import { jobRecordId, newId, newToken } from '../tokens.ts';
 import type { RunAccess } from './access.ts';
 import { admittedRole, countRequest, requireSomeRole } from './admission.ts';
+import { refuseFurtherOpens } from './end-run.ts';
 
 export interface BeginRequest {
   readonly heartbeatTimeoutMs?: number | undefined;
@@ -16,7 +18,7 @@ export interface BeginRequest {
   readonly labels?: Readonly<Record<string, string>> | undefined;
 }
 
-async function saveRun(context: Context, run: Run): Promise<Run> {
+async function saveRun(context: Context, run: Run, unblocked?: Condition): Promise<Run | 'blocks'> {
   const { identity, account, job } = run.caller;
   const maxRuns = context.policy.quotas.get(identity)?.maxRuns ?? null;
   const unfinished = (job?.keys ?? []).map((key): [string, Condition] => [
@@ -25,12 +27,13 @@ async function saveRun(context: Context, run: Run): Promise<Run> {
   ]);
   const saved = await context.records.save<Run, string>(null, run, {
     conditions: {
+      blocks: unblocked,
       ...Object.fromEntries(unfinished),
       full: maxRuns === null ? undefined : hasRoom(INDEX.runsOfAccount(account), maxRuns),
     },
     sighting: { id: run.id, at: run.createdAt },
   });
-  if (typeof saved !== 'string') return saved;
+  if (typeof saved !== 'string' || saved === 'blocks') return saved;
   if (saved === 'conflict') throw new RangeError('A new run id is taken');
   if (saved !== 'full')
     throw new BrokerError('job_finished', "The token's job has finished, so it begins no more runs.");
@@ -38,6 +41,22 @@ async function saveRun(context: Context, run: Run): Promise<Run> {
     'quota_exceeded',
     `This caller has ${maxRuns} active runs, which is its identity's max_runs. Wait until one has ended.`,
   );
+}
+
+/**
+ * Most identities have no block, which the write itself can check. Otherwise the blocks are read again after it,
+ * and a block looks for runs only after it is saved. So however the two race, the run is either refused or found.
+ */
+async function saveUnlessBlocked(context: Context, run: Run): Promise<Run> {
+  const atOnce = await saveRun(context, run, hasRoom(INDEX.blocksOfIdentity(run.caller.identity), 1));
+  if (atOnce !== 'blocks') return atOnce;
+  const refusal = await refusalByBlock(context, run.caller);
+  if (refusal) throw refusal;
+  const saved = (await saveRun(context, run)) as Run;
+  const lateRefusal = await refusalByBlock(context, run.caller);
+  if (!lateRefusal) return saved;
+  await refuseFurtherOpens(context, saved, 'operator');
+  throw lateRefusal;
 }
 
 export async function beginRun(context: Context, caller: Caller, request: BeginRequest): Promise<RunAccess> {
@@ -63,6 +82,7 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     id,
     version: 0,
     state: 'active',
+    filedAs: undefined,
     endReason: null,
     tokenHash: context.secrets.digest(token),
     caller,
@@ -76,7 +96,7 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     endedAt: null,
     dueAt: now + Math.min(heartbeatTimeoutMs, limits.maxDurationMs),
   };
-  const saved = await saveRun(context, run);
+  const saved = await saveUnlessBlocked(context, run);
   if (!(await context.store.secure(id, 'active')))
     throw new BrokerError('store_unavailable', 'The store has lost the new run. Try again.');
   context.knownRuns.set(id, saved);

@@ -29,6 +29,10 @@ export async function windDown(context: Context, run: Run, pace: Pace): Promise<
   await settleRun(context, run, pace);
 }
 
+export function windDownAll(context: Context, runs: readonly Run[], pace: Pace): Promise<void> {
+  return allFinished(runs.map((run) => windDown(context, run, pace)));
+}
+
 /** Revoking a guard during a mint leaks the credential; ahead of a revocation it only doubles the work. */
 function needsGuard(lease: Lease): boolean {
   const awaitsFirstAttempt = lease.state === 'revoking' && lease.failures === 0;

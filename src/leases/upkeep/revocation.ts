@@ -71,10 +71,14 @@ async function callRevoke(context: Context, lease: Lease): Promise<string | null
   }
 }
 
+/** A late mint may have no run left that would remove it. */
+export function removalDueAt(context: Context, lease: Lease, now: number): number | null {
+  return lease.reason === 'late_mint' ? now + context.policy.limits.retentionMs : null;
+}
+
 function revoked(context: Context, lease: Lease): Lease {
   const now = context.clock.now();
-  // A late mint may have no run left that would remove it.
-  const dueAt = lease.reason === 'late_mint' ? now + context.policy.limits.retentionMs : null;
+  const dueAt = removalDueAt(context, lease, now);
   return moveTo(lease, 'revoked', now, { failures: 0, lastError: null, dueAt });
 }
 

@@ -2,6 +2,7 @@ import type { Context } from '../context.ts';
 import { hasCode } from '../errors.ts';
 import { stepGuard } from '../guards/guard-step.ts';
 import { stepJob } from '../jobs/finish-jobs.ts';
+import { stepBlock } from '../operator/blocks.ts';
 import { stepRun } from '../runs/run-step.ts';
 import { stepLease } from './lease-step.ts';
 
@@ -19,6 +20,7 @@ async function step(context: Context, id: string, version: number): Promise<numb
   else if (record.kind === 'lease') await stepLease(context, record);
   else if (record.kind === 'guard') await stepGuard(context, record);
   else if (record.kind === 'job') await stepJob(context, record);
+  else if (record.kind === 'block') await stepBlock(context, record);
   else await context.records.remove([record]);
   return null;
 }

@@ -33,6 +33,7 @@ function token(auth: VaultAuthReply, guard: GuardAccess): Minted {
   return {
     data: { token: auth.client_token, client_token: auth.client_token, accessor: auth.accessor, policies },
     handle: isService ? { accessor: auth.accessor } : {},
+    providerId: auth.accessor || undefined,
     expiry: lasting(auth.lease_duration),
     renewable: isService && auth.renewable,
     revocable: isService,
@@ -64,12 +65,14 @@ function secret(reply: VaultReply, data: Data, path: string): Minted {
   if (!reply.lease_id && isKeyValue(reply, data)) return keyValue(data, path);
   // Revoking the lease of an STS key does not stop the key.
   if (!reply.lease_id || isStsKey(data)) {
-    return { ...BEYOND_REACH, data, expiry: ownExpiry(data) ?? lasting(reply.lease_duration) };
+    const expiry = ownExpiry(data) ?? lasting(reply.lease_duration);
+    return { ...BEYOND_REACH, data, expiry, providerId: reply.lease_id || undefined };
   }
   const renewable = reply.renewable === true;
   return {
     data,
     handle: { lease_id: reply.lease_id },
+    providerId: reply.lease_id,
     expiry: (renewable ? null : ownExpiry(data)) ?? lasting(reply.lease_duration),
     renewable,
     revocable: true,

@@ -66,6 +66,14 @@ export function createVaultProvider(
     guards: createGuardKeeper(session, keeper, settings),
     source: (role) => sourceOf(client, role, mintMs),
     check: (roles) => checkVault({ session, keeper, settings, roles, maxRunMs: context.maxRunMs }),
+    async probe() {
+      const { data } = await session.call({ method: 'GET', path: 'auth/token/lookup-self' });
+      if (typeof data?.expire_time !== 'string') return { expiresAt: Infinity, ttlMs: Infinity };
+      return {
+        expiresAt: context.clock.now() + Number(data.ttl) * 1000,
+        ttlMs: Number(data.creation_ttl) * 1000,
+      };
+    },
     start: () => session.start(),
     async stop() {
       session.stop();

@@ -20,7 +20,9 @@ export function registerHealthRoutes(app: App, services: Services): void {
       return { status: 'ok' as const };
     },
   });
+}
 
+export function registerMetricsRoute(app: App, services: Services): void {
   app.get('/metrics', {
     schema: {
       operationId: 'metrics',

@@ -1,19 +1,11 @@
-import { FormatQuery } from '../../api/fields.ts';
-import {
-  AbandonRequest,
-  Lease,
-  LeasePage,
-  LeaseQuery,
-  OpenedLease,
-  OpenHeaders,
-  OpenRequest,
-} from '../../api/leases.ts';
+import { FormatQuery, ReasonQuery } from '../../api/fields.ts';
+import { Lease, OpenedLease, OpenHeaders, OpenRequest } from '../../api/leases.ts';
 import { isFinal } from '../../leases/model/lease.ts';
 import type { Doors } from '../auth.ts';
 import type { App, Services } from '../services.ts';
 import { sendExports } from '../shell.ts';
 import { leaseView } from '../views.ts';
-import { LeaseParams, pageOf, RunParams } from './shared.ts';
+import { LeaseParams, RunParams, withReason } from './shared.ts';
 
 export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors): void {
   app.post('/v1/runs/:id/leases', {
@@ -57,27 +49,16 @@ export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors
       operationId: 'closeLease',
       summary: 'Close a lease: 200 once it is final, 202 while revocation goes on',
       params: LeaseParams,
+      querystring: ReasonQuery,
       response: { 200: Lease, 202: Lease },
     },
     async handler(request, reply) {
-      const status = await broker.closeLease(doors.runOrOperator.who(request), request.params.id);
+      const status = await broker.closeLease(
+        withReason(doors.runOrOperator.who(request), request.query.reason),
+        request.params.id,
+      );
       return reply.code(isFinal(status.lease) ? 200 : 202).send(leaseView(status));
     },
-  });
-
-  app.post('/v1/leases/:id/abandon', {
-    config: { door: doors.operator },
-    schema: {
-      operationId: 'abandonLease',
-      summary: 'Give up on revoking a stuck lease',
-      params: LeaseParams,
-      body: AbandonRequest,
-      response: { 200: Lease },
-    },
-    handler: async (request) =>
-      leaseView(
-        await broker.abandonLease(doors.operator.who(request), request.params.id, request.body.reason),
-      ),
   });
 
   app.get('/v1/leases/:id', {
@@ -90,24 +71,5 @@ export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors
     },
     handler: async (request) =>
       leaseView(await broker.leaseStatus(doors.runOrOperator.who(request), request.params.id)),
-  });
-
-  app.get('/v1/leases', {
-    config: { door: doors.operator },
-    schema: {
-      operationId: 'listLeases',
-      summary: 'List leases',
-      querystring: LeaseQuery,
-      response: { 200: LeasePage },
-    },
-    async handler({ query }) {
-      const page = await broker.listLeases({
-        ...pageOf(query),
-        state: query.state,
-        role: query.role,
-        runId: query.run_id,
-      });
-      return { items: page.items.map(leaseView), next_cursor: page.nextCursor };
-    },
   });
 }

@@ -1,19 +1,10 @@
-import { FormatQuery } from '../../api/fields.ts';
-import {
-  BeginRequest,
-  BegunRun,
-  Heartbeat,
-  NarrowedToken,
-  NarrowRequest,
-  Receipt,
-  RunPage,
-  RunQuery,
-} from '../../api/runs.ts';
+import { FormatQuery, ReasonQuery } from '../../api/fields.ts';
+import { BeginRequest, BegunRun, Heartbeat, NarrowedToken, NarrowRequest, Receipt } from '../../api/runs.ts';
 import type { Doors } from '../auth.ts';
 import type { App, Services } from '../services.ts';
 import { sendExports } from '../shell.ts';
 import { heartbeatView, receiptView, runView } from '../views.ts';
-import { pageOf, RunParams } from './shared.ts';
+import { RunParams, withReason } from './shared.ts';
 
 export function registerRunRoutes(app: App, { broker }: Services, doors: Doors): void {
   app.post('/v1/runs', {
@@ -78,10 +69,14 @@ export function registerRunRoutes(app: App, { broker }: Services, doors: Doors):
       operationId: 'endRun',
       summary: 'End a run: 200 once every lease is final, 202 while revocation goes on',
       params: RunParams,
+      querystring: ReasonQuery,
       response: { 200: Receipt, 202: Receipt },
     },
     async handler(request, reply) {
-      const receipt = await broker.endRun(doors.runOrOperator.who(request), request.params.id);
+      const receipt = await broker.endRun(
+        withReason(doors.runOrOperator.who(request), request.query.reason),
+        request.params.id,
+      );
       return reply.code(receipt.run.state === 'ended' ? 200 : 202).send(receiptView(receipt));
     },
   });
@@ -96,19 +91,5 @@ export function registerRunRoutes(app: App, { broker }: Services, doors: Doors):
     },
     handler: async (request) =>
       receiptView(await broker.receipt(doors.runOrOperator.who(request), request.params.id)),
-  });
-
-  app.get('/v1/runs', {
-    config: { door: doors.operator },
-    schema: {
-      operationId: 'listRuns',
-      summary: 'List runs',
-      querystring: RunQuery,
-      response: { 200: RunPage },
-    },
-    async handler({ query }) {
-      const page = await broker.listRuns({ ...pageOf(query), state: query.state, identity: query.identity });
-      return { items: page.items.map(runView), next_cursor: page.nextCursor };
-    },
   });
 }

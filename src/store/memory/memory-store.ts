@@ -3,18 +3,23 @@ import type {
   Change,
   CommitResult,
   Condition,
+  Entry,
+  LaneLoad,
   PageRequest,
   Sighting,
   Store,
   StoredRecord,
   Transaction,
 } from '../../leases/ports/store.ts';
+import { earlier } from '../../leases/timing.ts';
 import { refilingOf } from '../filing.ts';
 
 interface Row {
   readonly version: number;
   readonly state: string;
   readonly body: string;
+  readonly due: Entry['due'];
+  readonly waits: Entry['waits'];
   seenAt: number;
 }
 
@@ -68,6 +73,27 @@ export class MemoryStore implements Store {
       .slice(0, page?.limit);
   }
 
+  async size(index: string): Promise<number> {
+    return this.#indexes.get(index)?.size ?? 0;
+  }
+
+  async waitingSince(line: string): Promise<number | null> {
+    let since: number | null = null;
+    for (const { waits } of this.#rows.values())
+      if (waits?.line === line) since = earlier(since, waits.since);
+    return since;
+  }
+
+  async lanes(now: number): Promise<LaneLoad[]> {
+    const loads = new Map<string, LaneLoad>();
+    for (const { due } of this.#rows.values()) {
+      if (!due) continue;
+      const { records = 0, overdue = 0 } = loads.get(due.lane) ?? {};
+      loads.set(due.lane, { lane: due.lane, records: records + 1, overdue: overdue + Number(due.at <= now) });
+    }
+    return [...loads.values()];
+  }
+
   async counters(): Promise<Map<string, number>> {
     return new Map([...this.#counters].filter(([, count]) => count !== 0));
   }
@@ -113,7 +139,8 @@ export class MemoryStore implements Store {
     const { id, after } = change;
     if (after) {
       const seenAt = this.#rows.get(id)?.seenAt ?? 0;
-      this.#rows.set(id, { version: after.version, state: after.state, body: after.body, seenAt });
+      const { version, state, body, due, waits } = after;
+      this.#rows.set(id, { version, state, body, due, waits, seenAt });
     } else {
       this.#rows.delete(id);
     }

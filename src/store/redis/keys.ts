@@ -23,6 +23,11 @@ export class Keys {
     return `${this.#tag}:due:${lane}`;
   }
 
+  /** A sorted set of ids, by when they began to wait. */
+  line(name: string): string {
+    return `${this.#tag}:line:${name}`;
+  }
+
   /** A count that expires. */
   tally(name: string): string {
     return `${this.#tag}:tally:${name}`;

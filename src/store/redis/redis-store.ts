@@ -1,6 +1,7 @@
 import type {
   Change,
   CommitResult,
+  LaneLoad,
   PageRequest,
   Sighting,
   Store,
@@ -59,6 +60,31 @@ export class RedisStore implements Store {
     return answered(
       this.#connection.zrevrangebylex(this.#keys.index(index), from, '-', 'LIMIT', 0, page?.limit ?? -1),
     );
+  }
+
+  size(index: string): Promise<number> {
+    return answered(this.#connection.zcard(this.#keys.index(index)));
+  }
+
+  async waitingSince(line: string): Promise<number | null> {
+    const key = this.#keys.line(line);
+    const [, since] = await answered(
+      this.#connection.zrangebyscore(key, '-inf', '+inf', 'WITHSCORES', 'LIMIT', 0, 1),
+    );
+    return since === undefined ? null : Number(since);
+  }
+
+  async lanes(now: number): Promise<LaneLoad[]> {
+    const loadOf = async (lane: string): Promise<LaneLoad> => {
+      const key = this.#keys.due(lane);
+      const [records, overdue] = await Promise.all([
+        this.#connection.zcard(key),
+        this.#connection.zcount(key, '-inf', now),
+      ]);
+      return { lane, records, overdue };
+    };
+    const lanes = await answered(this.#connection.smembers(this.#keys.lanes));
+    return (await answered(Promise.all(lanes.map(loadOf)))).filter(({ records }) => records > 0);
   }
 
   async counters(): Promise<Map<string, number>> {

@@ -8,10 +8,10 @@ import type { ReplicaAck } from './settings.ts';
 const ACK_TIMEOUT_MS = 1_000;
 
 /**
- * A replica that is promoted leaves its primary first. For a second or two that primary still takes writes, its
- * other replicas still acknowledge them, and all of them are lost.
+ * A replica that is promoted leaves its primary first, and a primary that restarts may be in the middle of being
+ * replaced. For a second or two it still takes writes, its other replicas acknowledge them, and all are lost.
  */
-const DEPARTURE_PAUSE_MS = 5_000;
+const UNSETTLED_MS = 5_000;
 
 interface Outcome {
   readonly states: readonly unknown[];
@@ -30,7 +30,7 @@ export class Replication {
   readonly #keys: Keys;
   readonly #log: Log;
   #mode: ReplicaAck;
-  #primary = { id: '', replicas: 0, leftAt: -Infinity };
+  #primary = { id: '', replicas: 0, shakenAt: -Infinity };
   #hasSeenReplica = false;
   #lastRound: Promise<unknown> = Promise.resolve();
   #nextRound: Round | undefined;
@@ -75,30 +75,39 @@ export class Replication {
     // WAIT covers only its own connection's writes, so one is made. A replica that has it has all before it.
     if (ids.length > 0)
       pipeline.hincrby(this.#keys.pulse, 'acks', 1).wait(this.#neededAcks(), ACK_TIMEOUT_MS);
-    const results = (await answered(pipeline.info('replication').exec())) ?? [];
-    const isWithheld = ids.length > 0 && this.#goesWithoutWait(results.at(-2)?.[0]);
+    const results = (await answered(pipeline.info('server').info('replication').exec())) ?? [];
+    const isWithheld = ids.length > 0 && this.#goesWithoutWait(results.at(-3)?.[0]);
     const error = results.find(([failure]) => failure)?.[0];
     if (error && !isWithheld) await answered(Promise.reject(error));
     const values = results.map(([, value]) => value);
-    this.#countReplicas(String(values.at(-1)));
-    return { states: values.slice(1), doubt: isWithheld ? undefined : this.#doubt(Number(values.at(-2))) };
+    this.#notePrimary(values.slice(-2).join('\n'));
+    return { states: values.slice(1), doubt: isWithheld ? undefined : this.#doubt(Number(values.at(-3))) };
   }
 
   #neededAcks(): number {
     return this.#mode === 'always' || this.#primary.replicas > 0 ? 1 : 0;
   }
 
-  #countReplicas(info: string): void {
+  #notePrimary(info: string): void {
     const id = infoField(info, 'master_replid') ?? '';
     const replicas = info.match(/state=online/g)?.length ?? 0;
-    const before = id === this.#primary.id ? this.#primary : { replicas, leftAt: -Infinity };
-    this.#primary = { id, replicas, leftAt: replicas < before.replicas ? performance.now() : before.leftAt };
+    const before = this.#primary;
+    const hasRestarted =
+      this.#hasSeenReplica && Number(infoField(info, 'uptime_in_seconds')) * 1000 < UNSETTLED_MS;
+    if (id !== before.id)
+      this.#primary = { id, replicas, shakenAt: hasRestarted ? performance.now() : -Infinity };
+    else
+      this.#primary = {
+        id,
+        replicas,
+        shakenAt: replicas < before.replicas ? performance.now() : before.shakenAt,
+      };
     this.#hasSeenReplica ||= replicas > 0;
   }
 
   #doubt(acks: number): string | undefined {
-    if (performance.now() - this.#primary.leftAt < DEPARTURE_PAUSE_MS)
-      return 'A replica has just left the store, which may be failing over.';
+    if (performance.now() - this.#primary.shakenAt < UNSETTLED_MS)
+      return 'The store has just restarted or lost a replica, and may be failing over.';
     if (acks >= this.#neededAcks()) return undefined;
     return `No replica of the store acknowledged a write within ${ACK_TIMEOUT_MS / 1000} s.`;
   }

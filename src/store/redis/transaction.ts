@@ -33,6 +33,8 @@ function addCommands(commands: Command[], keys: Keys, change: Change, bodyAt: nu
   for (const index of leave) commands.push(['ZREM', keys.index(index), id]);
   for (const index of join) commands.push(['ZADD', keys.index(index), '0', id]);
   for (const [counter, delta] of counts) commands.push(['HINCRBY', keys.counters, counter, String(delta)]);
+  if (before?.waits) commands.push(['ZREM', keys.line(before.waits.line), id]);
+  if (after?.waits) commands.push(['ZADD', keys.line(after.waits.line), String(after.waits.since), id]);
   if (before?.due) commands.push(['ZREM', keys.due(before.due.lane), ticketOf(before)]);
   if (after?.due) {
     commands.push(['ZADD', keys.due(after.due.lane), String(after.due.at), ticketOf(after)]);

@@ -1,0 +1,91 @@
+import { causeOf } from '../leases/errors.ts';
+import type { Clock } from '../leases/ports/clock.ts';
+import type { Log, Operation } from '../leases/ports/observer.ts';
+import type { Keeper } from '../leases/ports/provider.ts';
+import type { LoginLife, RunningProvider } from '../providers/provider-type.ts';
+import type { Metrics, ProviderHealth } from '../telemetry/metrics.ts';
+
+const PROBE_INTERVAL_MS = 15_000;
+const PROBE_RETRY_MS = 3_000;
+
+export interface Watchers {
+  readonly metrics: Metrics;
+  readonly clock: Clock;
+  readonly log: Log;
+}
+
+export interface WatchedProvider extends RunningProvider<unknown> {
+  health(): ProviderHealth;
+}
+
+function timed(name: string, provider: RunningProvider<unknown>, metrics: Metrics): RunningProvider<unknown> {
+  async function time<T>(operation: Operation, call: Promise<T>): Promise<T> {
+    const startedAt = performance.now();
+    let succeeded = false;
+    try {
+      const result = await call;
+      succeeded = true;
+      return result;
+    } finally {
+      metrics.countProviderCall(name, operation, succeeded, performance.now() - startedAt);
+    }
+  }
+  const timedKeeper = (keeper: Keeper): Keeper => ({
+    renew: (request) => time('renew', keeper.renew(request)),
+    revoke: (handle) => time('revoke', keeper.revoke(handle)),
+  });
+  const { guards } = provider;
+  return {
+    ...provider,
+    ...timedKeeper(provider),
+    guards: guards && { ...timedKeeper(guards), create: (run) => time('open', guards.create(run)) },
+    source(role) {
+      const source = provider.source(role);
+      return { ...source, mint: (request) => time('open', source.mint(request)) };
+    },
+  };
+}
+
+/** The provider with its calls timed. Between `start` and `stop` it is probed, so that its health shows when idle. */
+export function watchProvider(
+  name: string,
+  provider: RunningProvider<unknown>,
+  { metrics, clock, log }: Watchers,
+): WatchedProvider {
+  let isUp = provider.probe === undefined;
+  let hasFailed = false;
+  let login: LoginLife | undefined;
+  let cancelProbe: (() => void) | undefined;
+
+  async function probe(): Promise<void> {
+    try {
+      login = await provider.probe?.();
+      if (hasFailed) log.info({ provider: name }, 'provider is back');
+      isUp = true;
+    } catch (error) {
+      if (!hasFailed && cancelProbe) log.error({ provider: name, cause: causeOf(error) }, 'provider is down');
+      isUp = false;
+    }
+    hasFailed = !isUp;
+    if (cancelProbe) cancelProbe = clock.after(isUp ? PROBE_INTERVAL_MS : PROBE_RETRY_MS, () => void probe());
+  }
+
+  metrics.addProvider(name);
+  return {
+    ...timed(name, provider, metrics),
+    start() {
+      provider.start?.();
+      if (provider.probe) cancelProbe = clock.after(0, () => void probe());
+    },
+    async stop() {
+      cancelProbe?.();
+      cancelProbe = undefined;
+      await provider.stop?.();
+    },
+    health: () => ({
+      provider: name,
+      isUp,
+      login: login && { remainingMs: Math.max(login.expiresAt - clock.now(), 0), ttlMs: login.ttlMs },
+    }),
+  };
+}

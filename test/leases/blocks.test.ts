@@ -1,0 +1,69 @@
+import { describe, expect, it } from 'vitest';
+import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
+
+const callerOf = (repository: string) => ({ ...CALLER, claims: { repository } });
+const ORDER = { ...OPERATOR, reason: 'compromised' };
+const REQUEST = {
+  key: 'a'.repeat(32),
+  callers: { identity: 'ci', claims: { repository: 'acme/*' } },
+  forMs: undefined,
+};
+
+describe('a block', () => {
+  it('ends every run of its callers, over several pages, and no other', async () => {
+    const world = createWorld();
+    const runs = await Promise.all(Array.from({ length: 250 }, () => world.begin({}, callerOf('acme/web'))));
+    const other = await world.begin({}, callerOf('other/web'));
+    const leases = [await runs[0].open(), await other.open()];
+    expect(await world.broker.desk.block(ORDER, REQUEST)).toMatchObject({
+      block: { state: 'standing' },
+      endedRuns: 250,
+    });
+    await world.clock.advance(SECOND);
+    expect(leases.map(world.isAlive)).toEqual([false, true]);
+    expect(await codeOf(world.begin({}, callerOf('acme/api')))).toBe('caller_blocked');
+    expect(await codeOf(world.begin({}, callerOf('other/api')))).toBe('succeeded');
+  });
+
+  it('is carried out by a wake-up if its replica fails after saving it', async () => {
+    const world = createWorld();
+    const lease = await (await world.begin({}, callerOf('acme/web'))).open();
+    world.faults.swallowReply = ({ changes }) => changes[0].id.startsWith('block_');
+    expect(await codeOf(world.broker.desk.block(ORDER, REQUEST))).toBe('store_unavailable');
+    await world.clock.advance(3 * SECOND);
+    expect(world.isAlive(lease)).toBe(false);
+  });
+
+  it('lets no run slip through that begins while it is made', async () => {
+    for (let headStart = 0; headStart < 60; headStart++) {
+      const world = createWorld();
+      await world.broker.desk.block(ORDER, {
+        ...REQUEST,
+        key: 'b'.repeat(32),
+        callers: { identity: 'ci', claims: { repository: 'x' } },
+      });
+      // The begin's own write is held back, so that the block can come between its look and its write.
+      const commit = world.store.commit.bind(world.store);
+      world.store.commit = async (transaction) => {
+        if (transaction.sighting) for (let turn = 0; turn < headStart * 3; turn++) await Promise.resolve();
+        return commit(transaction);
+      };
+      const beginning = codeOf(world.begin({}, callerOf('acme/web')));
+      for (let turn = 0; turn < headStart * 4; turn++) await Promise.resolve();
+      await Promise.all([beginning, world.broker.desk.block(ORDER, REQUEST)]);
+      expect((await world.broker.desk.listRuns({ state: 'active', limit: 1 })).items).toEqual([]);
+    }
+  });
+
+  it('runs out at its time and leaves no record, and a second for the same callers replaces the first', async () => {
+    const world = createWorld();
+    await world.broker.desk.block(ORDER, { ...REQUEST, forMs: MINUTE });
+    await world.broker.desk.block(ORDER, { ...REQUEST, forMs: 2 * MINUTE });
+    await world.clock.advance(2 * MINUTE - 1);
+    expect(await world.broker.desk.listBlocks()).toHaveLength(1);
+    expect(await codeOf(world.begin({}, callerOf('acme/web')))).toBe('caller_blocked');
+    await world.clock.advance(1);
+    expect(await codeOf(world.begin({}, callerOf('acme/web')))).toBe('succeeded');
+    expect(await world.store.size('blocks')).toBe(0);
+  });
+});

@@ -1,0 +1,175 @@
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { type Issuer, startIssuer } from '../ci/issuer.ts';
+import { TOKENS } from '../support/api.ts';
+import { have } from '../support/programs.ts';
+import { baseConfig, BrokerProcess, runSublet, TOKEN_ROLE } from '../support/sublet.ts';
+import { Valkey } from '../support/valkey.ts';
+
+describe.skipIf(!have('valkey'))("an operator's commands", () => {
+  let issuer: Issuer;
+  let broker: BrokerProcess;
+  let replica: BrokerProcess;
+
+  beforeAll(async () => {
+    issuer = await startIssuer();
+    const identities = {
+      ...baseConfig().identities,
+      github: issuer.identity('github', { webhook_secrets: undefined }),
+    };
+    const role = { ...TOKEN_ROLE, with: {}, allow: [{ identity: 'laptop' }, { identity: 'github' }] };
+    const runs = { heartbeat_timeout: '10m' };
+    const config = baseConfig({
+      store: (await Valkey.start()).url,
+      runs,
+      identities,
+      roles: { api: role, other: role },
+    });
+    [broker, replica] = await Promise.all([BrokerProcess.start(config), BrokerProcess.start(config)]);
+  });
+  afterEach(() => operator('POST', '/v1/runs/end', { all: true }));
+  afterAll(() => issuer.stop());
+
+  const operator = (method: string, path: string, body?: object) =>
+    broker.request(method, path, { token: TOKENS.ops, body });
+  const tokenOf = (repository: string) =>
+    issuer.sign('github', { sub: repository, repository, repository_id: repository, run_id: '7' });
+  const tryBegin = async (repository: string) =>
+    replica.request('POST', '/v1/runs', { token: await tokenOf(repository) });
+  const json = async (command: string) =>
+    JSON.parse((await broker.operate(...command.split(' '), '--json')).stdout);
+  const ids = async (command: string) => (await json(command)).map(({ id }) => id);
+
+  it('filter runs and leases by state, role, caller and label', async () => {
+    const web = await broker.begin({ labels: { env: 'prod', note: 'a=b' } }, await tokenOf('acme/web'));
+    const docs = await broker.begin({ labels: { env: 'test' } }, await tokenOf('other/docs'));
+    const laptop = await broker.begin({ labels: { env: 'prod' } });
+    const leases = [await web.open('api'), await docs.open('other'), await laptop.open('api')];
+    await laptop.end();
+
+    const expectations = {
+      'runs --state active': [docs, web],
+      'runs list --role other': [docs],
+      'runs list --identity laptop --label env=prod': [laptop],
+      'runs list --claim repository=acme/*': [web],
+      'runs list --label env=prod --label note=a=b': [web],
+      'leases --state active --role api': [leases[0]],
+      'leases list --identity github': [leases[1], leases[0]],
+      'leases list --claim repository=other/docs': [leases[1]],
+      'leases list --label env=prod --state revoked': [leases[2]],
+      [`leases list --run ${docs.id}`]: [leases[1]],
+    };
+    for (const [command, items] of Object.entries(expectations))
+      expect(await ids(command), command).toEqual(items.map(({ id }) => id));
+    expect(await broker.operate('runs', 'list', '--limit', '1')).toMatchObject({
+      stdout: expect.stringMatching(/^RUN +STATE.*\nrun_\w+ +ended \(completed\) .* laptop +- +env=prod\n$/),
+      stderr: expect.stringContaining('Raise --limit'),
+    });
+    expect((await broker.operate('runs', 'show', web.id)).stdout).toMatch(
+      /Job: +acme\/web run 7\nURL: [^]*lease_\w+ +api +active/,
+    );
+  });
+
+  it('keep what a caller wrote from steering the terminal', async () => {
+    const note = 'a\u001b[2J\u009b\u202Eb\nc';
+    const run = await broker.begin({ labels: { note } });
+    for (const args of [['runs'], ['runs', 'show', run.id], ['runs', 'show', run.id, '--json']])
+      for (const character of '\u001b\u009b\u202E')
+        expect((await broker.operate(...args)).stdout).not.toContain(character);
+    expect((await json(`runs show ${run.id}`)).labels).toEqual({ note });
+  });
+
+  it('end every run that matches, after a dry run that ends none, and report progress', async () => {
+    const doomed = await Promise.all(
+      Array.from({ length: 120 }, () => broker.begin({ labels: { batch: '1' } })),
+    );
+    const spared = await broker.begin({ labels: { batch: '2' } });
+    const lease = await doomed[0].open('api');
+    expect((await broker.operate('runs', 'end', '--label', 'batch=1', '--dry-run')).stderr).toContain(
+      'would end 120 runs',
+    );
+    expect(await broker.metric('sublet_runs{state="active"}')).toBe(121);
+
+    const { code, stderr } = await broker.operate(
+      'runs',
+      'end',
+      '--label',
+      'batch=1',
+      '--reason',
+      'bad module',
+    );
+    expect([code, stderr]).toEqual([0, expect.stringMatching(/Ended 100 runs so far[^]*Ended 120 runs/)]);
+    expect(await ids('runs --state active')).toEqual([spared.id]);
+    await expect.poll(() => doomed[0].lease(lease)).toMatchObject({ state: 'revoked', reason: 'operator' });
+    expect(broker.audit.filter(({ reason }) => reason === 'bad module')).toHaveLength(120);
+  });
+
+  it('block one repository on every replica, through a restart, until the block is lifted', async () => {
+    const [web, api] = [
+      await replica.begin({}, await tokenOf('acme/web')),
+      await replica.begin({}, await tokenOf('acme/api')),
+    ];
+    const lease = await web.open('api');
+    const block = await json('block --identity github --claim repository=acme/web --reason compromised');
+    expect(block).toMatchObject({ ended_runs: 1, until: null, state: 'standing' });
+    expect([(await web.tryOpen('api')).body.reason, (await api.heartbeat()).status]).toEqual([
+      'operator',
+      200,
+    ]);
+    await expect.poll(() => web.lease(lease)).toMatchObject({ state: 'revoked' });
+
+    await replica.kill();
+    await replica.resume();
+    expect(await tryBegin('acme/web')).toMatchObject({
+      status: 403,
+      body: { code: 'caller_blocked', detail: expect.not.stringContaining('compromised') },
+    });
+    expect((await tryBegin('acme/api')).status).toBe(201);
+    expect((await broker.operate('blocks')).stdout).toMatch(
+      /github +repository=acme\/web +lifted +ops +compromised/,
+    );
+    expect((await broker.operate('unblock', block.id)).code).toBe(0);
+    expect((await tryBegin('acme/web')).status).toBe(201);
+  });
+
+  it('block for a given time', async () => {
+    const { until } = await json('block --identity github --for 3s --reason pause');
+    expect((await tryBegin('acme/web')).body.detail).toContain(until);
+    await expect.poll(async () => (await tryBegin('acme/web')).status).toBe(201);
+    expect(Date.now()).toBeGreaterThanOrEqual(Date.parse(until) - 50);
+  });
+
+  it.for([
+    ['runs end', "either a run's id, or filters"],
+    ['runs end run_1 --all', "either a run's id, or filters"],
+    ['runs end --identity=', "either a run's id, or filters"],
+    ['runs list --label env', 'NAME=VALUE'],
+    ['runs list --state gone', 'state must be one of active'],
+    ['runs show ../blocks', 'no run with that id'],
+    ['block --identity gihtub --reason x', 'The nearest is "github"'],
+    ['block --identity laptop --claim a=b --reason x', 'would match nobody'],
+    ['leases retry lease_1', '--reason'],
+  ])('refuse `%s`', async ([command, cause]) => {
+    expect(await broker.operate(...command.split(' '))).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(cause),
+    });
+  });
+
+  it('are refused to anyone else, and never end every run by omission', async () => {
+    const run = await broker.begin();
+    const { paths } = (await broker.request('GET', '/openapi.json')).body;
+    const routes = Object.entries<object>(paths).flatMap(([path, methods]) =>
+      Object.entries(methods).flatMap(([method, { security }]) =>
+        JSON.stringify(security) === '[{"operator":[]}]' ? [[method.toUpperCase(), path]] : [],
+      ),
+    );
+    expect(routes).toHaveLength(10);
+    for (const [method, path] of routes)
+      for (const token of [TOKENS.laptop, run.token])
+        expect((await broker.request(method, path, { token })).status).toBe(403);
+    expect((await runSublet(['runs'], broker.clientEnv)).stderr).toContain('is not an operator');
+    for (const body of [{}, { labels: {} }, { all: false }])
+      expect((await operator('POST', '/v1/runs/end', body)).status).toBe(400);
+    expect((await run.heartbeat()).status).toBe(200);
+  });
+});

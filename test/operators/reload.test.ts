@@ -1,0 +1,118 @@
+import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
+import { TOKENS } from '../support/api.ts';
+import { scratchFolder } from '../support/processes.ts';
+import { haveStack, startStack } from '../support/stack.ts';
+import { baseConfig, BrokerProcess, TOKEN_ROLE } from '../support/sublet.ts';
+
+const reloads = (broker: BrokerProcess, result = 'success') =>
+  broker.metric(`sublet_config_reloads_total{result="${result}"}`);
+const beginStatus = async (broker: BrokerProcess, token: string) =>
+  (await broker.request('POST', '/v1/runs', { token })).status;
+
+async function reconfigure(broker: BrokerProcess, config: object) {
+  const before = await reloads(broker);
+  broker.configure(config);
+  broker.process.child.kill('SIGHUP');
+  await expect.poll(() => reloads(broker)).toBeGreaterThan(before!);
+}
+
+describe('a reload', () => {
+  it('on SIGHUP takes up new roles, identities and operators, and names what needs a restart', async () => {
+    const broker = await BrokerProcess.start(baseConfig());
+    const run = await broker.begin();
+    broker.process.child.kill('SIGHUP');
+    await expect.poll(() => reloads(broker)).toBe(1);
+
+    const { laptop, stranger } = baseConfig().identities;
+    const roles = { added: { ...TOKEN_ROLE, introspectors: [], provider: 'more' } };
+    const providers = { more: { type: 'token' } };
+    await reconfigure(
+      broker,
+      baseConfig({
+        identities: { laptop, stranger },
+        operators: [{ identity: 'stranger' }],
+        providers,
+        roles,
+        log_level: 'warn',
+      }),
+    );
+    expect(await broker.operations('open', 'added')).toBe(0);
+    expect([(await run.tryOpen('added')).status, (await run.tryOpen('api')).status]).toEqual([201, 403]);
+    const listStatus = async (token: string) => (await broker.request('GET', '/v1/runs', { token })).status;
+    expect([await listStatus(TOKENS.stranger), await listStatus(TOKENS.ops)]).toEqual([200, 401]);
+    await expect.poll(() => broker.logs).toContain('"keys":"log_level","msg":"these changes need a restart"');
+  });
+
+  it('of a bad file keeps the old configuration and says so, until the file is mended', async () => {
+    const broker = await BrokerProcess.start(baseConfig());
+    broker.configure(baseConfig({ roles: { api: { ...TOKEN_ROLE, alow: [] } } }));
+    await expect.poll(() => broker.metric('sublet_config_last_reload_successful')).toBe(0);
+    await expect
+      .poll(() => broker.logs)
+      .toMatch(/"level":"error".*sublet\.yaml:\d+: roles.api.alow is an unknown key/);
+    await (await broker.begin()).open('api');
+
+    broker.configure(baseConfig());
+    await expect.poll(() => broker.metric('sublet_config_last_reload_successful')).toBe(1);
+    expect(await reloads(broker, 'failure')).toBe(1);
+  });
+
+  it('follows an included folder, and a token file whose link is swapped as Kubernetes does', async () => {
+    const folder = scratchFolder();
+    mkdirSync(join(folder, 'roles'));
+    const publish = (token: string) => {
+      writeFileSync(join(folder, token), token);
+      symlinkSync(token, join(folder, 'next'));
+      renameSync(join(folder, 'next'), join(folder, 'token'));
+    };
+    publish('first-token-for-tests');
+    const identities = {
+      ...baseConfig().identities,
+      laptop: { type: 'static', token: { file: join(folder, 'token') } },
+    };
+    const broker = await BrokerProcess.start(baseConfig({ identities, include: join(folder, 'roles') }));
+
+    publish('second-token-for-tests');
+    await expect.poll(() => beginStatus(broker, 'first-token-for-tests')).toBe(401);
+    const run = await broker.begin({}, 'second-token-for-tests');
+    writeFileSync(join(folder, 'roles', 'more.yaml'), stringify({ roles: { more: TOKEN_ROLE } }));
+    await expect.poll(async () => (await run.tryOpen('more')).status).toBe(201);
+  });
+
+  it.skipIf(!haveStack())(
+    'that removes a role or a provider loses no lease, and the provider is missed loudly',
+    async () => {
+      const stack = await startStack({ orders: { ttl: '1h' } });
+      const config = stack.config();
+      const broker = await stack.startBroker(config);
+      const run = await broker.begin({ heartbeat_timeout_seconds: 600 });
+      const leases = [await run.open('orders'), await run.open('orders'), await run.open('orders')];
+      const works = () => Promise.all(leases.map(({ data }) => stack.postgres.accepts(data)));
+
+      await reconfigure(broker, { ...config, roles: {} });
+      await run.close(leases[0]);
+      await reconfigure(broker, { ...config, roles: {}, providers: {} });
+      await expect
+        .poll(() => broker.logs)
+        .toMatch(/"level":"error".*"provider":"vault","records":3.*until it stops/);
+      await run.close(leases[1]);
+      expect(await works()).toEqual([false, false, true]);
+
+      await broker.kill();
+      await broker.resume();
+      expect(broker.logs).toContain('neither renewed nor revoked');
+      expect(await broker.metric('sublet_stranded_records')).toBe(2);
+      expect((await run.close(leases[2])).body).toMatchObject({
+        state: 'revoking',
+        last_error: expect.stringContaining('not configured'),
+      });
+
+      await reconfigure(broker, config);
+      await expect.poll(works).toEqual([false, false, false]);
+      expect(await broker.metric('sublet_stranded_records')).toBe(0);
+    },
+  );
+});

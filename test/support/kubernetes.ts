@@ -1,0 +1,92 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Agent, fetch } from 'undici';
+import { freePort, scratchFolder, Started } from './processes.ts';
+import { have, pathOf } from './programs.ts';
+
+const ADMIN_TOKEN = 'kubernetes-admin-token-for-tests';
+
+export const haveKubernetes = () => have('kubeApiServer', 'etcd');
+
+/** A real API server with RBAC, and no controllers or nodes. */
+export async function startKubernetes() {
+  const cwd = scratchFolder();
+  const [etcd, peer] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
+  const flags = (values: object) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+  const etcdFlags = {
+    'data-dir': 'etcd',
+    'listen-client-urls': etcd,
+    'advertise-client-urls': etcd,
+    'listen-peer-urls': peer,
+  };
+  const store = new Started(pathOf('etcd'), flags(etcdFlags), { cwd });
+  await store.until('etcd was ready', () => store.stderr.includes('ready to serve'));
+
+  const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+  writeFileSync(join(cwd, 'signing.key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
+  writeFileSync(join(cwd, 'tokens.csv'), `${ADMIN_TOKEN},admin,admin,system:masters\n`);
+  const port = await freePort();
+  const address = `https://127.0.0.1:${port}`;
+  const serverFlags = {
+    'etcd-servers': etcd,
+    'bind-address': '127.0.0.1',
+    'advertise-address': '127.0.0.1',
+    'endpoint-reconciler-type': 'none',
+    'secure-port': port,
+    'cert-dir': '.',
+    'token-auth-file': 'tokens.csv',
+    'authorization-mode': 'RBAC',
+    'service-cluster-ip-range': '10.0.0.0/24',
+    'service-account-issuer': address,
+    'service-account-key-file': 'signing.key',
+    'service-account-signing-key-file': 'signing.key',
+  };
+  const server = new Started(pathOf('kubeApiServer'), flags(serverFlags), { cwd });
+  const caFile = join(cwd, 'apiserver.crt');
+  await server.until(
+    'the API server listened',
+    () => server.stderr.includes('Serving securely') && existsSync(caFile),
+  );
+  const dispatcher = new Agent({ connect: { ca: readFileSync(caFile) } });
+
+  async function request(method: string, path: string, body?: unknown, token = ADMIN_TOKEN) {
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+    const reply = await fetch(address + path, {
+      method,
+      headers,
+      dispatcher,
+      body: body === undefined ? undefined : JSON.stringify(body),
+    });
+    const text = await reply.text();
+    return {
+      status: reply.status,
+      warning: reply.headers.get('warning'),
+      body: text.startsWith('{') ? JSON.parse(text) : text,
+    };
+  }
+
+  function tryCreate(manifest: any) {
+    const { apiVersion, kind, metadata } = manifest;
+    const group = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+    const plural = `${kind.toLowerCase().replace(/y$/, 'ie').replace(/ss$/, 'sse')}s`;
+    const scope = metadata.namespace ? `/namespaces/${metadata.namespace}` : '';
+    return request('POST', `${group}${scope}/${plural}?fieldValidation=Strict`, manifest);
+  }
+
+  /** A warning counts as a failure. */
+  async function create(manifest: any) {
+    const { status, warning, body } = await tryCreate(manifest);
+    if (status !== 201 || warning)
+      throw new Error(`${manifest.kind}: ${status} ${warning ?? body.message ?? body}`);
+    return body;
+  }
+
+  await server.until(
+    'the API server was ready',
+    async () => (await request('GET', '/readyz')).status === 200,
+  );
+  return { address, caFile, process: server, request, tryCreate, create };
+}
+
+export type Kubernetes = Awaited<ReturnType<typeof startKubernetes>>;
