@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ConfigMap
+{{ include "sublet.metadata" (dict "root" .) }}
+data:
+  sublet.yaml: | {{- include "sublet.config" . | nindent 4 }}

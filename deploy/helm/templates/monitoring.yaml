@@ -1,0 +1,28 @@
+{{- if .Values.serviceMonitor.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+{{ include "sublet.metadata" (dict "root" . "labels" .Values.serviceMonitor.labels) }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "sublet.selector" . | nindent 6 }}
+      app.kubernetes.io/component: metrics
+  endpoints:
+    - { port: metrics, interval: {{ .Values.serviceMonitor.interval }} }
+{{- end }}
+{{- if .Values.prometheusRule.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+{{ include "sublet.metadata" (dict "root" . "labels" .Values.prometheusRule.labels) }}
+spec: {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+{{- end }}
+{{- if .Values.dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+{{ include "sublet.metadata" (dict "root" . "suffix" "-dashboard" "labels" .Values.dashboard.labels) }}
+data:
+  sublet.json: | {{- .Files.Get "files/dashboard.json" | nindent 4 }}
+{{- end }}

@@ -1,0 +1,200 @@
+# For `promtool test rules`. Each alert is quiet, then fires, and is quiet again once its cause is gone.
+rule_files: [alerts.yaml]
+evaluation_interval: 15s
+
+tests:
+  - interval: 1m
+    input_series:
+      - series: sublet_leases{role="db",state="stuck",instance="a"}
+        values: 0 0 2x10 0x20
+      - series: sublet_leases{role="db",state="stuck",instance="b"}
+        values: 0 0 2x10 0x20
+      - series: sublet_leases{role="db",state="revoking"}
+        values: 5x40
+    alert_rule_test:
+      - { alertname: SubletRevocationStuck, eval_time: 1m }
+      - alertname: SubletRevocationStuck
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { role: db, severity: critical }
+            exp_annotations:
+              summary: '2 credentials of the role db should be dead, and may still work.'
+              runbook: docs/runbook.md#subletrevocationstuck
+      - { alertname: SubletRevocationStuck, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_oldest_pending_revocation_age_seconds
+        values: 0+60x15 0x20
+    alert_rule_test:
+      - { alertname: SubletRevocationOverdue, eval_time: 9m }
+      - alertname: SubletRevocationOverdue
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: 'A revocation has been pending for more than 10 minutes.'
+              runbook: docs/runbook.md#subletrevocationoverdue
+      - { alertname: SubletRevocationOverdue, eval_time: 25m }
+
+  - interval: 15s
+    input_series:
+      - series: sublet_provider_calls_total{provider="vault",operation="renew",result="failure"}
+        values: 0x8 0+1x24 24x100
+      - series: sublet_provider_calls_total{provider="vault",operation="open",result="failure"}
+        values: 0+1x130
+    alert_rule_test:
+      - { alertname: SubletRenewalsFailing, eval_time: 2m45s }
+      - alertname: SubletRenewalsFailing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { provider: vault, severity: critical }
+            exp_annotations:
+              summary: 'Renewals at vault are failing, and live runs will lose their credentials.'
+              runbook: docs/runbook.md#subletrenewalsfailing
+      - { alertname: SubletRenewalsFailing, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_leases_lost_total{provider="vault",reason="expired"}
+        values: 0x3 1x40
+      - series: sublet_leases_lost_total{provider="vault",reason="operator"}
+        values: 0+1x40
+    alert_rule_test:
+      - { alertname: SubletLeasesLost, eval_time: 3m }
+      - alertname: SubletLeasesLost
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { provider: vault, reason: expired, severity: warning }
+            exp_annotations:
+              summary: 'Credentials of vault died under live runs (expired).'
+              runbook: docs/runbook.md#subletleaseslost
+      - { alertname: SubletLeasesLost, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_provider_up{provider="vault",instance="a"}
+        values: 1x40
+      - series: sublet_provider_up{provider="vault",instance="b"}
+        values: 1 1 0x8 1x30
+    alert_rule_test:
+      - { alertname: SubletProviderDown, eval_time: 2m }
+      - alertname: SubletProviderDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { provider: vault, severity: critical }
+            exp_annotations:
+              summary: 'A broker cannot reach or log in to vault.'
+              runbook: docs/runbook.md#subletproviderdown
+      - { alertname: SubletProviderDown, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_store_up
+        values: 1 1 0x8 1x30
+    alert_rule_test:
+      - { alertname: SubletStoreDown, eval_time: 2m }
+      - alertname: SubletStoreDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: 'A broker cannot reach Redis.'
+              runbook: docs/runbook.md#subletstoredown
+      - { alertname: SubletStoreDown, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_store_up
+        values: 1 1 stale _x8 1x30
+    alert_rule_test:
+      - { alertname: SubletAbsent, eval_time: 2m }
+      - alertname: SubletAbsent
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: 'No broker answers scrapes.'
+              runbook: docs/runbook.md#subletabsent
+      - { alertname: SubletAbsent, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_queue_depth{work="revoke"}
+        values: 5 500x8 5x30
+    alert_rule_test:
+      - { alertname: SubletBacklog, eval_time: 2m }
+      - alertname: SubletBacklog
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { work: revoke, severity: warning }
+            exp_annotations:
+              summary: 'More than 100 steps of the kind revoke are overdue.'
+              runbook: docs/runbook.md#subletbacklog
+      - { alertname: SubletBacklog, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_provider_login_remaining_seconds{provider="vault"}
+        values: 1200-60x19 1200x20
+      - series: sublet_provider_login_ttl_seconds{provider="vault"}
+        values: 1200x40
+      - series: sublet_provider_login_remaining_seconds{provider="endless"}
+        values: Inf Inf
+      - series: sublet_provider_login_ttl_seconds{provider="endless"}
+        values: Inf Inf
+    alert_rule_test:
+      - { alertname: SubletVaultLoginExpiring, eval_time: 3m }
+      - alertname: SubletVaultLoginExpiring
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: { provider: vault, severity: critical }
+            exp_annotations:
+              summary: "A broker's login at vault is in the last quarter of its life, and is not being renewed."
+              runbook: docs/runbook.md#subletvaultloginexpiring
+      - { alertname: SubletVaultLoginExpiring, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_stranded_records
+        values: 0 0 3x8 0x30
+    alert_rule_test:
+      - { alertname: SubletProviderRemoved, eval_time: 1m }
+      - alertname: SubletProviderRemoved
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: 'A provider was removed from the configuration while it had live leases.'
+              runbook: docs/runbook.md#subletproviderremoved
+      - { alertname: SubletProviderRemoved, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_config_last_reload_successful
+        values: 1 0x10 1x30
+    alert_rule_test:
+      - { alertname: SubletConfigRefused, eval_time: 4m }
+      - alertname: SubletConfigRefused
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: 'A broker refuses the configuration on disk, and would not start with it.'
+              runbook: docs/runbook.md#subletconfigrefused
+      - { alertname: SubletConfigRefused, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_audit_failures_total
+        values: 0x3 7x40
+    alert_rule_test:
+      - { alertname: SubletAuditFailing, eval_time: 3m }
+      - alertname: SubletAuditFailing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: 'Audit events cannot be written, and go to the log instead.'
+              runbook: docs/runbook.md#subletauditfailing
+      - { alertname: SubletAuditFailing, eval_time: 25m }

@@ -1,0 +1,147 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { Api, TOKENS } from '../support/api.ts';
+import { readDoc } from '../support/docs.ts';
+import { freePort, mustRun, run, waitFor } from '../support/processes.ts';
+import { have } from '../support/programs.ts';
+import { MONITORING, promtool, startPrometheus } from '../support/prometheus.ts';
+import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { retryUntilStuck, strandOwner, useBareRevocation } from '../support/stuck.ts';
+import { type BrokerProcess, TOKEN_ROLE } from '../support/sublet.ts';
+
+const read = (name: string) => parse(readFileSync(join(MONITORING, name), 'utf8'));
+const ALERTS = read('alerts.yaml').groups[0].rules;
+
+it('every alert has a runbook entry, and a case in which it fires', () => {
+  const cases = read('alerts.test.yaml').tests.flatMap((test) => test.alert_rule_test);
+  for (const { alert, annotations } of ALERTS) {
+    expect(annotations.runbook).toBe(`docs/runbook.md#${alert.toLowerCase()}`);
+    expect(readDoc('docs/runbook.md')).toContain(`\n## ${alert}\n`);
+    expect(cases).toContainEqual(
+      expect.objectContaining({ alertname: alert, exp_alerts: expect.anything() }),
+    );
+  }
+});
+
+describe.skipIf(!haveStack() || !have('prometheus'))('under a real Prometheus', () => {
+  let stack: Stack;
+  let broker: BrokerProcess;
+  let metrics: Api;
+  let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
+
+  beforeAll(async () => {
+    stack = await startStack({ orders: { ttl: '1h' } }, { api: TOKEN_ROLE });
+    metrics = new Api(`http://127.0.0.1:${await freePort()}`);
+    broker = await stack.startBroker(stack.config({ metrics_listen: new URL(metrics.address).host }));
+    prometheus = await startPrometheus(metrics.address);
+    const scraped = 'count_over_time(sublet_provider_login_ttl_seconds[1m]) > 2';
+    await waitFor('a few scrapes', async () => (await prometheus.query(scraped)).length > 0);
+  });
+
+  it('the alerts pass their cases, and the metrics their lint', async () => {
+    expect(await mustRun(promtool(), ['test', 'rules', join(MONITORING, 'alerts.test.yaml')])).toContain(
+      'SUCCESS',
+    );
+    const input = (await metrics.request('GET', '/metrics')).text;
+    expect(await run(promtool(), ['check', 'metrics'], { input })).toMatchObject({
+      code: 0,
+      stdout: '',
+      stderr: '',
+    });
+  });
+
+  it('every query runs on a broker that has done nothing yet, and selects only series that exist', async () => {
+    const panels = read('dashboard.json').panels.flatMap(({ targets }) =>
+      targets.map(({ expr }) => expr.replaceAll('$job', 'sublet').replaceAll('$__rate_interval', '1m')),
+    );
+    for (const query of panels) expect(await prometheus.query(query), query).not.toEqual([]);
+    for (const query of [...panels, ...ALERTS.map(({ expr }) => expr)]) {
+      await prometheus.query(query);
+      const selectors = query.match(/\b(sublet|process)_\w+(\{.*?\})?/g);
+      expect(selectors).not.toBeNull();
+      for (const selector of selectors) expect(await prometheus.query(selector), selector).not.toEqual([]);
+    }
+    await expect
+      .poll(async () => (await prometheus.rules()).map(({ health }) => health))
+      .toEqual(ALERTS.map(() => 'ok'));
+    expect(await prometheus.firing()).toEqual([]);
+  });
+
+  it('metrics have a listener of their own, which offers nothing else but the probes', async () => {
+    expect((await broker.request('GET', '/metrics')).status).toBe(404);
+    expect((await metrics.request('GET', '/readyz')).status).toBe(200);
+    for (const path of ['/v1/runs', '/ui'])
+      expect((await metrics.request('GET', path, { token: TOKENS.ops })).status).toBe(404);
+  });
+
+  it('the series follow what happens, and no label holds an id', async () => {
+    const job = await broker.begin();
+    const lease = await job.open('api');
+    await job.tryOpen('unheard-of');
+    await broker.request('GET', '/v1/runs', { token: 'wrong' });
+    await expect
+      .poll(() => metrics.metric('sublet_renewal_lateness_seconds_count{kind="lease"}'))
+      .toBeGreaterThan(0);
+    await broker.request('DELETE', `/v1/leases/${lease.id}`, { token: TOKENS.ops });
+    await job.end();
+
+    const ones = [
+      'sublet_open_duration_seconds_count{provider="token"}',
+      'sublet_provider_calls_total{provider="token",operation="revoke",result="success"}',
+      'sublet_provider_call_duration_seconds_count{provider="token",operation="open"}',
+      'sublet_denials_total{code="role_not_allowed"}',
+      'sublet_denials_total{code="invalid_token"}',
+      'sublet_leases_lost_total{provider="token",reason="operator"}',
+      'sublet_runs_ended_total{reason="completed"}',
+      'sublet_revocation_lag_seconds_count',
+      'sublet_provider_up{provider="vault"}',
+    ];
+    for (const series of ones) expect(await metrics.metric(series), series).toBe(1);
+    expect(await metrics.metric('sublet_provider_login_ttl_seconds{provider="vault"}')).toBe(3_600);
+    expect(await metrics.metric('sublet_provider_login_remaining_seconds{provider="vault"}')).toBeGreaterThan(
+      3_000,
+    );
+    expect((await metrics.request('GET', '/metrics')).text).not.toMatch(/[0-9a-f]{32}|unheard-of/);
+  });
+
+  it('a revocation that Postgres refuses fires its alert, and mending the cause clears it', async () => {
+    await useBareRevocation(stack, 'orders');
+    const job = await broker.begin();
+    const lease = await job.open('orders');
+    const mend = await strandOwner(stack, lease.data);
+    expect((await job.end()).status).toBe(202);
+    await retryUntilStuck(broker, lease);
+
+    await expect
+      .poll(prometheus.firing)
+      .toMatchObject([{ alertname: 'SubletRevocationStuck', role: 'orders' }]);
+    expect(await stack.postgres.accepts(lease.data)).toBe(true);
+    expect(await metrics.metric('sublet_oldest_pending_revocation_age_seconds')).toBeGreaterThan(0);
+    expect((await broker.operate('leases', 'list', '--state', 'stuck')).stdout).toMatch(/stuck .*2BP01/);
+    expect(await broker.operate('leases', 'retry', lease.id, '--reason', 'too soon')).toMatchObject({
+      code: 1,
+    });
+
+    await mend();
+    const retried = await broker.operate('leases', 'retry', lease.id, '--reason', 'table dropped');
+    expect(retried).toMatchObject({ code: 0, stdout: expect.stringMatching(/State: +revoked/) });
+    await expect.poll(prometheus.firing).toEqual([]);
+    expect(await stack.postgres.accepts(lease.data)).toBe(false);
+    expect(await metrics.metric('sublet_oldest_pending_revocation_age_seconds')).toBe(0);
+    expect((await job.receipt()).state).toBe('ended');
+  });
+
+  it('a sealed Vault shows as down, and a lost Redis takes the cluster-wide gauges away', async () => {
+    await stack.vault.seal();
+    await expect.poll(() => metrics.metric('sublet_provider_up{provider="vault"}')).toBe(0);
+    await stack.vault.unseal();
+    await expect.poll(() => metrics.metric('sublet_provider_up{provider="vault"}')).toBe(1);
+    await stack.valkey.stop();
+    const { text } = await metrics.request('GET', '/metrics');
+    const clusterWide = [...text.matchAll(/^# HELP (\w+) Cluster-wide/gm)].map(([, name]) => name);
+    expect(clusterWide).toHaveLength(5);
+    for (const name of clusterWide) expect(text).not.toMatch(new RegExp(`^${name}[ {]`, 'm'));
+  });
+});
