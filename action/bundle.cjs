@@ -1,8 +1,8 @@
 "use strict";var __create=Object.create;var __defProp=Object.defineProperty;var __getOwnPropDesc=Object.getOwnPropertyDescriptor;var __getOwnPropNames=Object.getOwnPropertyNames;var __getProtoOf=Object.getPrototypeOf,__hasOwnProp=Object.prototype.hasOwnProperty;var __esm=(fn,res,err)=>function(){if(err)throw err[0];try{return fn&&(res=(0,fn[__getOwnPropNames(fn)[0]])(fn=0)),res}catch(e){throw err=[e],e}};var __commonJS=(cb,mod)=>function(){try{return mod||(0,cb[__getOwnPropNames(cb)[0]])((mod={exports:{}}).exports,mod),mod.exports}catch(e){throw mod=0,e}};var __export=(target,all)=>{for(var name in all)__defProp(target,name,{get:all[name],enumerable:!0})},__copyProps=(to,from,except,desc)=>{if(from&&typeof from=="object"||typeof from=="function")for(let key of __getOwnPropNames(
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.1.0"}',providerRelease:`{
-  "version": "0.1.0",
-  "sha256": "15edd707b2d49018309f0c6948f72716840c73f730d3a777dd20d75a58309a65"
+  "version": "0.2.0",
+  "sha256": "fef2d371a7272ba45192484482ca574ab12519e5b70fd2055556d3d881ceaff0"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -17,9 +17,10 @@ rget=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod
 arts=/^(?=.)(?:(\\d+)d)?(?:(\\d+)h)?(?:(\\d+)m)?(?:(\\d+)s)?(?:(\\d+)ms)?$/.exec(text)?.slice(1),seconds=[86400,3600,60,1,.001];return parts?.reduce((sum,count,unit)=>sum+
 Number(count??0)*(seconds[unit]??0),0)}var init_duration=__esm({"src/client/duration.ts"(){"use strict"}});function hasCode(error,...codes){return error instanceof SubletError&&codes.includes(error.co\
 de)}var SubletError,init_errors=__esm({"src/client/errors.ts"(){"use strict";SubletError=class extends Error{name="\\
-SubletError";code;status;reason;requestId;constructor(code,message,details={}){super(message),this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.requestId}}}})\
-;function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw \
-invalidSettings(
+SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.request\
+Id,
+this.holder=details.holder}}}});function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(p\
+ath,"utf8")}catch(error){throw invalidSettings(
 \`Cannot read the \${purpose} \${path} (\${error.code}).\`)}}function parseAddress(text){let url=URL.canParse(text)?new URL(text):void 0;return url&&/^https?:$/.test(url.protocol)&&!url.username&&!url.pass\
 word&&
 !url.search&&!url.hash?url.href.replace(/\\/+$/,""):void 0}function addressOf(text){let address=parseAddress(text);if(address!==void 0)return address;throw invalidSettings(\`The broker's address (SUBLET\
@@ -42,12 +43,12 @@ __toESM(require("node:https"),1);init_errors();MAX_REPLY_BYTES=16*1024*1024;Http
 \\
 s:")?import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(call){let[status,text]=await this.#exchange(call).catch(error=>{throw call.si\
 gnal?.
-throwIfAborted(),this.#networkError(error)}),body=parseObject(text);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,request_id:requestId}=body,message2=code==="\
+throwIfAborted(),this.#networkError(error)}),body=parseObject(text);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,holder,request_id:requestId}=body,message2=c\
+ode===
+"role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;throw new SubletError(code,message2,{status,reason,requestId,holder})}let message=\`\${this.#address} answered \${status}, but not as a Sublet\
 \\
-role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;throw new SubletError(code,message2,{status,reason,requestId})}let message=\`\${this.#address} answered \${status}, but not as a Sublet broker \
-\\
-does. Check the address.\`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange({method:method2,path,token,body,idempotencyKey,timeoutMs,signal}){let heade\
-rs={
+ broker does. Check the address.\`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange({method:method2,path,token,body,idempotencyKey,timeoutMs,signal}){l\
+et headers={
 authorization:\`Bearer \${token}\`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey}};return new Promise((resolve,reject)=>{let request=this.#pro\
 tocol.
 request(this.#address+path,{method:method2,headers,signal,agent:this.#agent}),fail2=code=>{request.destroy(Object.assign(new Error(code),{code}))},timer=setTimeout(()=>fail2(\`no answer within \${timeou\
@@ -122,12 +123,14 @@ wn_to_broker");for(let lease of heartbeat.expiring_leases){let holding2=this.#le
 =
 lease.max_expires_at,isNews&&this.#listeners.onExpiring?.(lease)}}}}});var import_node_crypto3,import_node_events2,CALL_TIMEOUT_MS,MAX_HEARTBEAT_INTERVAL_MS,HEARTBEAT_RETRY_MS,Run,init_run=__esm({"src\
 /client/run.ts"(){"use strict";import_node_crypto3=require("node:crypto"),
-import_node_events2=require("node:events");init_errors();init_holdings();init_retry();CALL_TIMEOUT_MS=15e3,MAX_HEARTBEAT_INTERVAL_MS=1e4,HEARTBEAT_RETRY_MS=250,Run=class{id;deadline;joined;address;#pa\
-rts;#holdings;#intervalMs;#opens=new Set;#closing=new Set;#over=new AbortController;#timer;#inOutage=!1;#ending;constructor(parts){
-this.#parts=parts,this.id=parts.run.id,this.deadline=parts.run.deadline,this.joined=parts.joined,this.address=parts.settings.address,this.#holdings=new Holdings(parts.listeners),this.#intervalMs=Math.\
-
-min(parts.run.heartbeat_timeout_seconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),(0,import_node_events2.setMaxListeners)(0,this.#over.signal),this.#beatAfter(this.#intervalMs)}get token(){return this.#parts.t\
-oken}async open(role,{
+import_node_events2=require("node:events");init_errors();init_holdings();init_retry();CALL_TIMEOUT_MS=15e3,MAX_HEARTBEAT_INTERVAL_MS=1e4,HEARTBEAT_RETRY_MS=250,Run=class{id;deadline;joined;address;hea\
+rtbeatTimeoutSeconds;#parts;#holdings;#intervalMs;#opens=new Set;#closing=new Set;#over=new AbortController;#timer;#confirmedAt;#inOutage=!1;#ending;constructor(parts){
+this.#parts=parts,this.id=parts.run.id,this.deadline=parts.run.deadline,this.joined=parts.joined,this.address=parts.settings.address,this.heartbeatTimeoutSeconds=parts.run.heartbeat_timeout_seconds,th\
+is.#confirmedAt=
+parts.sentAt,this.#holdings=new Holdings(parts.listeners),this.#intervalMs=Math.min(parts.run.heartbeat_timeout_seconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),(0,import_node_events2.setMaxListeners)(0,this.\
+#over.
+signal),this.#beatAfter(this.#intervalMs)}get token(){return this.#parts.token}get confirmedForSeconds(){return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async\
+ open(role,{
 params,signal}={}){this.#over.signal.throwIfAborted();let call={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto3.randomUUID)()},stopRetries=AbortSigna\
 l.
 any([this.#over.signal,...signal?[signal]:[]]),attempt=()=>this.#send({...call,signal:this.joined?void 0:this.#over.signal});signal?.throwIfAborted();let opening=retrying(this.#parts.settings.retryTim\
@@ -154,31 +157,31 @@ this.#parts.settings.retryTimeoutMs,signal,()=>this.#send({method:method2,path,s
 d=>!this.#closing.
 has(id))}#loseAll(reason){for(let id of this.#wanted())this.#holdings.lose(id,reason)}#beatAfter(delayMs){this.#timer=setTimeout(()=>{this.#beat()},delayMs).unref()}async#beat(){let{signal}=this.#over\
 ,
-heldBefore=this.#holdings.held(),call={method:"POST",path:"/v1/runs/self/heartbeat",signal},reply2=await this.#send(call,Math.max(this.#intervalMs/2,1e3)).catch(error=>error);if(!signal.aborted){if(re\
-ply2 instanceof
-SubletError)return this.#heartbeatFailed(reply2);try{this.#inOutage&&this.#parts.listeners.onOutage?.(null),this.#holdings.review(reply2,heldBefore.filter(id=>!this.#closing.has(id)))}finally{this.#in\
-Outage=
-!1;let untilLossMs=this.#holdings.nextLossAt(Date.now())-Date.now()+HEARTBEAT_RETRY_MS;signal.aborted||this.#beatAfter(Math.min(this.#intervalMs,untilLossMs))}}}#heartbeatFailed(error){if(error.code==\
-=
-"run_ended"||error.code==="invalid_token"){let reason=error.reason??"unknown_to_broker";this.#stop(error),this.#loseAll(reason),this.#parts.listeners.onEnded?.(reason);return}this.#beatAfter(Math.max(\
+heldBefore=this.#holdings.held(),sentAt=performance.now(),call={method:"POST",path:"/v1/runs/self/heartbeat",signal},reply2=await this.#send(call,Math.max(this.#intervalMs/2,1e3)).catch(error=>error);\
 
-HEARTBEAT_RETRY_MS,this.#intervalMs/10)*(.5+Math.random()/2)),this.#inOutage||this.#parts.listeners.onOutage?.(error),this.#inOutage=!0}}}});var start_run_exports={};__export(start_run_exports,{beginR\
-un:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});async function connect(options,firstCall){let{signal}=options,settings=resolveSettings(
-options),call={...await firstCall(settings),method:"POST",timeoutMs:CALL_TIMEOUT_MS,signal},http2=new Http(settings);try{let run=await retrying(settings.firstContactMs,signal,()=>http2.send(call));if(\
-typeof run.
-id!="string"||typeof run.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the address.\`);let token="token"in run?run.toke\
-n:
-call.token;return new Run({http:http2,settings,listeners:options,run,token,joined:!("token"in run)})}catch(error){throw http2.close(),error}}function beginRun(options={}){let{roles,labels,heartbeatTim\
-eoutSeconds}=options;
-return connect(options,async settings=>({path:"/v1/runs",token:await identityTokenFor(options,settings),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}}))}function joinRun(runTok\
-en,options={}){
-return connect(options,async()=>({path:"/v1/runs/self/heartbeat",token:checkedToken(runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=\
-options.
-env??process.env,isElsewhere=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere?joinRun(runToken,options):begin\
-Run(
-options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_errors();init_http();init_identity_token();init_retry();init_run();init_settings()}});init_duration();init_settings();v\
-ar Refusal=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function utf8Count(str){let strLength=str.l\
-ength,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
+if(!signal.aborted){if(reply2 instanceof SubletError)return this.#heartbeatFailed(reply2);try{this.#inOutage&&this.#parts.listeners.onOutage?.(null),this.#holdings.review(reply2,heldBefore.filter(id=>\
+!this.#closing.
+has(id)))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let untilLossMs=this.#holdings.nextLossAt(Date.now())-Date.now()+HEARTBEAT_RETRY_MS;signal.aborted||this.#beatAfter(Math.min(this.#interval\
+Ms,
+untilLossMs))}}}#heartbeatFailed(error){if(error.code==="run_ended"||error.code==="invalid_token"){let reason=error.reason??"unknown_to_broker";this.#stop(error),this.#loseAll(reason),this.#parts.list\
+eners.
+onEnded?.(reason);return}this.#beatAfter(Math.max(HEARTBEAT_RETRY_MS,this.#intervalMs/10)*(.5+Math.random()/2)),this.#inOutage||this.#parts.listeners.onOutage?.(error),this.#inOutage=!0}}}});var start\
+_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});async function connect(options,firstCall){let{signal}=options,settings=resolveSettings(
+options),call={...await firstCall(settings),method:"POST",timeoutMs:CALL_TIMEOUT_MS,signal},http2=new Http(settings);try{let sentAt=0,run=await retrying(settings.firstContactMs,signal,()=>(sentAt=perf\
+ormance.
+now(),http2.send(call)));if(typeof run.id!="string"||typeof run.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the addr\
+\\
+ess.\`);let token="token"in run?run.token:call.token;return new Run({http:http2,settings,listeners:options,run,sentAt,token,joined:!("token"in run)})}catch(error){throw http2.close(),error}}function be\
+ginRun(options={}){
+let{roles,labels,heartbeatTimeoutSeconds}=options;return connect(options,async settings=>({path:"/v1/runs",token:await identityTokenFor(options,settings),body:{roles,labels,heartbeat_timeout_seconds:h\
+eartbeatTimeoutSeconds}}))}
+function joinRun(runToken,options={}){return connect(options,async()=>({path:"/v1/runs/self/heartbeat",token:checkedToken(runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_T\
+OKEN:runToken,
+SUBLET_ADDR:runAddress}=options.env??process.env,isElsewhere=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere\
+?
+joinRun(runToken,options):beginRun(options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_errors();init_http();init_identity_token();init_retry();init_run();init_settings()}}\
+);init_duration();init_settings();var Refusal=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function\
+ utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
 byteLength+=2;else{if(value>=55296&&value<=56319&&pos<strLength){let extra=str.charCodeAt(pos);(extra&64512)===56320&&(++pos,value=((value&1023)<<10)+(extra&1023)+65536)}(value&4294901760)===0?byteLen\
 gth+=
 3:byteLength+=4}}return byteLength}function utf8EncodeJs(str,output,outputOffset){let strLength=str.length,offset=outputOffset,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294\
@@ -1083,19 +1086,19 @@ r refused the token",provider:'"token"'},unknown_signing_key:{summary:"The Suble
 :"\\
 role"},quota_exceeded:{summary:"Too many live leases",attribute:"role"},provider_refused:{summary:"The credential was refused at its source",attribute:"role"},provider_unavailable:{summary:"The creden\
 \\
-tial's source is unavailable",attribute:"role"},invalid_params:{summary:"The params were refused",attribute:"params"},run_ended:{summary:"The Sublet run has ended"}};function explainInvalidRequest(mes\
-sage){
-let summary="The Sublet broker refused the request";return message.startsWith("labels")?{summary,provider:'"labels"'}:message.startsWith("heartbeat_timeout")?{summary,provider:'"heartbeat_timeout"'}:{\
-
-summary,attribute:message.startsWith("role")?"role":"params"}}function explainInvalidSettings(message){return{summary:"The Sublet provider is misconfigured",provider:/CA certificate/.test(message)?'"c\
+tial's source is unavailable",attribute:"role"},invalid_params:{summary:"The params were refused",attribute:"params"},lock_held:{summary:"The lock is held by someone else",attribute:"role"},caller_blo\
+cked:{
+summary:"An operator has blocked this caller"},run_ended:{summary:"The Sublet run has ended"}};function explainInvalidRequest(message){let summary="The Sublet broker refused the request";return messag\
+e.
+startsWith("labels")?{summary,provider:'"labels"'}:message.startsWith("heartbeat_timeout")?{summary,provider:'"heartbeat_timeout"'}:{summary,attribute:message.startsWith("role")?"role":"params"}}funct\
+ion explainInvalidSettings(message){
+return{summary:"The Sublet provider is misconfigured",provider:/CA certificate/.test(message)?'"ca_cert_file"':/SUBLET_ADDR/.test(message)?'"address"':/token/i.test(message)?'"token"':void 0}}function\
+ explanationOf({
+code,message}){return code==="invalid_request"||code==="body_too_large"?explainInvalidRequest(message):code==="invalid_settings"?explainInvalidSettings(message):EXPLANATIONS[code]??{summary:"The lease\
 \\
-a_cert_file"':/SUBLET_ADDR/.test(message)?'"address"':/token/i.test(message)?'"token"':void 0}}function explanationOf({code,message}){return code==="invalid_request"||code==="body_too_large"?explainIn\
-validRequest(
-message):code==="invalid_settings"?explainInvalidSettings(message):EXPLANATIONS[code]??{summary:"The lease could not be opened"}}function refusalOf(error,interrupted){if(interrupted.aborted)return new\
- Refusal(
-"Interrupted","Terraform was told to stop before the lease was opened.");if(!(error instanceof SubletError))return error;let{summary,attribute,provider:provider2}=explanationOf(error);return new Refus\
-al(
-summary,error.message+(provider2?\`
+ could not be opened"}}function refusalOf(error,interrupted){if(interrupted.aborted)return new Refusal("Interrupted","Terraform was told to stop before the lease was opened.");if(!(error instanceof Su\
+bletError))
+return error;let{summary,attribute,provider:provider2}=explanationOf(error);return new Refusal(summary,error.message+(provider2?\`
 
 In provider "sublet", see \${provider2}.\`:""),attribute)}var SCHEMA={description:"A credential that is renewed while Terraform needs it and revoked afterwards. It reaches neither plan nor state.",attri\
 butes:{role:{type:"string",use:"required",description:"T\\
@@ -1161,9 +1164,9 @@ owsWriteOnly?
 []:[NEEDS_WRITE_ONLY],plan:request=>plan2(secrets2,request),apply(planned,config){return isUnknown(storedIn(planned))?holding(planned,config.input,isUnknown(planned.revision)?(0,import_node_crypto2.ra\
 ndomUUID)():
 planned.revision):planned}}}var PUBLIC_FIELDS=new Set(["username","user","accessor","policies","scope","serial_number","certificate","issuing_ca","ca_chain","authority_key_id","private_key_type","sign\
-ed_key","arn","expiration"]),
-MIN_DISTINCT_LENGTH=8;function textsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="object"&&value!==null?Object.values(value).flatMap(textsIn):[]}function isPublic(field,\
-data){
+ed_key","arn","expiration","\\
+lock_id","lock_path"]),MIN_DISTINCT_LENGTH=8;function textsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="object"&&value!==null?Object.values(value).flatMap(textsIn):[]}f\
+unction isPublic(field,data){
 return PUBLIC_FIELDS.has(field)||field==="access_key"&&"secret_key"in data}function secretsOf({data}){return Object.entries(data).flatMap(([field,value])=>isPublic(field,data)?[]:textsIn(value).map(te\
 xt=>({
 field,text})))}function base64FormsOf(secret){let bytes=Buffer.from(secret),embedded=[0,1,2].map(before=>Buffer.concat([Buffer.alloc(before),bytes]).toString("base64").slice(Math.ceil(before*4/3),Math\
@@ -1473,27 +1476,27 @@ lines.map(line=>`${plain(line)}
 let widths=[];for(let row of rows)for(let[column,cell2]of row.entries())widths[column]=Math.max(widths[column]??0,cell2.length);return rows.map(row=>row.map((cell2,column)=>cell2.padEnd(widths[column]??
 0)).join("  ").trimEnd())}function describeError(error){return error instanceof Error?EXPLAINED_ERRORS.includes(error.name)?error.message:error.stack??error.message:"unexpected failure"}function shellQuote(text2){
 return/^[\w@%+=:,./-]+$/.test(text2)?text2:`'${text2.replaceAll("'","'\\''")}'`}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_index=__toESM(require_commander(),1),{program,createCommand,createArgument,createOption,CommanderError,InvalidArgumentError,InvalidOptionArgumentError,
-Command,Argument,Option,Help}=import_index.default;init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function parseDurationSeconds(text2){let parts=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/.exec(text2)?.slice(1),seconds=[
-86400,3600,60,1,.001];return parts?.reduce((sum,count,unit)=>sum+Number(count??0)*(seconds[unit]??0),0)}function collect(value,earlier=[]){return[...new Set([...earlier,value])]}function parseDuration(text2){let seconds=parseDurationSeconds(text2);if(seconds!==void 0)return seconds;throw new InvalidArgumentError(
-"It must be a duration such as 30s or 5m.")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events3=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var SubletError=class extends Error{name="SubletError";code;status;reason;requestId;constructor(code,message,details={}){super(message),this.
-code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.requestId}};function hasCode(error,...codes){return error instanceof SubletError&&codes.includes(error.code)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);var MAX_REPLY_BYTES=16*1024*1024;function parseObject(text2){try{let value=JSON.parse(text2);return typeof value=="object"&&value!==null?value:void 0}catch{return}}function isProblem(body){return body!==
+Command,Argument,Option,Help}=import_index.default;init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),
+this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder}};function hasCode(error,...codes){return error instanceof SubletError&&
+codes.includes(error.code)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);var MAX_REPLY_BYTES=16*1024*1024;function parseObject(text2){try{let value=JSON.parse(text2);return typeof value=="object"&&value!==null?value:void 0}catch{return}}function isProblem(body){return body!==
 void 0&&"code"in body&&typeof body.code=="string"&&"detail"in body}var Http=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.startsWith("https:")?
 import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(call){let[status,text2]=await this.#exchange(call).catch(error=>{throw call.signal?.
-throwIfAborted(),this.#networkError(error)}),body=parseObject(text2);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,request_id:requestId}=body,message2=code===
-"role_not_allowed"?`${detail} (request ${requestId})`:detail;throw new SubletError(code,message2,{status,reason,requestId})}let message=`${this.#address} answered ${status}, but not as a Sublet broker\
- does. Check the address.`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange({method,path,token,body,idempotencyKey,timeoutMs,signal}){let headers={authorization:`\
-Bearer ${token}`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey}};return new Promise((resolve4,reject)=>{let request=this.#protocol.request(
-this.#address+path,{method,headers,signal,agent:this.#agent}),fail=code=>{request.destroy(Object.assign(new Error(code),{code}))},timer=setTimeout(()=>fail(`no answer within ${timeoutMs/1e3} s`),timeoutMs);
-request.on("close",()=>clearTimeout(timer)),request.on("error",reject),request.on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail("a \
-reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve4([response.statusCode??0,Buffer.concat(chunks).toString()]))}),request.end(body===void 0?void 0:
-JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(/CERT|SELF_SIGNED|UNABLE_TO|ERR_SSL|EPROTO/.test(code)){let remedy="Check http against https in the address, and na\
-me its CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connection to ${this.#address} (${code}). ${remedy}`)}return new SubletError("unreachable",`Cannot reach the broker at ${this.#address}\
+throwIfAborted(),this.#networkError(error)}),body=parseObject(text2);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,holder,request_id:requestId}=body,message2=code===
+"role_not_allowed"?`${detail} (request ${requestId})`:detail;throw new SubletError(code,message2,{status,reason,requestId,holder})}let message=`${this.#address} answered ${status}, but not as a Sublet\
+ broker does. Check the address.`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange({method,path,token,body,idempotencyKey,timeoutMs,signal}){let headers={
+authorization:`Bearer ${token}`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey}};return new Promise((resolve4,reject)=>{let request=this.#protocol.
+request(this.#address+path,{method,headers,signal,agent:this.#agent}),fail=code=>{request.destroy(Object.assign(new Error(code),{code}))},timer=setTimeout(()=>fail(`no answer within ${timeoutMs/1e3} s`),
+timeoutMs);request.on("close",()=>clearTimeout(timer)),request.on("error",reject),request.on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?
+fail("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve4([response.statusCode??0,Buffer.concat(chunks).toString()]))}),request.end(body===void 0?
+void 0:JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(/CERT|SELF_SIGNED|UNABLE_TO|ERR_SSL|EPROTO/.test(code)){let remedy="Check http against https in the address,\
+ and name its CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connection to ${this.#address} (${code}). ${remedy}`)}return new SubletError("unreachable",`Cannot reach the broker at ${this.#address}\
  (${code}). Check SUBLET_ADDR.`)}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,SLOW_OPEN_PATIENCE_MS=3*6e4;function mayPass(error){return error instanceof SubletError?error.code==="unexpected_reply"?[429,502,503,504].includes(error.status??
 0):error.status===503||["unreachable","open_in_progress","unknown_signing_key","rate_limited"].includes(error.code):!1}async function retrying(timeoutMs,signal,call){let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=
 Math.min(delayMs*2,MAX_DELAY_MS)){try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,SLOW_OPEN_PATIENCE_MS):timeoutMs;if(!mayPass(error)||performance.
 now()-startedAt>=limitMs)throw error}await(0,import_promises.setTimeout)(delayMs*(.5+Math.random()/2),void 0,{signal}).catch(()=>signal?.throwIfAborted())}}function unlessAborted(work,signal){return signal?
 new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.removeEventListener(
-"abort",onAbort))}):work}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs");function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
+"abort",onAbort))}):work}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function parseDurationSeconds(text2){let parts=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/.exec(text2)?.slice(1),seconds=[
+86400,3600,60,1,.001];return parts?.reduce((sum,count,unit)=>sum+Number(count??0)*(seconds[unit]??0),0)}function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
 `Cannot read the ${purpose} ${path} (${error.code}).`)}}var ADDRESS_FORM="a URL such as https://sublet.example.com:8420";function parseAddress(text2){let url=URL.canParse(text2)?new URL(text2):void 0;
 return url&&/^https?:$/.test(url.protocol)&&!url.username&&!url.password&&!url.search&&!url.hash?url.href.replace(/\/+$/,""):void 0}function addressOf(text2){let address=parseAddress(text2);if(address!==
 void 0)return address;throw invalidSettings(`The broker's address (SUBLET_ADDR) must be ${ADDRESS_FORM}.`)}function caOf(path){let pem=readSettingsFile(path,"CA certificate file");if(pem.includes("---\
@@ -1522,9 +1525,10 @@ set(id,{role,maxExpiresAt,settled:!1})}has(id){return this.#leases.has(id)}held(
 values()].map(({settled,maxExpiresAt})=>settled?NaN:Date.parse(maxExpiresAt??""));return Math.min(...times.filter(time=>time>now))}settle({id,lost,reason}){let holding=this.#leases.get(id);lost?this.lose(
 id,reason??"expired"):holding&&(holding.settled=!0)}lose(id,reason){let holding=this.#leases.get(id);!holding||holding.settled||(holding.settled=!0,this.#listeners.onLost?.({id,role:holding.role,reason}))}review(heartbeat,expected){
 for(let{id,reason}of heartbeat.lost_leases)this.lose(id,reason);for(let id of expected)heartbeat.active_leases.includes(id)||this.lose(id,"unknown_to_broker");for(let lease of heartbeat.expiring_leases){
-let holding=this.#leases.get(lease.id);if(!holding||holding.settled)continue;let isNews=holding.maxExpiresAt===null;holding.maxExpiresAt=lease.max_expires_at,isNews&&this.#listeners.onExpiring?.(lease)}}};var CALL_TIMEOUT_MS=15e3,MAX_HEARTBEAT_INTERVAL_MS=1e4,HEARTBEAT_RETRY_MS=250,Run=class{id;deadline;joined;address;#parts;#holdings;#intervalMs;#opens=new Set;#closing=new Set;#over=new AbortController;#timer;#inOutage=!1;#ending;constructor(parts){
-this.#parts=parts,this.id=parts.run.id,this.deadline=parts.run.deadline,this.joined=parts.joined,this.address=parts.settings.address,this.#holdings=new Holdings(parts.listeners),this.#intervalMs=Math.
-min(parts.run.heartbeat_timeout_seconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),(0,import_node_events.setMaxListeners)(0,this.#over.signal),this.#beatAfter(this.#intervalMs)}get token(){return this.#parts.token}async open(role,{
+let holding=this.#leases.get(lease.id);if(!holding||holding.settled)continue;let isNews=holding.maxExpiresAt===null;holding.maxExpiresAt=lease.max_expires_at,isNews&&this.#listeners.onExpiring?.(lease)}}};var CALL_TIMEOUT_MS=15e3,MAX_HEARTBEAT_INTERVAL_MS=1e4,HEARTBEAT_RETRY_MS=250,Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#parts;#holdings;#intervalMs;#opens=new Set;#closing=new Set;#over=new AbortController;#timer;#confirmedAt;#inOutage=!1;#ending;constructor(parts){
+this.#parts=parts,this.id=parts.run.id,this.deadline=parts.run.deadline,this.joined=parts.joined,this.address=parts.settings.address,this.heartbeatTimeoutSeconds=parts.run.heartbeat_timeout_seconds,this.#confirmedAt=
+parts.sentAt,this.#holdings=new Holdings(parts.listeners),this.#intervalMs=Math.min(parts.run.heartbeat_timeout_seconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),(0,import_node_events.setMaxListeners)(0,this.#over.
+signal),this.#beatAfter(this.#intervalMs)}get token(){return this.#parts.token}get confirmedForSeconds(){return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async open(role,{
 params,signal}={}){this.#over.signal.throwIfAborted();let call={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)()},stopRetries=AbortSignal.
 any([this.#over.signal,...signal?[signal]:[]]),attempt=()=>this.#send({...call,signal:this.joined?void 0:this.#over.signal});signal?.throwIfAborted();let opening=retrying(this.#parts.settings.retryTimeoutMs,
 stopRetries,attempt).then(async lease=>(this.#holdings.add(lease),signal?.aborted&&!this.#over.signal.aborted&&await this.close(lease.id),lease)),settled=opening.catch(()=>{}).finally(()=>this.#opens.
@@ -1538,18 +1542,29 @@ filter(({id})=>this.#holdings.has(id))}}let receipt=await this.#call("DELETE","/
 leases)this.#holdings.settle(lease);return receipt}#send(call,timeoutMs=CALL_TIMEOUT_MS){return this.#parts.http.send({...call,token:this.#parts.token,timeoutMs})}#call(method,path,{signal},body){return retrying(
 this.#parts.settings.retryTimeoutMs,signal,()=>this.#send({method,path,signal,body}))}#stop(why){clearTimeout(this.#timer),this.#over.abort(why)}#wanted(){return this.#holdings.held().filter(id=>!this.#closing.
 has(id))}#loseAll(reason){for(let id of this.#wanted())this.#holdings.lose(id,reason)}#beatAfter(delayMs){this.#timer=setTimeout(()=>{this.#beat()},delayMs).unref()}async#beat(){let{signal}=this.#over,
-heldBefore=this.#holdings.held(),call={method:"POST",path:"/v1/runs/self/heartbeat",signal},reply=await this.#send(call,Math.max(this.#intervalMs/2,1e3)).catch(error=>error);if(!signal.aborted){if(reply instanceof
-SubletError)return this.#heartbeatFailed(reply);try{this.#inOutage&&this.#parts.listeners.onOutage?.(null),this.#holdings.review(reply,heldBefore.filter(id=>!this.#closing.has(id)))}finally{this.#inOutage=
-!1;let untilLossMs=this.#holdings.nextLossAt(Date.now())-Date.now()+HEARTBEAT_RETRY_MS;signal.aborted||this.#beatAfter(Math.min(this.#intervalMs,untilLossMs))}}}#heartbeatFailed(error){if(error.code===
-"run_ended"||error.code==="invalid_token"){let reason=error.reason??"unknown_to_broker";this.#stop(error),this.#loseAll(reason),this.#parts.listeners.onEnded?.(reason);return}this.#beatAfter(Math.max(
-HEARTBEAT_RETRY_MS,this.#intervalMs/10)*(.5+Math.random()/2)),this.#inOutage||this.#parts.listeners.onOutage?.(error),this.#inOutage=!0}};async function callOnce(settings,call){let http2=new Http(settings);try{return await retrying(settings.firstContactMs,call.signal,()=>http2.send({...call,timeoutMs:CALL_TIMEOUT_MS}))}finally{http2.close()}}async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?checkedToken(runToken,
+heldBefore=this.#holdings.held(),sentAt=performance.now(),call={method:"POST",path:"/v1/runs/self/heartbeat",signal},reply=await this.#send(call,Math.max(this.#intervalMs/2,1e3)).catch(error=>error);if(!signal.
+aborted){if(reply instanceof SubletError)return this.#heartbeatFailed(reply);try{this.#inOutage&&this.#parts.listeners.onOutage?.(null),this.#holdings.review(reply,heldBefore.filter(id=>!this.#closing.
+has(id)))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let untilLossMs=this.#holdings.nextLossAt(Date.now())-Date.now()+HEARTBEAT_RETRY_MS;signal.aborted||this.#beatAfter(Math.min(this.#intervalMs,
+untilLossMs))}}}#heartbeatFailed(error){if(error.code==="run_ended"||error.code==="invalid_token"){let reason=error.reason??"unknown_to_broker";this.#stop(error),this.#loseAll(reason),this.#parts.listeners.
+onEnded?.(reason);return}this.#beatAfter(Math.max(HEARTBEAT_RETRY_MS,this.#intervalMs/10)*(.5+Math.random()/2)),this.#inOutage||this.#parts.listeners.onOutage?.(error),this.#inOutage=!0}};async function callOnce(settings,call){let http2=new Http(settings);try{return await retrying(settings.firstContactMs,call.signal,()=>http2.send({...call,timeoutMs:CALL_TIMEOUT_MS}))}finally{http2.close()}}var REPLACE_AHEAD_MS=16*6e4,REPLACE_AT_PART_LEFT=.7,MAX_ROUNDS=4;function credentialsOf({role,data,expires_at}){let[AccessKeyId,SecretAccessKey]=[data.access_key,data.secret_key],token=data.session_token??
+data.security_token;if(typeof AccessKeyId!="string"||typeof SecretAccessKey!="string")throw invalidSettings(`The role ${role} gives no AWS keys: its secret lacks access_key or secret_key.`);return{Version:1,
+AccessKeyId,SecretAccessKey,SessionToken:typeof token=="string"&&token!==""?token:void 0,Expiration:expires_at??void 0}}function isStale({revocable,expires_at,created_at},now){if(revocable||expires_at===
+null)return!1;let lifeMs=Date.parse(expires_at)-Date.parse(created_at);return Date.parse(expires_at)-now<Math.min(REPLACE_AHEAD_MS,lifeMs*REPLACE_AT_PART_LEFT)}async function awsCredentials(role){let runToken=process.
+env.SUBLET_RUN_TOKEN;if(!runToken)throw invalidSettings(`This works only inside a run. Start the job with: sublet exec --allow-role ${role} -- COMMAND`);let settings=resolveSettings({}),token=checkedToken(
+runToken,"SUBLET_RUN_TOKEN"),call=request=>callOnce({...settings,firstContactMs:settings.retryTimeoutMs},{...request,token}),hasReplaced=!1;for(let round=0;round<MAX_ROUNDS;round++){let{leases}=await call(
+{method:"GET",path:"/v1/runs/self"}),spent=leases.filter(lease2=>lease2.role===role&&lease2.opened_at!==null&&lease2.state!=="active"),idempotencyKey=`aws-credentials/${role}/${spent.length}`,lease=await call(
+{method:"POST",path:"/v1/runs/self/leases",body:{role},idempotencyKey}).catch(error=>hasCode(error,"lease_closed")?void 0:Promise.reject(error));if(!lease)continue;let credentials=credentialsOf(lease);
+if(hasReplaced||!isStale(lease,Date.now()))return credentials;await call({method:"DELETE",path:`/v1/leases/${lease.id}`}),hasReplaced=!0}throw new SubletError("lease_closed",`The leases of ${role} kee\
+p being closed. Try again.`)}function addAwsCredentialsCommand(program2){program2.command("aws-credentials").description("Inside a run, print a role's AWS keys as a credential_process does").requiredOption("--role <name>","a role\
+ that gives AWS keys").action(async({role})=>printJson(await awsCredentials(role)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function collect(value,earlier=[]){return[...new Set([...earlier,value])]}function parseDuration(text2){let seconds=parseDurationSeconds(text2);if(seconds!==void 0)return seconds;throw new InvalidArgumentError(
+"It must be a duration such as 30s or 5m.")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events3=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?checkedToken(runToken,
 "SUBLET_RUN_TOKEN"):await identityTokenFor(options,settings);return(await callOnce(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function connect(options,firstCall){let{signal}=options,settings=resolveSettings(options),call={...await firstCall(settings),method:"POST",timeoutMs:CALL_TIMEOUT_MS,signal},http2=new Http(settings);
-try{let run=await retrying(settings.firstContactMs,signal,()=>http2.send(call));if(typeof run.id!="string"||typeof run.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.
-address} is not a Sublet broker. Check the address.`);let token="token"in run?run.token:call.token;return new Run({http:http2,settings,listeners:options,run,token,joined:!("token"in run)})}catch(error){
-throw http2.close(),error}}function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options;return connect(options,async settings=>({path:"/v1/runs",token:await identityTokenFor(options,
-settings),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}}))}function joinRun(runToken,options={}){return connect(options,async()=>({path:"/v1/runs/self/heartbeat",token:checkedToken(
-runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isElsewhere=options.address&&runAddress&&parseAddress(options.
-address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function withoutIdentity(env,keepsCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepsCiIdentity?[]:CI_IDENTITY_VARIABLES],isCopy=value=>!keepsCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
+try{let sentAt=0,run=await retrying(settings.firstContactMs,signal,()=>(sentAt=performance.now(),http2.send(call)));if(typeof run.id!="string"||typeof run.heartbeat_timeout_seconds!="number")throw new SubletError(
+"unexpected_reply",`${settings.address} is not a Sublet broker. Check the address.`);let token="token"in run?run.token:call.token;return new Run({http:http2,settings,listeners:options,run,sentAt,token,
+joined:!("token"in run)})}catch(error){throw http2.close(),error}}function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options;return connect(options,async settings=>({path:"/v1/run\
+s",token:await identityTokenFor(options,settings),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}}))}function joinRun(runToken,options={}){return connect(options,async()=>({path:"\
+/v1/runs/self/heartbeat",token:checkedToken(runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isElsewhere=options.
+address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function withoutIdentity(env,keepsCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepsCiIdentity?[]:CI_IDENTITY_VARIABLES],isCopy=value=>!keepsCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
 fromEntries(Object.entries(env).filter(([name,value])=>!withheld.includes(name)&&!isCopy(value)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process3=require("node:child_process"),import_node_events2=require("node:events"),import_node_os=require("node:os"),import_promises2=require("node:timers/promises");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process=require("node:child_process");function processTable(){try{return[...(0,import_node_child_process.execFileSync)(
 "ps",["-A","-o","pid=,ppid=,stat="],{encoding:"utf8",stdio:["ignore","pipe","ignore"]}).matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]/gm)].map(([,pid,parent])=>[Number(pid),Number(parent)])}catch{return[]}}function familyOf(pids){
 let table=processTable(),family=new Set(table.map(([pid])=>pid).filter(pid=>pids.includes(pid)));for(let member of family)for(let[pid,parent]of table)parent===member&&family.add(pid);return[...family]}
@@ -1558,24 +1573,32 @@ let witness=(0,import_node_child_process2.spawn)("/bin/sh",["-c","ulimit -c 0; e
 on("error",()=>{}),witness}async groupGot(signal){let witness=this.#process;return witness.pid!==void 0&&witness.exitCode===null&&witness.signalCode===null&&await new Promise(resolve4=>{let answered=()=>{
 witness.off("exit",answered).stdout?.off("data",answered),resolve4()};witness.on("exit",answered).stdout?.on("data",answered),witness.stdin?.write("?")}),witness.signalCode===null?!1:(this.#process=_GroupWitness.#start(),
 witness.signalCode===signal)}dismiss(){this.#process.kill("SIGKILL")}};var STOP_GRACE_MS=1e4,FORWARDED_SIGNALS=["SIGINT","SIGTERM","SIGHUP","SIGQUIT","SIGUSR1","SIGUSR2"];function exitCodeOfSignal(signal){return 128+import_node_os.constants.signals[signal]}function failedToStart(file,error){
-return say(`Cannot run ${file}: ${{ENOENT:"command not found",EACCES:"permission denied",E2BIG:"the environment is too large"}[error.code??""]??error.code}.`),error.code==="ENOENT"?127:126}async function stopFamily(child,exited){
-let family=familyOf([child.pid??NaN]),timeIsUp=AbortSignal.timeout(STOP_GRACE_MS);for(child.kill("SIGTERM"),await Promise.race([exited.catch(()=>{}),(0,import_node_events2.once)(timeIsUp,"abort")]),timeIsUp.
+return say(`Cannot run ${file}: ${{ENOENT:"command not found",EACCES:"permission denied",E2BIG:"the environment is too large"}[error.code??""]??error.code}.`),error.code==="ENOENT"?127:126}async function stopFamily(child,exited,graceMs){
+let family=familyOf([child.pid??NaN]),timeIsUp=AbortSignal.timeout(graceMs);for(child.kill("SIGTERM"),await Promise.race([exited.catch(()=>{}),(0,import_node_events2.once)(timeIsUp,"abort")]),timeIsUp.
 aborted||signalAll(family=familyOf(family),"SIGTERM");!timeIsUp.aborted&&(family=familyOf(family)).length>0;)await(0,import_promises2.setTimeout)(100);signalAll(familyOf(family),"SIGKILL"),child.kill(
 "SIGKILL")}function startChild([file,...args2],env,output){let witness=new GroupWitness,child,forwarding=Promise.resolve(),stopping,exited=new Promise((resolve4,reject)=>{try{child=(0,import_node_child_process3.spawn)(
 file,args2,{stdio:["inherit",...output.stdio],env})}finally{output.started(child?.stdout,child?.stderr)}child.on("exit",(code,signal)=>resolve4(signal?exitCodeOfSignal(signal):code??1)),child.on("erro\
-r",error=>child?.pid===void 0&&reject(error))});return{exited:exited.catch(error=>failedToStart(file,error)).finally(()=>Promise.all([stopping,forwarding.then(()=>witness.dismiss())])),stop(){child&&(stopping??=
-stopFamily(child,exited))},forward(signal){forwarding=forwarding.then(async()=>{await witness.groupGot(signal)||child?.kill(signal)})}}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var PUBLIC_FIELDS=new Set(["username","user","accessor","policies","scope","serial_number","certificate","issuing_ca","ca_chain","authority_\
-key_id","private_key_type","signed_key","arn","expiration"]),MIN_DISTINCT_LENGTH=8;function textsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="object"&&value!==null?Object.
-values(value).flatMap(textsIn):[]}function isPublic(field,data){return PUBLIC_FIELDS.has(field)||field==="access_key"&&"secret_key"in data}function secretsOf({data}){return Object.entries(data).flatMap(
-([field,value])=>isPublic(field,data)?[]:textsIn(value).map(text2=>({field,text:text2})))}function base64FormsOf(secret){let bytes=Buffer.from(secret),embedded=[0,1,2].map(before=>Buffer.concat([Buffer.
-alloc(before),bytes]).toString("base64").slice(Math.ceil(before*4/3),Math.floor((before+bytes.length)*4/3))),wrapped=[/.{8,64}/g,/.{8,76}/g].flatMap(line=>embedded[0]?.match(line)??[]);return[bytes.toString(
-"base64"),...embedded,...wrapped]}function formsOf(secret){if(secret.length<MIN_DISTINCT_LENGTH)return[secret];let inJson=JSON.stringify(secret).slice(1,-1),inGoJson=inJson.replace(/[&<>]/g,character=>`\
-\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set([secret,inJson,inGoJson,inQuery,
-inPath,...base64FormsOf(secret)])]}function linesOf(secret){return secret.split(/[\r\n]/).map(line=>line.trim()).filter(line=>line.length>=MIN_DISTINCT_LENGTH&&!/^-----(BEGIN|END) [A-Z0-9 ]+-----$/.test(
-line))}function mergeLeases(leases){let merged={env:new Map,files:new Map},setBy=new Map;for(let lease of leases)for(let kind of["env","files"])for(let[variable,value]of Object.entries(lease[kind])){if(!/^[A-Za-z_]\w*$/.
+r",error=>child?.pid===void 0&&reject(error))});return{pid:child?.pid,exited:exited.catch(error=>failedToStart(file,error)).finally(()=>Promise.all([stopping,forwarding.then(()=>witness.dismiss())])),
+stop(graceMs=STOP_GRACE_MS){child&&(stopping??=stopFamily(child,exited,graceMs))},forward(signal){forwarding=forwarding.then(async()=>{await witness.groupGot(signal)||child?.kill(signal)})}}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process4=require("node:child_process"),ASK_AT_PART_LEFT=1/3,KILL_AT_PART_LEFT=1/10,MAX_WATCHDOG_GRACE_SECONDS=10,WATCHDOG=`\
+read -r _ && exit
+family() { echo "$1"; for child in $(ps -A -o pid= -o ppid= | awk -v of="$1" '$2 == of { print $1 }'); do family "$child"; done; }
+all=$(family "$0"); kill -TERM $all; sleep "$1"; kill -KILL $all`;function msUntil(run,partLeft){return Math.max((run.confirmedForSeconds-run.heartbeatTimeoutSeconds*partLeft)*1e3,0)}function graceMsOf(run){
+return Math.floor(msUntil(run,KILL_AT_PART_LEFT))}function isConfirmed(run){return msUntil(run,ASK_AT_PART_LEFT)>0}function raiseFence(run,pid,onUnconfirmed){let timer,watch=()=>{timer=setTimeout(()=>isConfirmed(
+run)?watch():onUnconfirmed(),msUntil(run,ASK_AT_PART_LEFT))};watch();let graceSeconds=Math.min(Math.floor(run.heartbeatTimeoutSeconds/4),MAX_WATCHDOG_GRACE_SECONDS),watchdog=pid===void 0?void 0:(0,import_node_child_process4.spawn)(
+"/bin/sh",["-c",WATCHDOG,`${pid}`,`${graceSeconds}`],{detached:!0,stdio:["pipe","ignore","ignore"],env:{PATH:process.env.PATH}}).on("error",()=>{});return()=>{clearTimeout(timer),watchdog?.stdin.on("e\
+rror",()=>{}).end(`
+`)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var PUBLIC_FIELDS=new Set(["username","user","accessor","policies","scope","serial_number","certificate","issuing_ca","ca_chain","authority_\
+key_id","private_key_type","signed_key","arn","expiration","lock_id","lock_path"]),MIN_DISTINCT_LENGTH=8;function textsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="obje\
+ct"&&value!==null?Object.values(value).flatMap(textsIn):[]}function isPublic(field,data){return PUBLIC_FIELDS.has(field)||field==="access_key"&&"secret_key"in data}function secretsOf({data}){return Object.
+entries(data).flatMap(([field,value])=>isPublic(field,data)?[]:textsIn(value).map(text2=>({field,text:text2})))}function base64FormsOf(secret){let bytes=Buffer.from(secret),embedded=[0,1,2].map(before=>Buffer.
+concat([Buffer.alloc(before),bytes]).toString("base64").slice(Math.ceil(before*4/3),Math.floor((before+bytes.length)*4/3))),wrapped=[/.{8,64}/g,/.{8,76}/g].flatMap(line=>embedded[0]?.match(line)??[]);
+return[bytes.toString("base64"),...embedded,...wrapped]}function formsOf(secret){if(secret.length<MIN_DISTINCT_LENGTH)return[secret];let inJson=JSON.stringify(secret).slice(1,-1),inGoJson=inJson.replace(
+/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set([secret,
+inJson,inGoJson,inQuery,inPath,...base64FormsOf(secret)])]}function linesOf(secret){return secret.split(/[\r\n]/).map(line=>line.trim()).filter(line=>line.length>=MIN_DISTINCT_LENGTH&&!/^-----(BEGIN|END) [A-Z0-9 ]+-----$/.
+test(line))}function mergeLeases(leases){let merged={env:new Map,files:new Map},setBy=new Map;for(let lease of leases)for(let kind of["env","files"])for(let[variable,value]of Object.entries(lease[kind])){if(!/^[A-Za-z_]\w*$/.
 test(variable))throw new UsageError(`The broker sent a malformed variable name for ${lease.role}.`);let rival=setBy.get(variable);if(rival!==void 0&&merged[kind].get(variable)!==value)throw new UsageError(
 `The roles ${rival} and ${lease.role} both set ${variable}. Lease them in separate commands.`);setBy.set(variable,lease.role),merged[kind].set(variable,value)}return{env:Object.fromEntries(merged.env),
-files:Object.fromEntries(merged.files)}}function textsToMask(leases){return[...new Set(leases.flatMap(secretsOf).flatMap(({text:text2})=>[...formsOf(text2),text2.trim(),...linesOf(text2)]))]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process4=require("node:child_process"),import_node_fs2=require("node:fs"),import_node_net=require("node:net"),import_node_os2=require("node:os"),
+files:Object.fromEntries(merged.files)}}function textsToMask(leases){return[...new Set(leases.flatMap(secretsOf).flatMap(({text:text2})=>[...formsOf(text2),text2.trim(),...linesOf(text2)]))]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process5=require("node:child_process"),import_node_fs2=require("node:fs"),import_node_net=require("node:net"),import_node_os2=require("node:os"),
 import_node_path=require("node:path"),import_node_tty=require("node:tty");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function slotOf(window){return Math.imul(window,2654435761)>>>16}var INLINE_BYTES=32;function agree(data,at,secret,length){for(let offset=Math.min(length,INLINE_BYTES)-1;offset>=4;offset--)if(data[at+
 offset]!==secret[offset])return!1;return length<=INLINE_BYTES||data.compare(secret,0,length,at,at+length)===0}var Masker=class{#secretsByStart=new Map;#mayStart=new Uint8Array(65536);#shortStarts=new Set;#held=Buffer.
 alloc(0);#heldCovered=0;#endsInMask=!1;constructor(secrets){for(let text2 of new Set(secrets)){let secret=Buffer.from(text2);if(secret.length<4)continue;let start=secret.readInt32BE(0);this.#secretsByStart.
@@ -1587,7 +1610,7 @@ secret.length)longest=Math.max(longest,compared);else if(!isLast)return-1}}retur
 done&&output.copyWithin(written,done,end),written+=end-done,done=end,this.#endsInMask=!1)},at=this.#nextCandidate(data,0);for(;at<data.length;at=this.#nextCandidate(data,at+1)){let length=this.#matchAt(
 data,at,isLast);if(length<0)break;if(length!==0){passUpTo(at);for(let count=this.#endsInMask?0:3;count>0;count--)output[written++]=42;done=Math.max(done,at+length),this.#endsInMask=!0}}return passUpTo(
 at),this.#held=Buffer.from(data.subarray(at)),this.#heldCovered=done-at,output.subarray(0,written)}};var LINGER_MS=500;function realPipe(){let folder;try{folder=(0,import_node_fs2.mkdtempSync)((0,import_node_path.join)((0,import_node_os2.tmpdir)(),"sublet-"));let path=(0,import_node_path.join)(folder,
-"pipe");return(0,import_node_child_process4.execFileSync)("mkfifo",[path],{stdio:"ignore"}),{read:(0,import_node_fs2.openSync)(path,import_node_fs2.constants.O_RDONLY|import_node_fs2.constants.O_NONBLOCK),
+"pipe");return(0,import_node_child_process5.execFileSync)("mkfifo",[path],{stdio:"ignore"}),{read:(0,import_node_fs2.openSync)(path,import_node_fs2.constants.O_RDONLY|import_node_fs2.constants.O_NONBLOCK),
 write:(0,import_node_fs2.openSync)(path,import_node_fs2.constants.O_WRONLY)}}catch{return}finally{folder&&(0,import_node_fs2.rmSync)(folder,{recursive:!0})}}function goToTheSamePlace(){let[out,err]=[(0,import_node_fs2.fstatSync)(
 1),(0,import_node_fs2.fstatSync)(2)];return out.ino!==0&&out.ino===err.ino&&out.dev===err.dev}var MaskedOutput=class{stdio;#secrets;#relays=[];#commandExited=!1;constructor(secrets){this.#secrets=secrets;
 let stdout=this.#plan(process.stdout,1);this.stdio=[stdout,typeof stdout=="number"&&goToTheSamePlace()?stdout:this.#plan(process.stderr,2)]}started(stdout,stderr){for(let descriptor of new Set(this.stdio))
@@ -1596,33 +1619,41 @@ source}of this.#relays)source.resume();let timer=setTimeout(()=>setImmediate(()=
 clearTimeout(timer)}#plan(target,descriptor){if(this.#secrets.length===0||(0,import_node_tty.isatty)(descriptor))return"inherit";let pipe=realPipe();return pipe?(this.#relay(new import_node_net.Socket(
 {fd:pipe.read,readable:!0,writable:!1}),target),pipe.write):"pipe"}#relay(source,target){let masker=new Masker(this.#secrets);source.on("data",chunk=>{!target.write(masker.push(chunk))&&!this.#commandExited&&
 source.pause()}),source.on("error",()=>{}),target.on("drain",()=>source.resume()),target.on("error",()=>source.destroy());let closed=new Promise(resolve4=>source.once("close",()=>target.write(masker.end(),
-()=>resolve4())));this.#relays.push({source,closed})}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var REPORTING_LISTENERS={onLost:({role,reason})=>say(`The lease of ${role} is lost (${reason}).`),onExpiring:({role,max_expires_at})=>say(`The lease of ${role} cannot be renewed past ${max_expires_at}\
+()=>resolve4())));this.#relays.push({source,closed})}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises3=require("node:timers/promises");var FIRST_POLL_MS=500,MAX_POLL_MS=5e3;async function openWhenFree(run,role,giveUpAt,signal){let lastSaid;for(let pollMs=FIRST_POLL_MS;;pollMs=Math.min(pollMs*1.5,MAX_POLL_MS)){try{return await run.open(
+role,{signal})}catch(error){if(!hasCode(error,"lock_held")||performance.now()>=giveUpAt)throw error;error.message!==lastSaid&&say(`Waiting. ${lastSaid=error.message}`)}await(0,import_promises3.setTimeout)(
+Math.min(pollMs*(.75+Math.random()/2),giveUpAt-performance.now()),void 0,{signal})}}async function openRoles(run,roles,waitSeconds,signal){if(waitSeconds===void 0)return Promise.all(roles.map(role=>run.
+open(role,{signal})));let giveUpAt=performance.now()+waitSeconds*1e3,leases=[];for(let role of roles.toSorted())leases.push(await openWhenFree(run,role,giveUpAt,signal));return leases}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var REPORTING_LISTENERS={onLost:({role,reason})=>say(`The lease of ${role} is lost (${reason}).`),onExpiring:({role,max_expires_at})=>say(`The lease of ${role} cannot be renewed past ${max_expires_at}\
 .`),onEnded:reason=>say(`The run has ended (${reason}).`),onOutage:error=>say(error?`Heartbeats are failing, and go on. ${error.message}`:"Heartbeats work again.")};function fateOf({state:state2,role,
 expires_at,last_error,opened_at}){if(opened_at===null)return;if(state2==="revoked")return["Revoked",role];if(state2==="released")return["Cannot be revoked",`${role} (${expires_at?`expires at ${expires_at}`:
 "does not expire"})`];let item=last_error?`${role} (${last_error})`:role;return[state2==="abandoned"?"Abandoned by an operator":"Not revoked yet, and the broker keeps trying",item]}function summaryOf({
 leases}){let groups=new Map;for(let[heading,item]of leases.map(fateOf).filter(fate=>fate!==void 0)){let items=groups.get(heading)??new Map;groups.set(heading,items.set(item,(items.get(item)??0)+1))}let list=items=>[
-...items].map(([item,count])=>count>1?`${item} x${count}`:item).join(", ");return[...groups].map(([heading,items])=>`${heading}: ${list(items)}.`).join(" ")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process5=require("node:child_process"),import_node_fs3=require("node:fs"),import_node_os3=require("node:os"),import_node_path2=require("node:path");function writeSecretFiles(folder,files){return Object.fromEntries(Object.entries(files).map(([variable,content])=>{let path=(0,import_node_path2.join)(folder,variable);return(0,import_node_fs3.writeFileSync)(
+...items].map(([item,count])=>count>1?`${item} x${count}`:item).join(", ");return[...groups].map(([heading,items])=>`${heading}: ${list(items)}.`).join(" ")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_fs3=require("node:fs"),import_node_os3=require("node:os"),import_node_path2=require("node:path");function writeSecretFiles(folder,files){return Object.fromEntries(Object.entries(files).map(([variable,content])=>{let path=(0,import_node_path2.join)(folder,variable);return(0,import_node_fs3.writeFileSync)(
 path,content,{mode:384,flag:"wx"}),[variable,path]}))}var SecretFiles=class{#remove;write(files){if(Object.keys(files).length===0)return{};let parent=(0,import_node_path2.resolve)(process.env.XDG_RUNTIME_DIR||
-(0,import_node_os3.tmpdir)());try{let folder=(0,import_node_fs3.mkdtempSync)((0,import_node_path2.join)(parent,"sublet-")),janitor=(0,import_node_child_process5.spawn)("/bin/sh",["-c",'read -r _; exec\
+(0,import_node_os3.tmpdir)());try{let folder=(0,import_node_fs3.mkdtempSync)((0,import_node_path2.join)(parent,"sublet-")),janitor=(0,import_node_child_process6.spawn)("/bin/sh",["-c",'read -r _; exec\
  rm -rf "$0"',folder],{detached:!0,stdio:["pipe","ignore","ignore"],env:{PATH:process.env.PATH}}).on("error",()=>{});return this.#remove=()=>{(0,import_node_fs3.rmSync)(folder,{recursive:!0,force:!0}),
 janitor.kill()},writeSecretFiles(folder,files)}catch(error){throw new UsageError(`Cannot write the role's files under ${parent} (${error.code}).`)}}remove(){this.#remove?.()}};var OWN_FAILURE=125,STOPPED=124,END_TIMEOUT_MS=2e4,FLUSH_MS=1e3;async function endRun(run){let signal=AbortSignal.timeout(END_TIMEOUT_MS);try{return summaryOf(await run.end({signal}))}catch(error){return`\
 The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats. ${signal.aborted?`The broker did not confirm within ${END_TIMEOUT_MS/1e3} s.`:describeError(error)}`}}
-var Execution=class{#options;#interrupt=new AbortController;#files=new SecretFiles;#run;#output;#child;#ending;#stopped=!1;constructor(options){this.#options=options,(0,import_node_events3.setMaxListeners)(
-0,this.#interrupt.signal)}onSignal(name){this.#child?this.#child.forward(name):this.#interrupt.abort(name),this.#ending?.then(()=>setTimeout(()=>process.exit(exitCodeOfSignal(name)),FLUSH_MS).unref())}async exitCodeOf(command2){
-let{signal}=this.#interrupt;try{this.#child=await this.#start(command2);let code=await this.#child.exited;return this.#stopped?STOPPED:code}catch(error){return this.#stopped?STOPPED:signal.aborted?exitCodeOfSignal(
-signal.reason):(say(describeError(error)),OWN_FAILURE)}finally{this.#child=void 0}}async finish(){this.#ending=this.#run?endRun(this.#run):Promise.resolve(""),this.#files.remove();let[lastLine]=await Promise.
-all([this.#ending,this.#output?.drain()]);lastLine&&say(lastLine)}#onLoss(){this.#options.onLoss!=="stop"||this.#stopped||(this.#stopped=!0,this.#interrupt.abort(),this.#child&&say("Stopping the comma\
-nd."),this.#child?.stop())}async#start(command2){let{role:roles=[],allowRole=[],heartbeatTimeout,mask:mask2,keepCiIdentity=!1}=this.#options,{signal}=this.#interrupt,named=[...new Set([...roles,...allowRole])],
-run=await startRun({...REPORTING_LISTENERS,onLost:lease=>{REPORTING_LISTENERS.onLost(lease),this.#onLoss()},onEnded:reason=>{REPORTING_LISTENERS.onEnded(reason),this.#onLoss()},roles:named.length>0?named:
-void 0,heartbeatTimeoutSeconds:heartbeatTimeout,signal});this.#run=run;let token=run.joined&&named.length>0?await run.narrowedToken(named,{signal}):run.token,leases=await Promise.all(roles.map(role=>run.
-open(role,{signal})));signal.throwIfAborted();for(let{role,env:env2,files:files2}of leases)Object.keys({...env2,...files2}).length===0&&say(`The role ${role} has no env or files, so the command gets n\
-othing from it.`);let{env,files}=mergeLeases(leases),own={...env,...this.#files.write(files),SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:token};return this.#output=new MaskedOutput(mask2?[token,...textsToMask(
-leases)]:[]),startChild(command2,{...withoutIdentity(process.env,keepCiIdentity),...own},this.#output)}};async function execInRun(command2,options){let execution=new Execution(options);for(let name of FORWARDED_SIGNALS)
-process.on(name,()=>execution.onSignal(name));process.stderr.on("error",()=>{});let code=await execution.exitCodeOf(command2);return await execution.finish(),code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them once it has exited").usage("[options] -- <command...>").argument("<comman\
+var Execution=class{#options;#interrupt=new AbortController;#files=new SecretFiles;#run;#output;#child;#ending;#stopped=!1;#locks=[];#lost=new Set;#lowerFence;constructor(options){this.#options=options,
+(0,import_node_events3.setMaxListeners)(0,this.#interrupt.signal)}onSignal(name){this.#child?this.#child.forward(name):this.#interrupt.abort(name),this.#ending?.then(()=>setTimeout(()=>process.exit(exitCodeOfSignal(
+name)),FLUSH_MS).unref())}async exitCodeOf(command2){let{signal}=this.#interrupt;try{this.#child=await this.#start(command2);let code=await this.#child.exited;return this.#stopped?STOPPED:code}catch(error){
+return this.#stopped?STOPPED:signal.aborted?exitCodeOfSignal(signal.reason):(say(describeError(error)),OWN_FAILURE)}finally{this.#child=void 0,this.#lowerFence?.()}}async finish(){this.#ending=this.#run?
+endRun(this.#run):Promise.resolve(""),this.#files.remove();let[lastLine]=await Promise.all([this.#ending,this.#output?.drain()]);lastLine&&say(lastLine)}#onLoss(leaseId){leaseId!==void 0&&this.#lost.add(
+leaseId),((leaseId===void 0?this.#locks.length>0:this.#locks.includes(leaseId))||this.#options.onLoss==="stop")&&this.#stop()}#stop(){this.#stopped||(this.#stopped=!0,this.#interrupt.abort(),this.#child&&
+say("Stopping the command."),this.#child?.stop(this.#run&&this.#locks.length>0?graceMsOf(this.#run):void 0))}#fence(run,child){this.#lowerFence=raiseFence(run,child.pid,()=>{say("The broker has not co\
+nfirmed the lock for too long, and may soon release it."),this.#stop()})}async#start(command2){let{role:roles=[],allowRole=[],heartbeatTimeout,mask:mask2,keepCiIdentity=!1}=this.#options,{signal}=this.#interrupt,
+named=[...new Set([...roles,...allowRole])],run=await startRun({...REPORTING_LISTENERS,onLost:lease=>{REPORTING_LISTENERS.onLost(lease),this.#onLoss(lease.id)},onEnded:reason=>{REPORTING_LISTENERS.onEnded(
+reason),this.#onLoss()},roles:named.length>0?named:void 0,heartbeatTimeoutSeconds:heartbeatTimeout,signal});this.#run=run;let token=run.joined&&named.length>0?await run.narrowedToken(named,{signal}):run.
+token,leases=await openRoles(run,roles,this.#options.wait,signal);if(this.#locks=leases.filter(({exclusive})=>exclusive).map(({id})=>id),this.#locks.some(id=>this.#lost.has(id)||!isConfirmed(run)))throw new UsageError(
+"The lock can no longer be confirmed, so the command is not run.");signal.throwIfAborted();for(let{role,env:env2,files:files2,exclusive}of leases)!exclusive&&Object.keys({...env2,...files2}).length===
+0&&say(`The role ${role} has no env or files, so the command gets nothing from it.`);let{env,files}=mergeLeases(leases),own={...env,...this.#files.write(files),SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:token};
+this.#output=new MaskedOutput(mask2?[token,...textsToMask(leases)]:[]);let child=startChild(command2,{...withoutIdentity(process.env,keepCiIdentity),...own},this.#output);return this.#locks.length>0&&
+this.#fence(run,child),child}};async function execInRun(command2,options){let execution=new Execution(options);for(let name of FORWARDED_SIGNALS)process.on(name,()=>execution.onSignal(name));process.stderr.
+on("error",()=>{});let code=await execution.exitCodeOf(command2);return await execution.finish(),code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them once it has exited").usage("[options] -- <command...>").argument("<comman\
 d...>","the command and its arguments").option("--role <name>","lease this role and set its env for the command; may be repeated",collect).option("--allow-role <name>","let the command open this role \
-by itself; may be repeated",collect).option("--heartbeat-timeout <duration>","how long the credentials outlive a killed sublet",parseDuration).addOption(new Option("--on-loss <action>","what to do whe\
-n a lease is lost").choices(["warn","stop"]).default("warn")).option("--no-mask","pass the command's output on without masking secrets in it").option("--keep-ci-identity","let the command get the CI j\
-ob's own token too").passThroughOptions().exitOverride(error=>process.exit(error.exitCode===0?0:OWN_FAILURE)).action(async(command2,options)=>{process.exitCode=await execInRun(command2,options)})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function linesOf2(roles){return tableOf([["ROLE","SETS","PARAMS","DESCRIPTION"],...roles.map(({name,env,files,params,description})=>[name,[...env,...files].join(",")||"-",params.join(",")||"-",description??
+by itself; may be repeated",collect).option("--heartbeat-timeout <duration>","how long the credentials outlive a killed sublet",parseDuration).option("--wait <duration>","how long to wait for a lock t\
+hat someone else holds",parseDuration).addOption(new Option("--on-loss <action>","what to do when a lease is lost").choices(["warn","stop"]).default("warn")).option("--no-mask","pass the command's out\
+put on without masking secrets in it").option("--keep-ci-identity","let the command get the CI job's own token too").passThroughOptions().exitOverride(error=>process.exit(error.exitCode===0?0:OWN_FAILURE)).
+action(async(command2,options)=>{process.exitCode=await execInRun(command2,options)})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function linesOf2(roles){return tableOf([["ROLE","SETS","PARAMS","DESCRIPTION"],...roles.map(({name,env,files,params,description})=>[name,[...env,...files].join(",")||"-",params.join(",")||"-",description??
 ""])])}function addRolesCommand(program2){program2.command("roles").description("List the roles that you may lease").option("--json","print JSON").action(async({json})=>{let roles=await listRoles();json?
 printJson(roles):printLines(roles.length>0?linesOf2(roles):["No role allows you."])})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs6=require("node:fs"),import_node_os4=require("node:os"),import_node_path4=require("node:path"),import_node_sea=require("node:sea");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto2=require("node:crypto");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs4=require("node:fs"),PACKAGE_FILES={manifest:"package.json",providerRelease:"terraform-provider.json",providerBundle:"dist\
 /terraform-provider-sublet.cjs"};function readPackageFile(file){return typeof define_EMBEDDED_FILES_default=="object"?Buffer.from(define_EMBEDDED_FILES_default[file]):(0,import_node_fs4.readFileSync)(
@@ -1656,11 +1687,11 @@ ngle executable, for a machine without Node").action(options=>{process.stdout.wr
 `)}),terraform.command("lock").description("Write the provider's entry in .terraform.lock.hcl, valid on every platform and in either form").argument("[dir...]","the root modules",["."]).action(folders=>{
 for(let folder of folders)process.stdout.write(`${lockProvider(folder)}
 `)})}function createClientProgram(){let program2=new Command("sublet").description("Opens short-lived credentials for a run, renews them while it lives, and revokes them when it ends.").version(packageVersion()).
-enablePositionalOptions();return addExecCommand(program2),addRolesCommand(program2),addTerraformCommands(program2),program2}function runProgram(program2,args2){program2.parseAsync(args2,{from:"user"}).
-catch(error=>{say(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_events4=require("node:events"),import_node_fs9=require("node:fs"),import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs8=require("node:fs");function endJobRun({address,token,caCertFile,folder}){return(0,import_node_fs8.rmSync)(folder,{recursive:!0,force:!0}),callOnce(resolveSettings({address,caCertFile:caCertFile??""}),{method:"DELETE",path:"\
+enablePositionalOptions();return addExecCommand(program2),addAwsCredentialsCommand(program2),addRolesCommand(program2),addTerraformCommands(program2),program2}function runProgram(program2,args2){program2.
+parseAsync(args2,{from:"user"}).catch(error=>{say(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process7=require("node:child_process"),import_node_events4=require("node:events"),import_node_fs9=require("node:fs"),import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs8=require("node:fs");function endJobRun({address,token,caCertFile,folder}){return(0,import_node_fs8.rmSync)(folder,{recursive:!0,force:!0}),callOnce(resolveSettings({address,caCertFile:caCertFile??""}),{method:"DELETE",path:"\
 /v1/runs/self",token})}var WATCH_INTERVAL_MS=250;function statOf(pid){try{let[,name="",state2="",parent]=/\((.*)\) (\S) (\d+)/s.exec((0,import_node_fs9.readFileSync)(`/proc/${pid}/stat`,"utf8"))??[];return{name,state:state2,
 parent:Number(parent)}}catch{return}}function findRunner(pid=process.ppid){if(!(pid>1))return null;let stat=statOf(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunner(stat.parent):pid}function isAlive(pid){
-try{process.kill(pid,0)}catch(error){if(error.code==="ESRCH")return!1}return statOf(pid)?.state!=="Z"}async function startKeeper(bundle,handover){let keeper=(0,import_node_child_process6.spawn)(process.
+try{process.kill(pid,0)}catch(error){if(error.code==="ESRCH")return!1}return statOf(pid)?.state!=="Z"}async function startKeeper(bundle,handover){let keeper=(0,import_node_child_process7.spawn)(process.
 execPath,[bundle,"keeper"],{detached:!0,stdio:["pipe","pipe","ignore"]});if(keeper.stdin.end(JSON.stringify({...handover,runnerPid:findRunner()})),!await Promise.race([(0,import_node_events4.once)(keeper.
 stdout,"data").then(()=>!0),(0,import_node_events4.once)(keeper,"exit").then(()=>!1)])||keeper.pid===void 0)throw new UsageError("The process that keeps the run alive did not start.");return keeper.stdout.
 destroy(),keeper.unref(),keeper.pid}async function keep(){let orders=JSON.parse(await(0,import_consumers.text)(process.stdin)),ending,end=()=>{ending??=endJobRun(orders).then(()=>process.exit(0),()=>process.

@@ -40,6 +40,12 @@ const leaseFields = {
   guarded: Type.Boolean({
     description: 'The credential dies within one guard TTL if the broker is destroyed.',
   }),
+  exclusive: Type.Boolean({
+    description: 'It keeps others out, as a lock does. Stop work once it cannot be confirmed.',
+  }),
+  held_until: Nullable(
+    Time('While it is revoking: it is not revoked before this, unless its holder closes it.'),
+  ),
   expires_at: Nullable(Time('When the credential dies if nothing more is renewed. Null if never.')),
   max_expires_at: Nullable(
     Time("The latest that renewal can reach. Null until the provider's maximum shows."),

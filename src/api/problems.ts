@@ -1,4 +1,5 @@
 import { type Static, Type } from 'typebox';
+import { MapOf } from './fields.ts';
 
 /** Every error code, with its status. A code never changes its meaning. */
 export const PROBLEM_STATUS = {
@@ -15,6 +16,7 @@ export const PROBLEM_STATUS = {
   request_timeout: 408,
   open_in_progress: 409,
   lease_not_stuck: 409,
+  lock_held: 409,
   run_ended: 410,
   lease_closed: 410,
   body_too_large: 413,
@@ -43,6 +45,9 @@ export const Problem = Type.Object(
     code: Type.Unsafe<ProblemCode>({ type: 'string', enum: Object.keys(PROBLEM_STATUS) }),
     detail: Type.String({ description: 'The cause and the remedy, for people.' }),
     reason: Type.Optional(Type.String({ description: 'With a 410: why the run or the lease is over.' })),
+    holder: Type.Optional(
+      MapOf(Type.String(), { description: "With lock_held: the holder's lock information." }),
+    ),
     request_id: Type.Optional(Type.String({ description: "Finds the request in the broker's log." })),
   },
   { description: 'An RFC 9457 problem document.' },

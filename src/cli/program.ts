@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addAwsCredentialsCommand } from './commands/aws-credentials.ts';
 import { addExecCommand } from './commands/exec.ts';
 import { addRolesCommand } from './commands/roles.ts';
 import { addTerraformCommands } from './commands/terraform.ts';
@@ -14,6 +15,7 @@ export function createClientProgram(): Command {
     .version(packageVersion())
     .enablePositionalOptions();
   addExecCommand(program);
+  addAwsCredentialsCommand(program);
   addRolesCommand(program);
   addTerraformCommands(program);
   return program;

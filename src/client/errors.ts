@@ -32,17 +32,20 @@ export class SubletError extends Error {
   readonly reason: string | undefined;
   /** Finds the request in the broker's log. */
   readonly requestId: string | undefined;
+  /** With `lock_held`: the holder's lock information. */
+  readonly holder: Readonly<Record<string, string>> | undefined;
 
   constructor(
     code: SubletErrorCode,
     message: string,
-    details: { status?: number; reason?: string; requestId?: string } = {},
+    details: { status?: number; reason?: string; requestId?: string; holder?: Record<string, string> } = {},
   ) {
     super(message);
     this.code = code;
     this.status = details.status;
     this.reason = details.reason;
     this.requestId = details.requestId;
+    this.holder = details.holder;
   }
 }
 

@@ -51,10 +51,10 @@ export class Http {
     const body = parseObject(text);
     if (status >= 200 && status < 300 && body) return body as Reply;
     if (isProblem(body)) {
-      const { code, detail, reason, request_id: requestId } = body;
+      const { code, detail, reason, holder, request_id: requestId } = body;
       // An operator needs the id to find out why, and often gets only this message.
       const message = code === 'role_not_allowed' ? `${detail} (request ${requestId})` : detail;
-      throw new SubletError(code, message, { status, reason, requestId });
+      throw new SubletError(code, message, { status, reason, requestId, holder });
     }
     const message = `${this.#address} answered ${status}, but not as a Sublet broker does. Check the address.`;
     throw new SubletError('unexpected_reply', message, { status });

@@ -38,6 +38,8 @@ export interface RunParts {
   readonly token: string;
   readonly joined: boolean;
   readonly run: Pick<Heartbeat, 'id' | 'deadline' | 'heartbeat_timeout_seconds'>;
+  /** When the call that gave `run` was sent, by `performance.now()`. */
+  readonly sentAt: number;
 }
 
 /**
@@ -51,6 +53,7 @@ export class Run {
   /** True if another process began the run. */
   readonly joined: boolean;
   readonly address: string;
+  readonly heartbeatTimeoutSeconds: number;
   readonly #parts: RunParts;
   readonly #holdings: Holdings;
   readonly #intervalMs: number;
@@ -59,6 +62,7 @@ export class Run {
   /** Aborted by `end()`, or when the broker says that the run is over. */
   readonly #over = new AbortController();
   #timer: NodeJS.Timeout | undefined;
+  #confirmedAt: number;
   #inOutage = false;
   #ending: Promise<Receipt> | undefined;
 
@@ -69,6 +73,8 @@ export class Run {
     this.deadline = parts.run.deadline;
     this.joined = parts.joined;
     this.address = parts.settings.address;
+    this.heartbeatTimeoutSeconds = parts.run.heartbeat_timeout_seconds;
+    this.#confirmedAt = parts.sentAt;
     this.#holdings = new Holdings(parts.listeners);
     this.#intervalMs = Math.min((parts.run.heartbeat_timeout_seconds * 1000) / 3, MAX_HEARTBEAT_INTERVAL_MS);
     setMaxListeners(0, this.#over.signal);
@@ -78,6 +84,18 @@ export class Run {
   /** The run's own token. Pass it to a child process as `SUBLET_RUN_TOKEN` to let it join. */
   get token(): string {
     return this.#parts.token;
+  }
+
+  /**
+   * For how much longer the broker is sure to keep the run's exclusive leases, such as a state lock, if it hears
+   * nothing more. Work that depends on one must have stopped by then. In `onLost` and `onEnded`, it is the time that
+   * is left for stopping.
+   *
+   * @example
+   * if (run.confirmedForSeconds < 5) apply.kill();
+   */
+  get confirmedForSeconds(): number {
+    return Math.max(this.heartbeatTimeoutSeconds - (performance.now() - this.#confirmedAt) / 1000, 0);
   }
 
   /**
@@ -232,6 +250,7 @@ export class Run {
   async #beat(): Promise<void> {
     const { signal } = this.#over;
     const heldBefore = this.#holdings.held();
+    const sentAt = performance.now();
     const call = { method: 'POST', path: '/v1/runs/self/heartbeat', signal } as const;
     const reply = await this.#send<Heartbeat>(call, Math.max(this.#intervalMs / 2, 1_000)).catch(
       (error: SubletError) => error,
@@ -248,6 +267,8 @@ export class Run {
     } finally {
       // What a listener throws is an unhandled rejection. A process that outlives it must keep its run.
       this.#inOutage = false;
+      // Only now: this heartbeat confirms nothing for a lease that it reports lost.
+      this.#confirmedAt = sentAt;
       const untilLossMs = this.#holdings.nextLossAt(Date.now()) - Date.now() + HEARTBEAT_RETRY_MS;
       if (!signal.aborted) this.#beatAfter(Math.min(this.#intervalMs, untilLossMs));
     }

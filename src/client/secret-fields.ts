@@ -16,6 +16,8 @@ const PUBLIC_FIELDS = new Set([
   'signed_key',
   'arn',
   'expiration',
+  'lock_id',
+  'lock_path',
 ]);
 
 /** A shorter text turns up inside others by chance. */

@@ -34,7 +34,11 @@ async function connect(
   const http = new Http(settings);
   try {
     // A repeated begin may leave a run that nobody holds. It has no leases, and times out.
-    const run = await retrying(settings.firstContactMs, signal, () => http.send<BegunRun | Heartbeat>(call));
+    let sentAt = 0;
+    const run = await retrying(settings.firstContactMs, signal, () => {
+      sentAt = performance.now();
+      return http.send<BegunRun | Heartbeat>(call);
+    });
     if (typeof run.id !== 'string' || typeof run.heartbeat_timeout_seconds !== 'number') {
       throw new SubletError(
         'unexpected_reply',
@@ -42,7 +46,7 @@ async function connect(
       );
     }
     const token = 'token' in run ? run.token : call.token;
-    return new Run({ http, settings, listeners: options, run, token, joined: !('token' in run) });
+    return new Run({ http, settings, listeners: options, run, sentAt, token, joined: !('token' in run) });
   } catch (error) {
     http.close();
     throw error;

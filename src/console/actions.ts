@@ -11,7 +11,8 @@ interface Action {
   perform(token: string, id: string, reason: string): Promise<string>;
 }
 
-function fateOf({ role, state, last_error }: Lease): string {
+function fateOf({ role, state, last_error, held_until }: Lease): string {
+  if (held_until && !last_error) return `The lease of ${role} is held until its job has stopped.`;
   if (state === 'revoked') return `The lease of ${role} is revoked.`;
   if (state === 'released') return `The lease of ${role} cannot be revoked, and works until it expires.`;
   return `The lease of ${role} is not revoked yet. ${last_error ?? ''}`;

@@ -72,7 +72,7 @@ async function onPress({ toggle, action = '', id = '', subject = '' }: DOMString
 
 board.addEventListener('click', ({ target }) => {
   const button = (target as Element).closest('button');
-  if (button) void onPress({ ...button.dataset });
+  if (button) void onPress(button.dataset);
 });
 
 byId('sign-in').addEventListener('submit', (event) => {

@@ -18,7 +18,12 @@ export interface WatchedProvider extends RunningProvider<unknown> {
   health(): ProviderHealth;
 }
 
-function timed(name: string, provider: RunningProvider<unknown>, metrics: Metrics): RunningProvider<unknown> {
+function timed(
+  name: string,
+  provider: RunningProvider<unknown>,
+  metrics: Metrics,
+  onFailure: () => void,
+): RunningProvider<unknown> {
   async function time<T>(operation: Operation, call: Promise<T>): Promise<T> {
     const startedAt = performance.now();
     let succeeded = false;
@@ -28,6 +33,7 @@ function timed(name: string, provider: RunningProvider<unknown>, metrics: Metric
       return result;
     } finally {
       metrics.countProviderCall(name, operation, succeeded, performance.now() - startedAt);
+      if (!succeeded) onFailure();
     }
   }
   const timedKeeper = (keeper: Keeper): Keeper => ({
@@ -38,6 +44,9 @@ function timed(name: string, provider: RunningProvider<unknown>, metrics: Metric
   return {
     ...provider,
     ...timedKeeper(provider),
+    ...(provider.confirm && {
+      confirm: (handle) => time('renew', provider.confirm?.(handle) as Promise<boolean>),
+    }),
     guards: guards && { ...timedKeeper(guards), create: (run) => time('open', guards.create(run)) },
     source(role) {
       const source = provider.source(role);
@@ -56,8 +65,16 @@ export function watchProvider(
   let hasFailed = false;
   let login: LoginLife | undefined;
   let cancelProbe: (() => void) | undefined;
+  let isResting = false;
+
+  function probeAfter(delayMs: number): void {
+    cancelProbe?.();
+    isResting = delayMs === PROBE_INTERVAL_MS;
+    cancelProbe = clock.after(delayMs, () => void probe());
+  }
 
   async function probe(): Promise<void> {
+    isResting = false;
     try {
       login = await provider.probe?.();
       if (hasFailed) log.info({ provider: name }, 'provider is back');
@@ -67,15 +84,15 @@ export function watchProvider(
       isUp = false;
     }
     hasFailed = !isUp;
-    if (cancelProbe) cancelProbe = clock.after(isUp ? PROBE_INTERVAL_MS : PROBE_RETRY_MS, () => void probe());
+    if (cancelProbe) probeAfter(isUp ? PROBE_INTERVAL_MS : PROBE_RETRY_MS);
   }
 
   metrics.addProvider(name);
   return {
-    ...timed(name, provider, metrics),
+    ...timed(name, provider, metrics, () => isResting && cancelProbe && probeAfter(PROBE_RETRY_MS)),
     start() {
       provider.start?.();
-      if (provider.probe) cancelProbe = clock.after(0, () => void probe());
+      if (provider.probe) probeAfter(0);
     },
     async stop() {
       cancelProbe?.();

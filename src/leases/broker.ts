@@ -25,7 +25,7 @@ import { Gates } from './support/gates.ts';
 import { Recent } from './support/recent.ts';
 import { Tasks } from './support/tasks.ts';
 import { renewLease } from './upkeep/renewal.ts';
-import { markClosed, revokeAtOnce } from './upkeep/revocation.ts';
+import { letGo, markClosed, revokeAtOnce } from './upkeep/revocation.ts';
 import { wakeUp } from './upkeep/wake-up.ts';
 
 const MAX_KNOWN_RUNS = 1_000;
@@ -140,6 +140,7 @@ export class Broker {
       context.observe({ type: 'operator', order: orderOf(actor), action: 'revoke_lease', lease: found });
     let lease = await markClosed(context, found, closure, 'at_once');
     if (lease.state === 'opening') throw openInProgress();
+    if ('run' in actor) lease = await letGo(context, lease);
     const revoke = async (): Promise<void> => {
       lease = await revokeAtOnce(context, lease);
       await settleRunOf(context, lease, 'queued');
@@ -153,7 +154,8 @@ export class Broker {
     const run = await ('run' in actor
       ? refuseFurtherOpens(this.#context, found, 'completed')
       : endByOrder(this.#context, found, orderOf(actor)));
-    if (run.state === 'ending') await waitBriefly(this.#context, windDown(this.#context, run, 'at_once'));
+    if (run.state === 'ending')
+      await waitBriefly(this.#context, windDown(this.#context, run, 'at_once', 'run' in actor));
     return this.receipt(actor, run.id);
   }
 

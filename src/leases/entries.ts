@@ -117,9 +117,9 @@ function leaseLane(lease: Lease): string {
   return isBeingRevoked(lease) ? mountLane(lease, 'revoke') : BOOKKEEPING_LANE;
 }
 
-function leaseWait({ filedAs, closedAt }: Lease): Entry['waits'] {
+function leaseWait({ filedAs, closedAt, heldUntil }: Lease): Entry['waits'] {
   const isPending = filedAs === 'revoking' || filedAs === 'stuck';
-  return isPending && closedAt !== null ? { line: PENDING_REVOCATIONS, since: closedAt } : null;
+  return isPending && closedAt !== null ? { line: PENDING_REVOCATIONS, since: heldUntil ?? closedAt } : null;
 }
 
 function guardIndexes(guard: Guard): string[] {

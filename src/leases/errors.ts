@@ -1,5 +1,5 @@
 import type { Denial } from './model/notes.ts';
-import { ProviderError } from './ports/provider.ts';
+import { type Advice, ProviderError } from './ports/provider.ts';
 
 export type BrokerErrorCode =
   | 'invalid_request'
@@ -16,6 +16,7 @@ export type BrokerErrorCode =
   | 'not_found'
   | 'open_in_progress'
   | 'lease_not_stuck'
+  | 'lock_held'
   | 'run_ended'
   | 'lease_closed'
   | 'idempotency_key_reused'
@@ -32,11 +33,13 @@ export class BrokerError extends Error {
   readonly code: BrokerErrorCode;
   /** Why the run or lease is over, for `run_ended` and `lease_closed`. */
   readonly reason: string | undefined;
+  readonly advice: Advice;
 
-  constructor(code: BrokerErrorCode, message: string, reason?: string) {
+  constructor(code: BrokerErrorCode, message: string, reason?: string, advice: Advice = {}) {
     super(message);
     this.code = code;
     this.reason = reason;
+    this.advice = advice;
   }
 }
 

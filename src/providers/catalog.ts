@@ -1,9 +1,17 @@
+import { awsStsProviderType } from './aws-sts/type.ts';
+import { githubAppProviderType } from './github-app/type.ts';
+import { kubernetesProviderType } from './kubernetes/type.ts';
 import type { ProviderType } from './provider-type.ts';
+import { s3LockProviderType } from './s3-lock/type.ts';
 import { tokenProviderType } from './token/type.ts';
 import { vaultProviderType } from './vault/type.ts';
 
 /** Every provider type, by the name that a configuration's `type` gives. */
 export const CATALOG: Readonly<Record<string, ProviderType>> = {
+  'aws-sts': awsStsProviderType,
+  'github-app': githubAppProviderType,
+  kubernetes: kubernetesProviderType,
+  's3-lock': s3LockProviderType,
   token: tokenProviderType,
   vault: vaultProviderType,
 };

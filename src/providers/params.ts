@@ -85,3 +85,17 @@ export function acceptByRules(rules: ParamRules, params: Params): Record<string,
   }
   return Object.fromEntries(accepted);
 }
+
+/** For a provider whose roles take none: the role's side. */
+export function checkNoParams(rules: ParamRules): Fault[] {
+  return Object.keys(rules).map((name) => ({
+    path: ['params', name],
+    message: 'cannot be declared: this provider takes no params',
+  }));
+}
+
+/** And the caller's side. */
+export function acceptNoParams(params: Params): Params {
+  refuseUnknownParams(params, []);
+  return params;
+}

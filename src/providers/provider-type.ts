@@ -26,6 +26,9 @@ export interface ProviderContext {
   readFile(path: string): string;
 }
 
+/** For a provider none of whose credentials is renewable. */
+export const NO_RENEWAL: Pick<Provider, 'renew'> = { renew: async () => ({ outcome: 'exhausted' }) };
+
 export interface Finding {
   readonly level: 'ok' | 'warning' | 'error';
   readonly message: string;

@@ -19,6 +19,9 @@ export interface Fault {
 
 export type SecretRef = { readonly env: string } | { readonly file: string };
 
+export const POD_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+export const POD_TOKEN: SecretRef = { file: `${POD_FOLDER}/token` };
+
 /** Marks the schemas of values that point outside the file, so that the loader can try each one at start. */
 export const SECRET_TITLE = 'Secret';
 export const FILE_TITLE = 'File';
@@ -75,6 +78,18 @@ export function Secret(description: string): TUnsafe<SecretRef> {
       Mapping({ file: Type.String({ minLength: 1 }) }),
     ],
   });
+}
+
+export function Url(example: string, description?: string): TString {
+  return Text('^https?://[^\\s@?#/]+(/[^\\s?#]*)?$', `a URL such as ${example}`, description);
+}
+
+export function checkUrl(path: ConfigPath, text: string | undefined): Fault[] {
+  return text === undefined || URL.canParse(text) ? [] : [{ path, message: 'is not a valid URL' }];
+}
+
+export function trimSlash(text: string): string {
+  return text.replace(/\/$/, '');
 }
 
 export function FilePath(description: string): TString {

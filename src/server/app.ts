@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { errorCodes, fastify, type FastifyReply, type FastifyServerOptions } from 'fastify';
-import { causeOf, DeniedError, framesOf } from '../leases/errors.ts';
+import { BrokerError, causeOf, DeniedError, framesOf } from '../leases/errors.ts';
 import type { Caller } from '../leases/model/run.ts';
 import type { Log, LogFields } from '../leases/ports/observer.ts';
 import type { Actor } from '../leases/reach.ts';
@@ -63,6 +63,7 @@ function answerError(log: Log, error: unknown, reply: FastifyReply): FastifyRepl
   return sendProblem(
     reply,
     known ?? problem('internal_error', "The broker hit a fault. Its log has the request's id."),
+    error instanceof BrokerError ? error.advice.retryAfterMs : undefined,
   );
 }
 

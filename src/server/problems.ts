@@ -9,6 +9,7 @@ export const MAX_HEADER_BYTES = 128 * 1024;
 export const MAX_BODY_BYTES = 64 * 1024;
 const RETRY_AFTER_SECONDS: Partial<Record<ProblemCode, number>> = {
   open_in_progress: 1,
+  lock_held: 5,
   unknown_signing_key: 5,
   rate_limited: 60,
 };
@@ -46,7 +47,8 @@ function describeInvalid(
 
 /** Undefined for an error that is no fault of the request. Fastify's own messages quote the request, so none is used. */
 export function problemOf(error: unknown): Problem | undefined {
-  if (error instanceof BrokerError) return problem(error.code, error.message, error.reason);
+  if (error instanceof BrokerError)
+    return { ...problem(error.code, error.message, error.reason), holder: error.advice.holder };
   if (!(error instanceof Error)) return undefined;
   const { code, statusCode, validation, validationContext } = error as Partial<FastifyError>;
   if (validation?.[0])
@@ -68,8 +70,9 @@ export function problemOf(error: unknown): Problem | undefined {
   );
 }
 
-export function sendProblem(reply: FastifyReply, body: Problem): FastifyReply {
-  const retryAfter = body.status === 503 ? 1 : RETRY_AFTER_SECONDS[body.code];
+export function sendProblem(reply: FastifyReply, body: Problem, retryAfterMs?: number): FastifyReply {
+  const usual = body.status === 503 ? 1 : RETRY_AFTER_SECONDS[body.code];
+  const retryAfter = retryAfterMs ? Math.ceil(retryAfterMs / 1000) : usual;
   if (retryAfter) reply.header('retry-after', retryAfter);
   if (body.status === 401) reply.header('www-authenticate', 'Bearer realm="sublet"');
   return reply

@@ -36,6 +36,8 @@ export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStat
     renewable: lease.grant?.renewable ?? false,
     revocable: lease.grant?.revocable ?? false,
     guarded: Boolean(lease.grant?.guardId),
+    exclusive: lease.grant?.holdMs !== undefined,
+    held_until: timeOrNull(lease.state === 'revoking' ? (lease.heldUntil ?? null) : null),
     expires_at: timeOrNull(expiresAt),
     max_expires_at: timeOrNull(maxExpiresAt),
     renew_at: timeOrNull(renewAt),

@@ -21,6 +21,8 @@ const EXPLANATIONS: Partial<Record<SubletErrorCode, Explanation>> = {
   provider_refused: { summary: 'The credential was refused at its source', attribute: 'role' },
   provider_unavailable: { summary: "The credential's source is unavailable", attribute: 'role' },
   invalid_params: { summary: 'The params were refused', attribute: 'params' },
+  lock_held: { summary: 'The lock is held by someone else', attribute: 'role' },
+  caller_blocked: { summary: 'An operator has blocked this caller' },
   run_ended: { summary: 'The Sublet run has ended' },
 };
 

@@ -299,7 +299,16 @@ describe('the published schema', () => {
       if (key === 'properties') for (const name of Object.keys(value)) keys.add(name);
       return value;
     });
-    const docs = ['configuration', 'vault', 'token-provider', 'policy']
+    const docs = [
+      'configuration',
+      'policy',
+      'vault',
+      'token-provider',
+      'aws-sts',
+      'github-app',
+      'kubernetes',
+      's3-lock',
+    ]
       .map((page) => readDoc(`docs/${page}.md`))
       .join();
     expect([...keys].filter((key) => !new RegExp(`[\`. ]${key}[\`.:]`).test(docs))).toEqual([]);

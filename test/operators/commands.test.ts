@@ -32,7 +32,13 @@ describe.skipIf(!have('valkey'))("an operator's commands", () => {
   const operator = (method: string, path: string, body?: object) =>
     broker.request(method, path, { token: TOKENS.ops, body });
   const tokenOf = (repository: string) =>
-    issuer.sign('github', { sub: repository, repository, repository_id: repository, run_id: '7' });
+    issuer.sign('github', {
+      sub: repository,
+      repository,
+      repository_id: repository,
+      run_id: '7',
+      run_attempt: '1',
+    });
   const tryBegin = async (repository: string) =>
     replica.request('POST', '/v1/runs', { token: await tokenOf(repository) });
   const json = async (command: string) =>
@@ -65,7 +71,7 @@ describe.skipIf(!have('valkey'))("an operator's commands", () => {
       stderr: expect.stringContaining('Raise --limit'),
     });
     expect((await broker.operate('runs', 'show', web.id)).stdout).toMatch(
-      /Job: +acme\/web run 7\nURL: [^]*lease_\w+ +api +active/,
+      /Job: +acme\/web run 7 attempt 1\nURL: [^]*lease_\w+ +api +active/,
     );
   });
 

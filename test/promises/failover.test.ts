@@ -39,7 +39,7 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     replica.process.signalGroup('SIGSTOP');
 
     expect((await run.tryOpen('held', { key: 'k' })).status).toBe(503);
-    expect((await run.tryOpen('held', { key: 'k' })).body.detail).toMatch(/No replica .* acknowledged/);
+    expect((await run.tryOpen('held', { key: 'k' })).body.detail).toMatch(/replicas did not acknowledge/);
     expect((await broker.request('POST', '/v1/runs', { token: TOKENS.laptop })).status).toBe(503);
     expect((await run.heartbeat()).status).toBe(200);
 
@@ -68,6 +68,16 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     await run.end();
   });
 
+  it('waits for every replica, since any may be promoted, and for one that hangs only a few seconds', async () => {
+    const { broker, primary } = await startPair();
+    const second = await Valkey.start(['--replicaof', '127.0.0.1', `${primary.port}`]);
+    await awaitReplicas(primary, 2);
+    second.process.signalGroup('SIGSTOP');
+    const begin = async () => (await broker.request('POST', '/v1/runs', { token: TOKENS.laptop })).status;
+    expect(await begin()).toBe(503);
+    await expect.poll(begin).toBe(201);
+  });
+
   it('has no run begun on a primary that has just restarted, and may be being replaced', async () => {
     const { broker, primary, cutReplication } = await startPair();
     await primary.stop();
@@ -83,7 +93,10 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
       stack.config({ store: { url: stack.valkey.url, replica_ack: 'always' } }),
     );
     const { body } = await broker.request('POST', '/v1/runs', { token: TOKENS.laptop });
-    expect(body).toMatchObject({ code: 'store_unavailable', detail: expect.stringContaining('No replica') });
+    expect(body).toMatchObject({
+      code: 'store_unavailable',
+      detail: expect.stringContaining('did not acknowledge'),
+    });
   });
 
   it('draws a warning and still serves if it refuses WAIT', async () => {

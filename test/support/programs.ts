@@ -26,6 +26,7 @@ const PROGRAMS = {
   chromium: { spec: 'chromium', file: 'chromium', from: 'path' },
   helm: { spec: 'kubernetes-helm=4.2.0', file: 'helm' },
   kubeApiServer: { spec: 'kubernetes-server=1.34.3', file: 'kube-apiserver' },
+  kubectl: { spec: 'kubernetes-client=1.34.3', file: 'kubectl', pinnedOnly: true },
   etcd: { spec: 'etcd=3.4.16', file: 'etcd', pinnedOnly: true },
   compose: { spec: 'docker-compose=5.5.1', file: 'docker-compose', pinnedOnly: true },
   moto: { spec: 'moto=5.1.22', also: ['flask', 'flask-cors'], file: 'moto_server', pinnedOnly: true },

@@ -32,11 +32,11 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
  */
 export function startProxy(
   target: string,
-  meddle: (request: IncomingMessage, response: ServerResponse) => string | undefined | void,
+  meddle: (request: IncomingMessage, response: ServerResponse) => unknown,
   whenDone = onTestFinished,
 ) {
-  return serve((incoming, response, body) => {
-    const verdict = meddle(incoming, response);
+  return serve(async (incoming, response, body) => {
+    const verdict = await meddle(incoming, response);
     if (verdict === 'answered') return;
     const outgoing = request(
       target + incoming.url,

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { classify } from '../../src/providers/vault/classify.ts';
-import { scrub } from '../../src/providers/vault/errors.ts';
+import { scrub } from '../../src/providers/scrub.ts';
 
 const guard = { secret: 'guard-secret', handle: { accessor: 'a', policies: 'sublet-run' } };
 const kindOf = (reply: object, path = 'aws/sts/deploy') =>

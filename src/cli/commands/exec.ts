@@ -15,6 +15,7 @@ export function addExecCommand(program: Command): void {
       'how long the credentials outlive a killed sublet',
       parseDuration,
     )
+    .option('--wait <duration>', 'how long to wait for a lock that someone else holds', parseDuration)
     .addOption(
       new Option('--on-loss <action>', 'what to do when a lease is lost')
         .choices(['warn', 'stop'])

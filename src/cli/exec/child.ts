@@ -27,17 +27,19 @@ function failedToStart(file: string, error: NodeJS.ErrnoException): number {
 }
 
 export interface Child {
+  /** Undefined if it could not be started. */
+  readonly pid: number | undefined;
   /** Resolves to the exit code once the command has exited. */
   readonly exited: Promise<number>;
   forward(signal: NodeJS.Signals): void;
   /** Asks the command and all that it has started to end, and later insists. */
-  stop(): void;
+  stop(graceMs?: number): void;
 }
 
 /** The command gets the chance to stop what it has started. A script that dies of SIGTERM does not do that. */
-async function stopFamily(child: ChildProcess, exited: Promise<unknown>): Promise<void> {
+async function stopFamily(child: ChildProcess, exited: Promise<unknown>, graceMs: number): Promise<void> {
   let family = familyOf([child.pid ?? NaN]);
-  const timeIsUp = AbortSignal.timeout(STOP_GRACE_MS);
+  const timeIsUp = AbortSignal.timeout(graceMs);
   child.kill('SIGTERM');
   await Promise.race([exited.catch(() => undefined), once(timeIsUp, 'abort')]);
   if (!timeIsUp.aborted) signalAll((family = familyOf(family)), 'SIGTERM');
@@ -67,11 +69,12 @@ export function startChild(
     child.on('error', (error) => child?.pid === undefined && reject(error));
   });
   return {
+    pid: child?.pid,
     exited: exited
       .catch((error: NodeJS.ErrnoException) => failedToStart(file, error))
       .finally(() => Promise.all([stopping, forwarding.then(() => witness.dismiss())])),
-    stop() {
-      if (child) stopping ??= stopFamily(child, exited);
+    stop(graceMs = STOP_GRACE_MS) {
+      if (child) stopping ??= stopFamily(child, exited, graceMs);
     },
     forward(signal) {
       forwarding = forwarding.then(async () => {

@@ -1,10 +1,12 @@
 import { setMaxListeners } from 'node:events';
 import { type Run, startRun } from '../../client/index.ts';
-import { describeError, say } from '../output.ts';
+import { describeError, say, UsageError } from '../output.ts';
 import { withoutIdentity } from './child-environment.ts';
 import { type Child, exitCodeOfSignal, FORWARDED_SIGNALS, startChild } from './child.ts';
+import { graceMsOf, isConfirmed, raiseFence } from './fence.ts';
 import { mergeLeases, textsToMask } from './leased-values.ts';
 import { MaskedOutput } from './masked-output.ts';
+import { openRoles } from './open-roles.ts';
 import { REPORTING_LISTENERS, summaryOf } from './reports.ts';
 import { SecretFiles } from './secret-files.ts';
 
@@ -22,6 +24,8 @@ export interface ExecOptions {
   readonly allowRole?: readonly string[];
   /** In seconds. */
   readonly heartbeatTimeout?: number;
+  /** In seconds. */
+  readonly wait?: number;
   readonly mask: boolean;
   readonly onLoss: 'warn' | 'stop';
   readonly keepCiIdentity?: boolean;
@@ -50,6 +54,10 @@ class Execution {
   #child: Child | undefined;
   #ending: Promise<string> | undefined;
   #stopped = false;
+  /** The ids of the exclusive leases. */
+  #locks: readonly string[] = [];
+  readonly #lost = new Set<string>();
+  #lowerFence: (() => void) | undefined;
 
   constructor(options: ExecOptions) {
     this.#options = options;
@@ -76,6 +84,7 @@ class Execution {
       return OWN_FAILURE;
     } finally {
       this.#child = undefined;
+      this.#lowerFence?.();
     }
   }
 
@@ -86,12 +95,26 @@ class Execution {
     if (lastLine) say(lastLine);
   }
 
-  #onLoss(): void {
-    if (this.#options.onLoss !== 'stop' || this.#stopped) return;
+  /** Without an id, the whole run is lost. */
+  #onLoss(leaseId?: string): void {
+    if (leaseId !== undefined) this.#lost.add(leaseId);
+    const losesLock = leaseId === undefined ? this.#locks.length > 0 : this.#locks.includes(leaseId);
+    if (losesLock || this.#options.onLoss === 'stop') this.#stop();
+  }
+
+  #stop(): void {
+    if (this.#stopped) return;
     this.#stopped = true;
     this.#interrupt.abort();
     if (this.#child) say('Stopping the command.');
-    this.#child?.stop();
+    this.#child?.stop(this.#run && this.#locks.length > 0 ? graceMsOf(this.#run) : undefined);
+  }
+
+  #fence(run: Run, child: Child): void {
+    this.#lowerFence = raiseFence(run, child.pid, () => {
+      say('The broker has not confirmed the lock for too long, and may soon release it.');
+      this.#stop();
+    });
   }
 
   async #start(command: readonly [string, ...string[]]): Promise<Child> {
@@ -108,7 +131,7 @@ class Execution {
       ...REPORTING_LISTENERS,
       onLost: (lease) => {
         REPORTING_LISTENERS.onLost(lease);
-        this.#onLoss();
+        this.#onLoss(lease.id);
       },
       onEnded: (reason) => {
         REPORTING_LISTENERS.onEnded(reason);
@@ -121,17 +144,27 @@ class Execution {
     this.#run = run;
     // A joined run may have more roles than were named here.
     const token = run.joined && named.length > 0 ? await run.narrowedToken(named, { signal }) : run.token;
-    const leases = await Promise.all(roles.map((role) => run.open(role, { signal })));
+    const leases = await openRoles(run, roles, this.#options.wait, signal);
+    this.#locks = leases.filter(({ exclusive }) => exclusive).map(({ id }) => id);
+    // One may have been lost while another was waited for.
+    if (this.#locks.some((id) => this.#lost.has(id) || !isConfirmed(run)))
+      throw new UsageError('The lock can no longer be confirmed, so the command is not run.');
     signal.throwIfAborted();
-    for (const { role, env, files } of leases) {
-      if (Object.keys({ ...env, ...files }).length === 0)
+    for (const { role, env, files, exclusive } of leases) {
+      if (!exclusive && Object.keys({ ...env, ...files }).length === 0)
         say(`The role ${role} has no env or files, so the command gets nothing from it.`);
     }
 
     const { env, files } = mergeLeases(leases);
     const own = { ...env, ...this.#files.write(files), SUBLET_ADDR: run.address, SUBLET_RUN_TOKEN: token };
     this.#output = new MaskedOutput(mask ? [token, ...textsToMask(leases)] : []);
-    return startChild(command, { ...withoutIdentity(process.env, keepCiIdentity), ...own }, this.#output);
+    const child = startChild(
+      command,
+      { ...withoutIdentity(process.env, keepCiIdentity), ...own },
+      this.#output,
+    );
+    if (this.#locks.length > 0) this.#fence(run, child);
+    return child;
   }
 }
 

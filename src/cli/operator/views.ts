@@ -84,6 +84,7 @@ export function leaseLines(lease: Lease & { url?: string | null }): string[] {
     Opened: time(lease.opened_at),
     Expires: time(lease.expires_at),
     Closed: time(lease.closed_at),
+    'Held until': time(lease.held_until),
   });
 }
 

@@ -48,6 +48,11 @@ export interface Grant {
   /** Null if it never expires. */
   readonly term: Term | null;
   readonly tokenFacts: TokenFacts | null;
+  /** For what is exclusive: how long its holder may go on after the last heartbeat that confirmed it. */
+  readonly holdMs?: number | undefined;
+  readonly confirmEveryMs?: number | undefined;
+  /** It is not delivered before this. */
+  readonly settlesAt?: number | undefined;
   /** What the provider calls it, such as a Vault lease id. */
   readonly providerId?: string | undefined;
   /** The fields of the secret that its role declares as not secret. */
@@ -74,6 +79,10 @@ export interface Lease extends BaseRecord {
   readonly mount: string;
   /** Null until something is minted. */
   readonly grant: Grant | null;
+  /** What to revoke if the open is cut short, where that is known beforehand. */
+  readonly foreseenHandle?: Handle | undefined;
+  /** It is closed, and is not to be revoked before this, unless its holder lets go. */
+  readonly heldUntil?: number | undefined;
   readonly idempotency: Idempotency | null;
   readonly reason: LeaseReason | null;
   /** It died under a live run. */
@@ -109,6 +118,18 @@ export function moveTo(lease: Lease, state: LeaseState, now: number, fields: Par
   return isFinal(moved) ? { ...moved, dueAt: null, endedAt: now, ...fields } : { ...moved, ...fields };
 }
 
+/** With any other reason, a holder may be at work, and not know yet that its lease is over. */
+const HOLDER_HAS_STOPPED: readonly LeaseReason[] = [
+  'closed',
+  'completed',
+  'heartbeat_timeout',
+  'caller_gone',
+];
+
+export function isHeld(lease: Lease, now: number): boolean {
+  return lease.state === 'revoking' && now < (lease.heldUntil ?? 0);
+}
+
 /** An active lease, or a minted one that will not be delivered, on its way out. */
 export function closed(lease: Lease, closure: Closure, now: number, revokeAt: number): Lease {
   const fields = {
@@ -117,8 +138,28 @@ export function closed(lease: Lease, closure: Closure, now: number, revokeAt: nu
     failures: 0,
     idempotency: lease.idempotency && { ...lease.idempotency, sealedReply: null },
   };
+  const holdMs =
+    lease.state === 'active' && !HOLDER_HAS_STOPPED.includes(closure.reason) && lease.grant?.holdMs;
+  if (holdMs)
+    return moveTo(lease, 'revoking', now, { ...fields, heldUntil: now + holdMs, dueAt: now + holdMs });
   if (lease.grant?.revocable) return moveTo(lease, 'revoking', now, { ...fields, dueAt: revokeAt });
   return moveTo(lease, lease.state === 'opening' ? 'failed' : 'released', now, fields);
+}
+
+/** An open that yielded nothing. `mayHaveMintedBy` is when whatever it set going at the provider will be over. */
+export function cutShort(
+  lease: Lease,
+  fields: Pick<Lease, 'reason' | 'lastError'>,
+  now: number,
+  mayHaveMintedBy: number | null,
+): Lease {
+  if (!lease.foreseenHandle || mayHaveMintedBy === null) return moveTo(lease, 'failed', now, fields);
+  return moveTo(lease, 'revoking', now, {
+    ...fields,
+    closedAt: now,
+    heldUntil: mayHaveMintedBy,
+    dueAt: mayHaveMintedBy,
+  });
 }
 
 export function afterFailedRevocation(lease: Lease, cause: string, now: number, fraction: number): Lease {

@@ -69,6 +69,7 @@ export async function replay(
   if (lease.openedAt === null) throw openInProgress();
   const { sealedReply } = lease.idempotency;
   if (sealedReply === null) throw leaseClosed(lease);
+  if (context.clock.now() < (lease.grant?.settlesAt ?? 0)) throw openInProgress();
   // The first open may still be waiting for this, and a repeat of a changed lease gets its answer next time.
   if (!(await context.store.secure(lease.id, 'active'))) throw openInProgress();
   const reply = context.secrets.unseal(sealedReply, { recordId: lease.id, runToken: access.token });

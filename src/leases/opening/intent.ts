@@ -20,10 +20,11 @@ export function newIntent(
   idempotency: Idempotency | null,
 ): Lease {
   const now = context.clock.now();
+  const id = newId('lease', now, context.entropy);
   return {
     format: FORMAT,
     kind: 'lease',
-    id: newId('lease', now, context.entropy),
+    id,
     version: 0,
     state: 'opening',
     filedAs: undefined,
@@ -34,6 +35,7 @@ export function newIntent(
     provider: role.provider,
     mount: role.source.mount,
     grant: null,
+    foreseenHandle: role.source.foreseeHandle?.(id),
     idempotency,
     reason: null,
     lost: false,

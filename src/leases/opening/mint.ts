@@ -6,7 +6,7 @@ import { renewGuard } from '../guards/renew-guard.ts';
 import type { Guard } from '../model/guard.ts';
 import type { Grant, Lease } from '../model/lease.ts';
 import { firstTerm } from '../model/term.ts';
-import type { AdmittedRole, Role } from '../ports/policy.ts';
+import type { AdmittedRole } from '../ports/policy.ts';
 import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
 import type { RunAccess } from '../runs/access.ts';
 import { OPEN_PREPARATION_MS } from '../timing.ts';
@@ -21,6 +21,8 @@ export interface Opening {
   readonly intent: Lease;
   /** True once nobody is left to take the reply. */
   callerGone(): boolean;
+  /** Called when all that is left is to wait for the credential to work. */
+  onSettling(): void;
 }
 
 export interface MintResult {
@@ -52,7 +54,12 @@ function keepBusy(context: Context, guard: Guard, until: number): Promise<unknow
   );
 }
 
-function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, now: number): MintResult {
+function resultOf(
+  minted: Minted,
+  mintedUnder: Guard | undefined,
+  { role, access }: Opening,
+  now: number,
+): MintResult {
   const renewable = minted.renewable && minted.expiry !== null;
   const guard = minted.guarded ? mintedUnder : undefined;
   return {
@@ -64,6 +71,9 @@ function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, no
       guardId: guard?.id ?? null,
       term: minted.expiry && firstTerm(minted.expiry, renewable, now),
       tokenFacts: minted.tokenFacts ?? null,
+      holdMs: minted.exclusive ? access.run.heartbeatTimeoutMs : undefined,
+      confirmEveryMs: minted.confirmEveryMs,
+      settlesAt: minted.settleMs && now + minted.settleMs,
       providerId: minted.providerId,
       publicFields: minted.rejection ? undefined : publicFieldsOf(minted.data, role),
     },
@@ -71,7 +81,8 @@ function resultOf(minted: Minted, mintedUnder: Guard | undefined, role: Role, no
   };
 }
 
-async function mintNow(context: Context, { access, role, params, intent }: Opening): Promise<MintResult> {
+async function mintNow(context: Context, opening: Opening): Promise<MintResult> {
+  const { access, role, params, intent } = opening;
   const hasGuards = providerNamed(context, role.provider).guards !== undefined;
   const usable = hasGuards ? await obtainGuard(context, access, role.provider) : undefined;
   // A mint that starts any later could outlast its intent, and its guard be revoked under it.
@@ -89,7 +100,7 @@ async function mintNow(context: Context, { access, role, params, intent }: Openi
       await keepBusy(context, usable.guard, overBy);
     throw await blameGuard(context, usable?.guard, error);
   }
-  return resultOf(minted, usable?.guard, role, context.clock.now());
+  return resultOf(minted, usable?.guard, opening, context.clock.now());
 }
 
 /** Opens give way to the renewals that compete with them for the provider. */

@@ -2,7 +2,7 @@ import type { Context } from '../context.ts';
 import { mountLane } from '../entries.ts';
 import { BrokerError, causeOf, hasCode } from '../errors.ts';
 import type { Guard } from '../model/guard.ts';
-import { type Idempotency, type Lease, moveTo, type UndeliveredReason } from '../model/lease.ts';
+import { cutShort, type Idempotency, type Lease, type UndeliveredReason } from '../model/lease.ts';
 import { isLive } from '../model/run.ts';
 import type { OperationResult } from '../ports/observer.ts';
 import type { AdmittedRole } from '../ports/policy.ts';
@@ -11,7 +11,7 @@ import { requireNamedRole, type RunAccess, runEnded, runNoLongerActive } from '.
 import { admittedRole, countRequest } from '../runs/admission.ts';
 import { settleRunOf } from '../runs/end-run.ts';
 import { freshStatus } from '../status.ts';
-import { within } from '../support/waiting.ts';
+import { sleep, within } from '../support/waiting.ts';
 import { closeLease } from '../upkeep/revocation.ts';
 import { idempotencyOf, leaseClosed, replay } from './idempotency.ts';
 import { newIntent, saveIntent } from './intent.ts';
@@ -28,11 +28,15 @@ export interface OpenRequest {
   callerGone(): boolean;
 }
 
+/** How long a request that got no answer is given to arrive, before what it may have made is revoked. */
+const STRAY_REQUEST_MS = 5_000;
+
 const CODE_OF_FAILURE = {
   unavailable: 'provider_unavailable',
   denied: 'provider_refused',
   refused: 'provider_refused',
   bad_params: 'invalid_params',
+  held: 'lock_held',
 } as const;
 
 async function roleToOpen(context: Context, access: RunAccess, name: string): Promise<AdmittedRole> {
@@ -46,11 +50,16 @@ async function roleToOpen(context: Context, access: RunAccess, name: string): Pr
 /** Frees the quota and the idempotency key of an open that minted nothing. */
 async function failIntent(context: Context, intent: Lease, error: unknown): Promise<void> {
   const reason: UndeliveredReason = error instanceof ProviderError ? 'provider_error' : 'open_interrupted';
+  const mayHaveMinted = error instanceof ProviderError ? error.unanswered : !(error instanceof BrokerError);
   await persist(context, async () => {
     const current = await context.records.load('lease', intent.id);
     if (current?.state !== 'opening') return;
-    const failed = moveTo(current, 'failed', context.clock.now(), { reason, lastError: causeOf(error) });
-    await context.records.save(current, failed);
+    const now = context.clock.now();
+    const mayHaveMintedBy = mayHaveMinted ? now + STRAY_REQUEST_MS : null;
+    await context.records.save(
+      current,
+      cutShort(current, { reason, lastError: causeOf(error) }, now, mayHaveMintedBy),
+    );
   });
   await settleRunOf(context, intent, 'queued');
 }
@@ -72,6 +81,15 @@ async function latestGuard(context: Context, guard: Guard | undefined): Promise<
   return (await context.records.load('guard', guard.id).catch(() => undefined)) ?? guard;
 }
 
+/** The lease is on record meanwhile, and is renewed, or closed if its run ends. */
+async function settled(context: Context, opening: Opening, lease: Lease): Promise<Lease> {
+  const settlesAt = lease.state === 'active' ? lease.grant?.settlesAt : undefined;
+  if (!settlesAt) return lease;
+  opening.onSettling();
+  await sleep(context.clock, settlesAt - context.clock.now());
+  return (await persist(context, () => context.records.load('lease', lease.id))) ?? lease;
+}
+
 async function mintAndDeliver(context: Context, opening: Opening): Promise<OpenedLease> {
   let result: MintResult;
   try {
@@ -80,10 +98,10 @@ async function mintAndDeliver(context: Context, opening: Opening): Promise<Opene
     const cleanUp = context.opens.track(failIntent(context, opening.intent, error));
     if (!hasCode(error, 'store_unavailable')) await cleanUp;
     throw error instanceof ProviderError
-      ? new BrokerError(CODE_OF_FAILURE[error.failure], error.message)
+      ? new BrokerError(CODE_OF_FAILURE[error.failure], error.message, undefined, error.advice)
       : error;
   }
-  const lease = await recordMint(context, opening, result);
+  const lease = await settled(context, opening, await recordMint(context, opening, result));
   const guard = await latestGuard(context, result.guard);
   if (lease.state === 'active' && typeof result.secret !== 'string' && !isUnwanted(opening)) {
     return { secret: result.secret, ...freshStatus(context, lease, opening.access.run, guard) };
@@ -93,7 +111,12 @@ async function mintAndDeliver(context: Context, opening: Opening): Promise<Opene
   throw await whyUndelivered(context, current, result);
 }
 
-async function open(context: Context, access: RunAccess, request: OpenRequest): Promise<OpenedLease> {
+async function open(
+  context: Context,
+  access: RunAccess,
+  request: OpenRequest,
+  onSettling: () => void,
+): Promise<OpenedLease> {
   const askedAt = context.clock.now();
   const role = await roleToOpen(context, access, request.role);
   const announced = (opened: OpenedLease, isRepeat: boolean): OpenedLease => {
@@ -128,6 +151,7 @@ async function open(context: Context, access: RunAccess, request: OpenRequest): 
     params,
     intent,
     callerGone: () => request.callerGone(),
+    onSettling,
   });
   const { runId, id: leaseId } = intent;
   context.observe({
@@ -150,6 +174,7 @@ function reportFailure(context: Context, access: RunAccess, role: string, error:
     'invalid_params',
     'quota_exceeded',
     'rate_limited',
+    'lock_held',
     'run_ended',
     'lease_closed',
     'idempotency_key_reused',
@@ -173,14 +198,19 @@ export async function openLease(
   request: OpenRequest,
 ): Promise<OpenedLease> {
   let waitedOut = false;
+  let isSettling = false;
   const callerGone = (): boolean => waitedOut || request.callerGone();
-  const work = open(context, access, { ...request, callerGone }).catch((error: unknown) => {
-    reportFailure(context, access, request.role, error);
-    throw error;
-  });
+  const work = open(context, access, { ...request, callerGone }, () => (isSettling = true)).catch(
+    (error: unknown) => {
+      reportFailure(context, access, request.role, error);
+      throw error;
+    },
+  );
   const { openWaitMs } = context.policy.limits;
   const opened = await within(context.clock, openWaitMs, context.opens.track(work));
   if (opened) return opened;
+  // That wait has a known end, and without an idempotency key no caller could come back for the lease.
+  if (isSettling) return work;
   waitedOut = true;
   const remedy =
     request.idempotencyKey === undefined

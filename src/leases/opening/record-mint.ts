@@ -5,6 +5,7 @@ import { endReasonOf } from '../model/run.ts';
 import { firstDueAt } from '../model/term.ts';
 import { isActive } from '../records.ts';
 import { newId } from '../tokens.ts';
+import { confirmationDueAt } from '../upkeep/renewal.ts';
 import { revocationDueAt } from '../upkeep/revocation.ts';
 import { keepingReply } from './idempotency.ts';
 import { isUnwanted, type MintResult, type Opening } from './mint.ts';
@@ -39,7 +40,9 @@ async function commit(
     grant,
     idempotency: keepingReply(context, access, intent, secret),
     openedAt: now,
-    dueAt: grant.term && firstDueAt(grant.term, now, context.entropy.fraction()),
+    dueAt: grant.term
+      ? firstDueAt(grant.term, now, context.entropy.fraction())
+      : confirmationDueAt(grant, now),
   });
   const saved = await context.records.save(intent, active, {
     conditions: {

@@ -27,6 +27,12 @@ export interface Minted {
   /** True only if it dies with the guard that it was minted under. */
   readonly guarded: boolean;
   readonly tokenFacts?: TokenFacts;
+  /** Others are kept out while it lasts, as by a lock. So it is revoked only once its holder must have stopped. */
+  readonly exclusive?: boolean;
+  /** For what never expires: how often to ask `confirm` whether it is still there. */
+  readonly confirmEveryMs?: number;
+  /** It works only this long after the mint, and is not delivered sooner. */
+  readonly settleMs?: number | undefined;
   /** Why it must not be delivered. It is then recorded and revoked. */
   readonly rejection?: string;
 }
@@ -52,6 +58,11 @@ export interface Source {
   readonly mintTimeoutMs: number;
   /** Returns the params to mint with, or throws the code `invalid_params`. */
   acceptParams(params: Params): Params;
+  /**
+   * Where the lease's id decides what the mint will make, its handle. That is saved with the intent, and revoked
+   * if the open is cut short. `revoke` must then allow for any part of it never having been made.
+   */
+  foreseeHandle?(leaseId: string): Handle;
   /** Never aborted by the broker: a cut-off mint can leave a credential that nobody knows of. */
   mint(request: MintRequest): Promise<Minted>;
 }
@@ -84,6 +95,8 @@ export interface GuardKeeper extends Keeper {
 
 export interface Provider extends Keeper {
   readonly guards?: GuardKeeper;
+  /** False once it is gone. Called only for what was minted with `confirmEveryMs`. */
+  confirm?(handle: Handle): Promise<boolean>;
 }
 
 export type ProviderFailure =
@@ -93,18 +106,33 @@ export type ProviderFailure =
   | 'denied'
   /** The provider objects to what the caller sent as params. */
   | 'bad_params'
+  /** It is exclusive, and someone has it. */
+  | 'held'
   | 'refused';
+
+/** What the caller can use beside the message. */
+export interface Advice {
+  readonly retryAfterMs?: number | undefined;
+  /** With `held`: who has it, in the provider's own terms. */
+  readonly holder?: Readonly<Record<string, string>> | undefined;
+}
 
 /** Its message reaches logs, records and callers. It has no `cause`, because library errors carry secrets. */
 export class ProviderError extends Error {
   override readonly name = 'ProviderError';
   readonly failure: ProviderFailure;
-  /** The request may have arrived, and the provider itself did not answer, so it may still be at work on it. */
+  /** The call may have taken effect, or may yet: it arrived, for all that is known, and was not answered or undone. */
   readonly unanswered: boolean;
+  readonly advice: Advice;
 
-  constructor(failure: ProviderFailure, message: string, { unanswered = false } = {}) {
+  constructor(
+    failure: ProviderFailure,
+    message: string,
+    { unanswered = false, ...advice }: Advice & { readonly unanswered?: boolean } = {},
+  ) {
     super(message);
     this.failure = failure;
     this.unanswered = unanswered;
+    this.advice = advice;
   }
 }

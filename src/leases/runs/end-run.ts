@@ -22,10 +22,10 @@ export async function refuseFurtherOpens(context: Context, run: Run, reason: End
 }
 
 /** Closes every delivered lease of a run that is ending. An open in flight closes its own. */
-export async function windDown(context: Context, run: Run, pace: Pace): Promise<void> {
+export async function windDown(context: Context, run: Run, pace: Pace, isByHolder = false): Promise<void> {
   const { records: live } = await context.records.loadIndex('lease', INDEX.liveOfRun(run.id));
   const closure = { reason: endReasonOf(run), lost: false };
-  await allFinished(live.map((lease) => closeLease(context, lease, closure, pace)));
+  await allFinished(live.map((lease) => closeLease(context, lease, closure, pace, isByHolder)));
   await settleRun(context, run, pace);
 }
 
@@ -35,7 +35,8 @@ export function windDownAll(context: Context, runs: readonly Run[], pace: Pace):
 
 /** Revoking a guard during a mint leaks the credential; ahead of a revocation it only doubles the work. */
 function needsGuard(lease: Lease): boolean {
-  const awaitsFirstAttempt = lease.state === 'revoking' && lease.failures === 0;
+  const awaitsFirstAttempt =
+    lease.state === 'revoking' && lease.failures === 0 && lease.heldUntil === undefined;
   return lease.state === 'opening' || lease.state === 'active' || awaitsFirstAttempt;
 }
 

@@ -1,5 +1,5 @@
 import type { Context } from '../context.ts';
-import { isBeingRevoked, type Lease, moveTo } from '../model/lease.ts';
+import { cutShort, isBeingRevoked, type Lease } from '../model/lease.ts';
 import { endReasonOf, isLive } from '../model/run.ts';
 import { settleRunOf } from '../runs/end-run.ts';
 import { renewLease } from './renewal.ts';
@@ -18,8 +18,8 @@ async function keepUp(context: Context, lease: Lease): Promise<void> {
 
 async function giveUpIntent(context: Context, lease: Lease): Promise<void> {
   const lastError = 'The open did not finish in time: its replica is presumed dead.';
-  const failed = moveTo(lease, 'failed', context.clock.now(), { reason: 'open_interrupted', lastError });
-  await context.records.save(lease, failed);
+  const now = context.clock.now();
+  await context.records.save(lease, cutShort(lease, { reason: 'open_interrupted', lastError }, now, now));
 }
 
 /** Does what is due for a lease. */

@@ -1,5 +1,6 @@
 import { type Context, providerNamed } from '../context.ts';
 import { mountLane } from '../entries.ts';
+import { causeOf } from '../errors.ts';
 import { closed, type Grant, type Lease, type LossReason } from '../model/lease.ts';
 import { afterRenewal, hasReachedMax, type RenewalAttempt, type TermEnd } from '../model/term.ts';
 import { attemptRenewal } from './attempt-renewal.ts';
@@ -30,9 +31,28 @@ function lost(context: Context, lease: Lease, reason: LossReason): Lease {
   return closed(lease, { reason, lost: true }, now, now);
 }
 
+export function confirmationDueAt({ confirmEveryMs }: Grant, now: number): number | null {
+  return confirmEveryMs === undefined ? null : now + confirmEveryMs;
+}
+
+/** What never expires outlasts any outage of its provider, so only a clear no loses it. */
+async function confirmed(context: Context, lease: Lease, grant: Grant): Promise<Lease> {
+  let lastError: string | null = null;
+  try {
+    const ask = async (): Promise<boolean | undefined> =>
+      providerNamed(context, lease.provider).confirm?.(grant.handle);
+    if ((await context.gates.pass(mountLane(lease, 'renew'), ask)) === false)
+      return lost(context, lease, 'revoked_elsewhere');
+  } catch (error) {
+    lastError = causeOf(error);
+  }
+  return { ...lease, lastError, dueAt: confirmationDueAt(grant, context.clock.now()) };
+}
+
 async function renewed(context: Context, lease: Lease): Promise<Lease> {
   const { grant } = lease;
-  if (!grant?.term) return { ...lease, dueAt: null };
+  if (!grant) return { ...lease, dueAt: null };
+  if (!grant.term) return confirmed(context, lease, grant);
   if (hasReachedMax(grant.term, context.clock.now())) return lost(context, lease, 'max_ttl');
 
   const attempt = await attemptRenewal(context, () => providerNamed(context, lease.provider), {

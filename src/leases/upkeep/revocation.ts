@@ -6,6 +6,7 @@ import {
   closed,
   type Closure,
   isBeingRevoked,
+  isHeld,
   type Lease,
   moveTo,
 } from '../model/lease.ts';
@@ -46,6 +47,17 @@ export async function markClosed(
   return current ?? lease;
 }
 
+/** The holder itself says that it has done, so a lease that was held for it need not be any longer. */
+export async function letGo(context: Context, lease: Lease): Promise<Lease> {
+  const now = context.clock.now();
+  const current = await context.records.update(lease, (latest) =>
+    latest.grant && isHeld(latest, now)
+      ? { ...latest, heldUntil: now, dueAt: revocationDueAt('at_once', now) }
+      : null,
+  );
+  return current ?? lease;
+}
+
 /** Makes the first attempt at a revocation. Later ones keep to their backoff, however often a client asks. */
 export async function revokeAtOnce(context: Context, lease: Lease): Promise<Lease> {
   return lease.state === 'revoking' && lease.failures === 0 ? attemptRevocation(context, lease) : lease;
@@ -56,15 +68,18 @@ export async function closeLease(
   lease: Lease,
   closure: Closure,
   pace: Pace,
+  isByHolder = false,
 ): Promise<Lease> {
-  const current = await markClosed(context, lease, closure, pace);
+  const marked = await markClosed(context, lease, closure, pace);
+  const current = isByHolder ? await letGo(context, marked) : marked;
   return pace === 'at_once' ? revokeAtOnce(context, current) : current;
 }
 
 /** Resolves to null once the provider has confirmed, else to the cause. */
 async function callRevoke(context: Context, lease: Lease): Promise<string | null> {
   try {
-    if (lease.grant) await providerNamed(context, lease.provider).revoke(lease.grant.handle);
+    const handle = lease.grant?.handle ?? lease.foreseenHandle;
+    if (handle) await providerNamed(context, lease.provider).revoke(handle);
     return null;
   } catch (error) {
     return causeOf(error);
@@ -111,5 +126,6 @@ async function revokeAndSave(context: Context, lease: Lease): Promise<Lease> {
 }
 
 export function attemptRevocation(context: Context, lease: Lease): Promise<Lease> {
+  if (isHeld(lease, context.clock.now())) return Promise.resolve(lease);
   return context.tasks.share(`${lease.id}.${lease.version}`, () => revokeAndSave(context, lease));
 }

@@ -2,7 +2,8 @@ import createNodeVault from 'node-vault';
 import { type Static, Type } from 'typebox';
 import { Compile } from 'typebox/compile';
 import { ProviderError } from '../../leases/ports/provider.ts';
-import { timeoutsOf, trimSlash, type VaultSettings } from './settings.ts';
+import { trimSlash } from '../settings.ts';
+import { timeoutsOf, type VaultSettings } from './settings.ts';
 import { createTransport, type TransportRequest } from './transport.ts';
 
 const Auth = Type.Object({
@@ -73,7 +74,10 @@ export function createVaultClient(settings: VaultSettings, ca: string | undefine
       const options: Omit<TransportRequest, 'uri'> & { path: string } = {
         path: `/${path}${method === 'GET' ? queryOf(body) : ''}`,
         method,
-        headers: token === null ? {} : { 'X-Vault-Token': token },
+        headers:
+          token === null
+            ? { 'X-Vault-Request': 'true' }
+            : { 'X-Vault-Request': 'true', 'X-Vault-Token': token },
         json: method === 'GET' ? undefined : body,
         timeoutMs,
         secrets: [token ?? '', ...secrets],

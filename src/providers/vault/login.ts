@@ -1,24 +1,14 @@
-import { ProviderError } from '../../leases/ports/provider.ts';
+import { readProviderSecret } from '../failures.ts';
 import type { ProviderContext } from '../provider-type.ts';
-import type { SecretRef } from '../settings.ts';
+import { POD_TOKEN, trimSlash } from '../settings.ts';
 import { authOf, type VaultClient } from './client.ts';
-import { trimSlash, type VaultAuth } from './settings.ts';
-
-const POD_TOKEN: SecretRef = { file: '/var/run/secrets/kubernetes.io/serviceaccount/token' };
+import type { VaultAuth } from './settings.ts';
 
 export interface Login {
   readonly token: string;
   /** Null if it never expires. */
   readonly ttlMs: number | null;
   readonly renewable: boolean;
-}
-
-function read(context: ProviderContext, secret: SecretRef): string {
-  try {
-    return context.readSecret(secret);
-  } catch (error) {
-    throw new ProviderError('unavailable', (error as Error).message);
-  }
 }
 
 async function adoptToken(client: VaultClient, token: string): Promise<Login> {
@@ -43,14 +33,15 @@ async function exchange(
 export function logIn(client: VaultClient, auth: VaultAuth, context: ProviderContext): Promise<Login> {
   switch (auth.method) {
     case 'token':
-      return adoptToken(client, read(context, auth.token));
+      return adoptToken(client, readProviderSecret(context, auth.token));
     case 'approle': {
-      const roleId = typeof auth.role_id === 'string' ? auth.role_id : read(context, auth.role_id);
-      const secretId = read(context, auth.secret_id);
+      const roleId =
+        typeof auth.role_id === 'string' ? auth.role_id : readProviderSecret(context, auth.role_id);
+      const secretId = readProviderSecret(context, auth.secret_id);
       return exchange(client, auth.mount ?? 'approle', { role_id: roleId, secret_id: secretId }, secretId);
     }
     case 'kubernetes': {
-      const jwt = read(context, auth.token ?? POD_TOKEN);
+      const jwt = readProviderSecret(context, auth.token ?? POD_TOKEN);
       return exchange(client, auth.mount ?? 'kubernetes', { role: auth.role, jwt }, jwt);
     }
   }

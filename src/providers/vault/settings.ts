@@ -1,6 +1,17 @@
 import { type Static, Type } from 'typebox';
 import type { RoleSettings } from '../provider-type.ts';
-import { ANY_CLAIM, Duration, durationMs, FilePath, Mapping, Name, Secret, Text } from '../settings.ts';
+import {
+  ANY_CLAIM,
+  Duration,
+  durationMs,
+  FilePath,
+  Mapping,
+  Name,
+  Secret,
+  Text,
+  trimSlash,
+  Url,
+} from '../settings.ts';
 
 /** An allow-list, because `..`, `%`, `\`, `?` and `#` all lead out of a path, and `*` and `+` widen a policy. */
 const SEGMENT = '[A-Za-z0-9_][A-Za-z0-9_.@:=~-]{0,127}';
@@ -29,7 +40,7 @@ export type VaultAuth = Static<typeof Auth>;
 
 export const VaultSettings = Mapping({
   type: Type.Literal('vault'),
-  address: Text('^https?://[^\\s@?#/]+(/[^\\s?#]*)?$', 'a URL such as https://vault.example.com:8200'),
+  address: Url('https://vault.example.com:8200'),
   namespace: Type.Optional(VaultPath('The Vault namespace of every request.')),
   ca_cert_file: Type.Optional(FilePath("PEM certificates to trust for Vault, in place of the system's.")),
   auth: Auth,
@@ -57,6 +68,7 @@ export const VaultWith = Mapping({
   body: Type.Optional(
     Type.Record(Type.String(), Type.Unknown(), { description: 'Fixed fields of the request.' }),
   ),
+  settle: Type.Optional(Duration('How long a new credential needs before it works. It is delivered then.')),
   revocable: Type.Optional(
     Type.Boolean({
       description:
@@ -65,10 +77,6 @@ export const VaultWith = Mapping({
   ),
 });
 export type VaultRole = RoleSettings<Static<typeof VaultWith>>;
-
-export function trimSlash(text: string): string {
-  return text.replace(/\/$/, '');
-}
 
 export function guardRoleOf(settings: VaultSettings): string {
   return settings.guard?.token_role ?? 'sublet-run';

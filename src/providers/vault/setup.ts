@@ -1,5 +1,6 @@
+import { trimSlash } from '../settings.ts';
 import { brokerRules, guardMaxTtlMs, guardRules, type PathRule } from './access.ts';
-import { guardRoleOf, trimSlash, type VaultRole, type VaultSettings } from './settings.ts';
+import { guardRoleOf, type VaultRole, type VaultSettings } from './settings.ts';
 
 export type SetupFormat = 'shell' | 'terraform';
 

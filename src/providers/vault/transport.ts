@@ -1,16 +1,10 @@
-import { Agent, type Dispatcher } from 'undici';
 import { ProviderError } from '../../leases/ports/provider.ts';
-import { scrub, unreachable, VaultRefusal } from './errors.ts';
-
-const MAX_REPLY_BYTES = 1024 * 1024;
+import { Http, type HttpRequest } from '../http.ts';
+import { scrub } from '../scrub.ts';
+import { VaultRefusal } from './errors.ts';
 
 /** What node-vault hands to its transport, with our own additions passed through. */
-export interface TransportRequest {
-  readonly uri: string;
-  readonly method: string;
-  readonly headers: Readonly<Record<string, string>>;
-  readonly json?: unknown;
-  readonly timeoutMs: number;
+export interface TransportRequest extends HttpRequest {
   /** To be kept out of error messages. */
   readonly secrets: readonly string[];
 }
@@ -23,14 +17,6 @@ interface TransportReply {
 export interface Transport {
   send(this: void, request: TransportRequest): Promise<TransportReply>;
   close(): Promise<void>;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Undefined for a reply that is not in Vault's own form. */
@@ -52,62 +38,10 @@ function errorTextOf(status: number, errors: unknown[] = []): string {
  * node-vault, since it takes some refusals for one.
  */
 export function createTransport(ca: string | undefined, connectTimeoutMs: number): Transport {
-  const dispatcher = new Agent({
-    connect: { ca, timeout: connectTimeoutMs, rejectUnauthorized: true },
-    maxResponseSize: MAX_REPLY_BYTES,
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  });
-
-  /** On undici's own handler interface, since its streams and abort signals are dear. */
-  function exchange({ uri, method, headers, json, timeoutMs }: TransportRequest): Promise<[number, string]> {
-    return new Promise((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      let status = 0;
-      let call: Dispatcher.DispatchController | undefined;
-      let timeout: Error | undefined;
-      const timer = setTimeout(() => {
-        timeout = new DOMException('', 'TimeoutError');
-        reject(timeout);
-        call?.abort(timeout);
-      }, timeoutMs);
-      const { origin, pathname, search } = new URL(uri);
-      dispatcher.dispatch(
-        {
-          origin,
-          path: pathname + search,
-          method,
-          headers: { 'x-vault-request': 'true', 'content-type': 'application/json', ...headers },
-          body: json === undefined ? undefined : JSON.stringify(json),
-        },
-        {
-          onRequestStart(controller) {
-            call = controller;
-            if (timeout) controller.abort(timeout);
-          },
-          onResponseStart: (_controller, statusCode) => void (status = statusCode),
-          onResponseData: (_controller, chunk) => void chunks.push(chunk),
-          onResponseEnd() {
-            clearTimeout(timer);
-            resolve([status, Buffer.concat(chunks).toString()]);
-          },
-          onResponseError(_controller, error) {
-            clearTimeout(timer);
-            reject(error);
-          },
-        },
-      );
-    });
-  }
-
+  const http = new Http('Vault', ca, connectTimeoutMs);
   return {
     async send(outgoing) {
-      const [statusCode, text] = await exchange(outgoing).catch((error: unknown) => {
-        if (error instanceof Error && error.name === 'ResponseExceededMaxSizeError')
-          throw new ProviderError('refused', "Vault's reply is larger than the limit of 1 MiB.");
-        throw unreachable(error, outgoing.timeoutMs);
-      });
-      const body = parseJson(text);
+      const { status: statusCode, body } = await http.send(outgoing);
       if (statusCode !== 200 && statusCode !== 204) {
         const errors = errorsOf(body);
         throw new VaultRefusal(
@@ -120,6 +54,6 @@ export function createTransport(ca: string | undefined, connectTimeoutMs: number
       if (typeof body === 'object' && body !== null) return { statusCode, body };
       throw new ProviderError('unavailable', "The provider's address answered, but not as Vault does.");
     },
-    close: () => dispatcher.destroy(),
+    close: () => http.close(),
   };
 }

@@ -1,10 +1,10 @@
 import type { ProviderType } from '../provider-type.ts';
-import { ANY_CLAIM, checkDuration, type Fault } from '../settings.ts';
+import { ANY_CLAIM, checkDuration, checkUrl, type Fault } from '../settings.ts';
 import { guardRoleOf, methodOf, pathOf, type VaultRole, VaultSettings, VaultWith } from './settings.ts';
 
 function checkSettings(settings: VaultSettings): Fault[] {
   return [
-    ...(URL.canParse(settings.address) ? [] : [{ path: ['address'], message: 'is not a valid URL' }]),
+    ...checkUrl(['address'], settings.address),
     ...checkDuration(['guard', 'ttl'], settings.guard?.ttl, '2s', '24h'),
     ...checkDuration(['timeout'], settings.timeout, '100ms', '1m'),
     ...checkDuration(['revoke_timeout'], settings.revoke_timeout, '100ms', '10m'),
@@ -13,7 +13,7 @@ function checkSettings(settings: VaultSettings): Fault[] {
 }
 
 function checkRole(role: VaultRole, settings: VaultSettings): Fault[] {
-  const faults: Fault[] = [];
+  const faults = checkDuration(['with', 'settle'], role.with.settle, '1s', '1m');
   const path = pathOf(role);
   if (path.split('/')[0]?.includes(ANY_CLAIM)) {
     faults.push({

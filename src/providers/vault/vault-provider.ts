@@ -1,6 +1,7 @@
 import { ProviderError, type Source } from '../../leases/ports/provider.ts';
 import { acceptByRules } from '../params.ts';
 import type { ProviderContext, RunningProvider } from '../provider-type.ts';
+import { durationMs } from '../settings.ts';
 import { checkVault } from './check.ts';
 import { classify } from './classify.ts';
 import { createVaultClient, type VaultClient } from './client.ts';
@@ -45,7 +46,8 @@ function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): 
         .catch((error: unknown) => {
           throw explainRefusal(error, path, Object.keys(params).length > 0);
         });
-      return classify(reply, { path, revocable: role.with.revocable, guard });
+      const minted = classify(reply, { path, revocable: role.with.revocable, guard });
+      return role.with.settle ? { ...minted, settleMs: durationMs(role.with.settle) } : minted;
     },
   };
 }

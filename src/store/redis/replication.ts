@@ -13,6 +13,9 @@ const ACK_TIMEOUT_MS = 1_000;
  */
 const UNSETTLED_MS = 5_000;
 
+/** A failover by hand may promote any replica, so all are waited for, except those that are this far behind. */
+const MAX_LAG_SECONDS = 5;
+
 interface Outcome {
   readonly states: readonly unknown[];
   /** Why the records are not safe yet. */
@@ -24,13 +27,14 @@ interface Round {
   readonly outcome: Promise<Outcome>;
 }
 
-/** Waits for a replica. WAIT blocks its connection, so this has its own, and those who ask meanwhile share a round. */
+/** Waits for the replicas. WAIT blocks its connection, so this has its own, and those who ask meanwhile share a round. */
 export class Replication {
   readonly #connection: Connection;
   readonly #keys: Keys;
   readonly #log: Log;
   #mode: ReplicaAck;
   #primary = { id: '', replicas: 0, shakenAt: -Infinity };
+  #promptReplicas = 0;
   #hasSeenReplica = false;
   #lastRound: Promise<unknown> = Promise.resolve();
   #nextRound: Round | undefined;
@@ -85,12 +89,14 @@ export class Replication {
   }
 
   #neededAcks(): number {
-    return this.#mode === 'always' || this.#primary.replicas > 0 ? 1 : 0;
+    return Math.max(this.#promptReplicas, this.#mode === 'always' || this.#primary.replicas > 0 ? 1 : 0);
   }
 
   #notePrimary(info: string): void {
     const id = infoField(info, 'master_replid') ?? '';
-    const replicas = info.match(/state=online/g)?.length ?? 0;
+    const lags = [...info.matchAll(/state=online(?:.*?lag=(\d+))?/g)].map(([, lag]) => Number(lag ?? 0));
+    const replicas = lags.length;
+    this.#promptReplicas = lags.filter((lag) => lag < MAX_LAG_SECONDS).length;
     const before = this.#primary;
     const hasRestarted =
       this.#hasSeenReplica && Number(infoField(info, 'uptime_in_seconds')) * 1000 < UNSETTLED_MS;
@@ -109,7 +115,7 @@ export class Replication {
     if (performance.now() - this.#primary.shakenAt < UNSETTLED_MS)
       return 'The store has just restarted or lost a replica, and may be failing over.';
     if (acks >= this.#neededAcks()) return undefined;
-    return `No replica of the store acknowledged a write within ${ACK_TIMEOUT_MS / 1000} s.`;
+    return `The store's replicas did not acknowledge a write within ${ACK_TIMEOUT_MS / 1000} s.`;
   }
 
   /** An ACL or a managed service may withhold the command. */

@@ -1,0 +1,32 @@
+import { checkNoParams } from '../params.ts';
+import type { ProviderType } from '../provider-type.ts';
+import { checkDuration, checkUrl, type Fault } from '../settings.ts';
+import { policyTextOf, type StsRole, StsSettings, StsWith } from './settings.ts';
+
+const MAX_POLICY_LENGTH = 2_048;
+
+function checkPolicy(role: StsRole): Fault[] {
+  const path = ['with', 'policy'];
+  try {
+    const length = policyTextOf(role)?.length ?? 0;
+    return length > MAX_POLICY_LENGTH
+      ? [{ path, message: `has ${length} characters, and STS takes ${MAX_POLICY_LENGTH}` }]
+      : [];
+  } catch {
+    return [{ path, message: 'must be a mapping, or valid JSON' }];
+  }
+}
+
+export const awsStsProviderType: ProviderType<typeof StsSettings, typeof StsWith> = {
+  settings: StsSettings,
+  roleSettings: StsWith,
+  segmentedFields: ['role_arn'],
+  checkSettings: ({ endpoint }) => checkUrl(['endpoint'], endpoint),
+  checkRole: (role) => [
+    ...checkDuration(['with', 'duration'], role.with.duration, '15m', '12h'),
+    ...checkPolicy(role),
+    ...checkNoParams(role.params),
+  ],
+  create: async (settings, context) =>
+    (await import('./sts-provider.ts')).createStsProvider(settings, context),
+};

@@ -1,0 +1,41 @@
+import { type Static, Type } from 'typebox';
+import type { RoleSettings } from '../provider-type.ts';
+import { ANY_CLAIM, FilePath, MapOf, Mapping, Secret, Text, Url } from '../settings.ts';
+
+const MAX_REPOSITORIES = 500;
+
+const Id = Type.Integer({ minimum: 1, maximum: Number.MAX_SAFE_INTEGER });
+
+export const GithubSettings = Mapping({
+  type: Type.Literal('github-app'),
+  app_id: Type.Union([Id, Text('^[\\w.]{1,64}$', "the App's id or client id")]),
+  installation_id: Type.Union([Id, Text('^[0-9]{1,15}$', 'a number')]),
+  private_key: Secret("The App's key, in PEM."),
+  base_url: Type.Optional(Url('https://github.example.com/api/v3', 'Default https://api.github.com.')),
+  ca_cert_file: Type.Optional(FilePath("PEM certificates to trust for GitHub, in place of the system's.")),
+});
+export type GithubSettings = Static<typeof GithubSettings>;
+
+export const GithubWith = Mapping({
+  repositories: Type.Optional(
+    Type.Array(Text('^([\\w-]{1,100}/)?(?!\\.+$)[\\w.-]{1,100}$', 'NAME or OWNER/NAME'), {
+      minItems: 1,
+      maxItems: MAX_REPOSITORIES,
+    }),
+  ),
+  repository_ids: Type.Optional(
+    Type.Array(Type.Union([Id, Text(`^([1-9][0-9]{0,14}|${ANY_CLAIM})$`, 'a number')]), {
+      minItems: 1,
+      maxItems: MAX_REPOSITORIES,
+    }),
+  ),
+  permissions: Type.Optional(
+    MapOf(
+      Text('^[a-z_]{1,64}$', 'a permission such as contents'),
+      Text(`^(read|write|admin|${ANY_CLAIM})$`, 'read, write or admin'),
+      100,
+      "A part of the installation's.",
+    ),
+  ),
+});
+export type GithubRole = RoleSettings<Static<typeof GithubWith>>;

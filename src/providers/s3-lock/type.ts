@@ -1,0 +1,32 @@
+import { checkNoParams } from '../params.ts';
+import type { ProviderType } from '../provider-type.ts';
+import { checkUrl, type Fault } from '../settings.ts';
+import { type LockRole, LockSettings, LockWith } from './settings.ts';
+
+/** S3's 1,024, less `.tflock`. */
+const MAX_KEY_BYTES = 1_017;
+
+function checkRole({ with: { key, use_lockfile, dynamodb_table }, params }: LockRole): Fault[] {
+  const faults = checkNoParams(params);
+  if (use_lockfile === false && !dynamodb_table)
+    faults.push({
+      path: ['with', 'use_lockfile'],
+      message: 'is false, so nothing would be locked without a dynamodb_table',
+    });
+  if (Buffer.byteLength(key) > MAX_KEY_BYTES)
+    faults.push({ path: ['with', 'key'], message: `must have at most ${MAX_KEY_BYTES} bytes` });
+  return faults;
+}
+
+export const s3LockProviderType: ProviderType<typeof LockSettings, typeof LockWith> = {
+  settings: LockSettings,
+  roleSettings: LockWith,
+  segmentedFields: ['bucket', 'key', 'dynamodb_table'],
+  checkSettings: ({ endpoint, dynamodb_endpoint }) => [
+    ...checkUrl(['endpoint'], endpoint),
+    ...checkUrl(['dynamodb_endpoint'], dynamodb_endpoint),
+  ],
+  checkRole,
+  create: async (settings, context) =>
+    (await import('./lock-provider.ts')).createLockProvider(settings, context),
+};

@@ -1,0 +1,220 @@
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { TOKENS } from '../support/api.ts';
+import { startInProcess } from '../support/daemon.ts';
+import { codeBlocks } from '../support/docs.ts';
+import { AWS_KEYS, awsProvider, type Moto, ROLE_ARN, startMoto } from '../support/moto.ts';
+import { scratchFolder } from '../support/processes.ts';
+import { have, pathOf, ROOT } from '../support/programs.ts';
+import { sendJson, serve } from '../support/proxy.ts';
+import { vaultRole } from '../support/stack.ts';
+import { baseConfig, runSublet, SUBLET, TOKEN_ROLE } from '../support/sublet.ts';
+import { configOf, describeContract, type Subject } from './contract.ts';
+
+const DENIAL = `<ErrorResponse><Error><Code>AccessDenied</Code><Message>Not authorized to perform sts:AssumeRole
+The Canonical String was ${AWS_KEYS.AWS_SECRET_ACCESS_KEY}</Message></Error></ErrorResponse>`;
+
+/** Each prints the key and the ARN that it calls with, until it has seen a second key. */
+const SDK_PROGRAMS = {
+  'the JavaScript SDK': () => [
+    process.execPath,
+    '-e',
+    `const { STSClient, GetCallerIdentityCommand } = require('${ROOT}/node_modules/@aws-sdk/client-sts');
+    (async (client, seen) => {
+      while (seen.size < 2) {
+        const { Arn } = await client.send(new GetCallerIdentityCommand());
+        const { accessKeyId } = await client.config.credentials();
+        console.log(accessKeyId, Arn);
+        seen.add(accessKeyId);
+      }
+    })(new STSClient(), new Set());`,
+  ],
+  boto3: () => [
+    join(dirname(pathOf('moto')), 'python'),
+    '-c',
+    [
+      'import boto3',
+      'session, seen = boto3.Session(), set()',
+      'while len(seen) < 2:',
+      '  arn = session.client("sts").get_caller_identity()["Arn"]',
+      '  key = session.get_credentials().access_key',
+      '  print(key, arn); seen.add(key)',
+    ].join('\n'),
+  ],
+};
+
+describe.skipIf(!have('moto', 'valkey'))('the aws-sts provider', () => {
+  let moto: Moto;
+  let subject: Subject;
+  let stopRelay: () => void;
+  const assumed: Record<string, string>[] = [];
+
+  beforeAll(async () => {
+    moto = await startMoto();
+    // moto trusts everyone, and STS's shortest keys outlast any test, so this stands in for both.
+    const relay = await serve(
+      async (request, response, body) => {
+        const form = new URLSearchParams(body.toString());
+        if (form.get('RoleArn')?.endsWith('/forbidden')) return response.writeHead(403).end(DENIAL);
+        if (form.has('RoleArn')) assumed.push(Object.fromEntries(form));
+        if (form.get('DurationSeconds') === '900') form.set('DurationSeconds', '16');
+        const reply = await fetch(moto.endpoint, {
+          method: 'POST',
+          body: form,
+          headers: { authorization: request.headers.authorization! },
+        });
+        return response.writeHead(reply.status).end(await reply.text());
+      },
+      ((stop) => (stopRelay = stop)) as any,
+    );
+    subject = {
+      provider: (address = relay) => awsProvider('aws-sts', address),
+      env: AWS_KEYS,
+      role: { with: { role_arn: ROLE_ARN } },
+      traits: { renewable: false, revocable: false, guarded: false, exclusive: false },
+      secrets: ['secret_key', 'session_token'],
+      async works({ access_key, secret_key, session_token, arn }) {
+        const credentials = {
+          accessKeyId: access_key,
+          secretAccessKey: secret_key,
+          sessionToken: session_token,
+        };
+        return (
+          (await new STSClient({ ...moto.options, credentials }).send(new GetCallerIdentityCommand())).Arn ===
+          arn
+        );
+      },
+      mintCount: async () => assumed.length,
+      refusal: {
+        role: { with: { role_arn: ROLE_ARN.replace('deploy', 'forbidden') } },
+        cause: /403 AccessDenied: Not authorized/,
+        isSeenByCheck: false,
+      },
+    };
+  });
+  afterAll(() => stopRelay?.());
+
+  describeContract(() => subject);
+
+  async function startBroker(settings: object) {
+    const roles = { deploy: { with: { role_arn: ROLE_ARN, ...settings } }, api: TOKEN_ROLE };
+    const broker = await startInProcess(configOf(subject, roles), subject.env);
+    onTestFinished(() => broker.stop());
+    return broker;
+  }
+
+  it("asks for the role's duration, policy and tags, in a session that is named after the run", async () => {
+    const policy = {
+      Version: '2012-10-17',
+      Statement: [{ Effect: 'Allow', Action: 's3:GetObject', Resource: '*' }],
+    };
+    const run = await (
+      await startBroker({ duration: '2h', policy, tags: { team: 'a&b=c' }, external_id: 'ours' })
+    ).begin();
+    const lease = await run.open('deploy');
+    expect(assumed.at(-1)).toMatchObject({
+      RoleSessionName: `laptop@${run.id}`,
+      DurationSeconds: '7200',
+      Policy: JSON.stringify(policy),
+      ExternalId: 'ours',
+      'Tags.member.1.Key': 'team',
+      'Tags.member.1.Value': 'a&b=c',
+    });
+    expect([lease.expires_at, lease.max_expires_at, lease.provider_id]).toEqual([
+      lease.data.expiration,
+      lease.data.expiration,
+      lease.data.access_key,
+    ]);
+  });
+
+  it.for(Object.keys(SDK_PROGRAMS))(
+    'lets %s obtain and refresh keys through credential_process',
+    async (sdk) => {
+      const broker = await startBroker({ duration: '15m' });
+      const file = join(scratchFolder(), 'config');
+      writeFileSync(file, codeBlocks('docs/aws-sts.md', 'ini')[0].replace('= sublet ', `= ${SUBLET} `));
+      const env = { ...broker.clientEnv, AWS_CONFIG_FILE: file, AWS_ENDPOINT_URL: moto.endpoint };
+      const { code, stdout, stderr } = await runSublet(
+        ['exec', '--allow-role', 'deploy', '--', ...SDK_PROGRAMS[sdk]()],
+        env,
+      );
+      expect([code, stderr]).toEqual([0, expect.stringContaining('Cannot be revoked: deploy')]);
+
+      const { items: leases } = (await broker.request('GET', '/v1/leases', { token: TOKENS.ops })).body;
+      expect(leases).toMatchObject([0, 1].map(() => ({ state: 'released', lost: false })));
+      const calls = stdout
+        .trim()
+        .split('\n')
+        .map((line) => line.split(' '));
+      expect([calls[0][0], calls.at(-1)![0]]).toEqual([leases[1].provider_id, leases[0].provider_id]);
+      for (const [, arn] of calls) expect(arn).toContain(`assumed-role/deploy/laptop@${leases[0].run_id}`);
+    },
+  );
+
+  it('mints once for processes that ask side by side, and says what is wrong outside a run or with another role', async () => {
+    const broker = await startBroker({});
+    const run = await broker.begin();
+    const ask = (role: string, env: object = { SUBLET_ADDR: broker.address, SUBLET_RUN_TOKEN: run.token }) =>
+      runSublet(['aws-credentials', '--role', role], env);
+    const answers = await Promise.all([1, 2, 3, 4].map(() => ask('deploy')));
+    expect(new Set(answers.map(({ stdout }) => stdout)).size).toBe(1);
+    expect(JSON.parse(answers[0].stdout)).toMatchObject({
+      Version: 1,
+      Expiration: (await run.receipt()).leases[0].expires_at,
+    });
+    expect(await broker.operations('open', 'deploy')).toBe(1);
+    expect(await ask('deploy', broker.clientEnv)).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringContaining('only inside a run'),
+    });
+    expect(await ask('api')).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringContaining('gives no AWS keys'),
+    });
+  });
+});
+
+it('STS keys that come through Vault serve credential_process, and end as released with their own expiry', async () => {
+  const data = {
+    access_key: 'ASIAEXAMPLE',
+    secret_key: 'secret-key',
+    security_token: 'session-token',
+    ttl: 3_599,
+  };
+  const address = await serve((request, response) => {
+    const auth = {
+      client_token: 'guard-token',
+      accessor: 'a',
+      policies: [],
+      lease_duration: 300,
+      renewable: true,
+    };
+    sendJson(
+      response,
+      200,
+      request.url!.includes('/aws/')
+        ? { lease_id: 'aws/sts/deploy/1', lease_duration: 7_200, data }
+        : { auth, data: {} },
+    );
+  });
+  const vault = { type: 'vault', address, auth: { method: 'token', token: { env: 'OPS_TOKEN' } } };
+  const broker = await startInProcess(
+    baseConfig({ providers: { vault }, roles: { deploy: vaultRole('aws/sts/deploy') } }),
+  );
+  onTestFinished(() => broker.stop());
+  const run = await broker.begin();
+  const { stdout } = await runSublet(['aws-credentials', '--role', 'deploy'], {
+    SUBLET_ADDR: broker.address,
+    SUBLET_RUN_TOKEN: run.token,
+  });
+  const [lease] = (await run.end()).body.leases;
+  expect(JSON.parse(stdout)).toMatchObject({ SessionToken: 'session-token', Expiration: lease.expires_at });
+  expect([lease.state, Date.parse(lease.expires_at) - Date.parse(lease.opened_at)]).toEqual([
+    'released',
+    expect.closeTo(3_599_000, -3),
+  ]);
+});
