@@ -1,7 +1,8 @@
 // Opens and whole jobs through Sublet, beside the same work done directly in Vault and through Vault Proxy.
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort, scratchFolder, Started } from '../test/support/processes.ts';
 import { pathOf } from '../test/support/programs.ts';
 import { RaftVault } from '../test/support/raft-vault.ts';
@@ -12,7 +13,8 @@ import { rateOf, type Step, SubletTarget, Target, times, timesOf } from './suppo
 import { MINT_PATH, setUpTokenRole } from './support/token-role.ts';
 
 const CLIENTS = 32;
-const ROUNDS = 7;
+const ROUNDS = 9;
+const WARM_UP_OPENS = 4_000;
 const OPENS_A_ROUND = 1_000;
 const JOBS_A_ROUND = 200;
 const SINGLE_OPENS_A_ROUND = 50;
@@ -36,6 +38,15 @@ async function requireCaching(proxy: Target, brokerToken: string): Promise<void>
     (await proxy.call('POST', `/v1/${MINT_PATH}`, auth.client_token, {})).auth.accessor;
   if ((await mint()) !== (await mint()))
     throw new Error('Vault Proxy does not keep the tokens that it passes on');
+}
+
+/** Vault Proxy goes on renewing after its round, which must not be charged to the next contender. */
+async function untilQuiet({ process: { child } }: RaftVault): Promise<void> {
+  const cpuTicks = (): number => {
+    const fields = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ');
+    return Number(fields[13]) + Number(fields[14]);
+  };
+  for (let before = -Infinity; cpuTicks() - before > 1; await sleep(100)) before = cpuTicks();
 }
 
 /** What Sublet does in Vault, by hand and with the same policies. */
@@ -79,13 +90,20 @@ function throughSublet(sublet: SubletTarget) {
 
 type Way = ReturnType<typeof throughSublet>;
 
-async function compareLatency(ways: Record<'direct' | 'proxy' | 'sublet', Way>): Promise<void> {
+type Ways = Record<'direct' | 'proxy' | 'sublet', Way>;
+type Rest = () => Promise<void>;
+
+async function compareLatency(ways: Ways, rest: Rest): Promise<void> {
   const latency = (way: Way) => async () => median(await timesOf(await way.opener(), SINGLE_OPENS_A_ROUND));
-  const { direct, proxy, sublet } = await interleave(ROUNDS * 2, {
-    direct: latency(ways.direct),
-    proxy: latency(ways.proxy),
-    sublet: latency(ways.sublet),
-  });
+  const { direct, proxy, sublet } = await interleave(
+    ROUNDS * 2,
+    {
+      direct: latency(ways.direct),
+      proxy: latency(ways.proxy),
+      sublet: latency(ways.sublet),
+    },
+    rest,
+  );
   const figure = (ms: number[]) => `${median(ms).toFixed(2)} ms, ${medianRatio(ms, direct).toFixed(2)}x`;
   console.log('Median open latency, 1 client');
   show('direct Vault', figure(direct));
@@ -96,13 +114,17 @@ async function compareLatency(ways: Record<'direct' | 'proxy' | 'sublet', Way>):
 const rateFigure = (rates: number[], direct: number[]): string =>
   `${Math.round(median(rates))} a second, ${medianRatio(rates, direct).toFixed(2)}x`;
 
-async function compareOpens(ways: Record<'direct' | 'proxy' | 'sublet', Way>): Promise<void> {
+async function compareOpens(ways: Ways, rest: Rest): Promise<void> {
   const rate = (way: Way) => async () => rateOf(await times(CLIENTS, () => way.opener()), OPENS_A_ROUND);
-  const { direct, proxy, sublet } = await interleave(ROUNDS, {
-    direct: rate(ways.direct),
-    proxy: rate(ways.proxy),
-    sublet: rate(ways.sublet),
-  });
+  const { direct, proxy, sublet } = await interleave(
+    ROUNDS,
+    {
+      direct: rate(ways.direct),
+      proxy: rate(ways.proxy),
+      sublet: rate(ways.sublet),
+    },
+    rest,
+  );
   console.log(`Opens on existing runs, ${CLIENTS} clients`);
   show('direct Vault', rateFigure(direct, direct));
   show('Vault Proxy', rateFigure(proxy, direct));
@@ -110,12 +132,16 @@ async function compareOpens(ways: Record<'direct' | 'proxy' | 'sublet', Way>): P
   hold('Sublet', rateFigure(sublet, direct), '0.70x, ahead of Vault Proxy', isMet);
 }
 
-async function compareJobs(ways: Record<'direct' | 'sublet', Way>): Promise<void> {
+async function compareJobs(ways: Ways, rest: Rest): Promise<void> {
   const rate = (way: Way) => () => rateOf(Array<Step>(CLIENTS).fill(way.job), JOBS_A_ROUND);
-  const { direct, sublet } = await interleave(ROUNDS, {
-    direct: rate(ways.direct),
-    sublet: rate(ways.sublet),
-  });
+  const { direct, sublet } = await interleave(
+    ROUNDS,
+    {
+      direct: rate(ways.direct),
+      sublet: rate(ways.sublet),
+    },
+    rest,
+  );
   console.log(`Whole jobs, ${CLIENTS} clients`);
   show('by hand in Vault', rateFigure(direct, direct));
   hold('Sublet', rateFigure(sublet, direct), '0.70x', medianRatio(sublet, direct) >= 0.7);
@@ -134,8 +160,10 @@ export default async function measure(): Promise<void> {
     sublet: throughSublet(sublet),
   };
   await requireCaching(proxy, env.VAULT_TOKEN);
-  await compareOpens(ways);
-  await compareLatency(ways);
-  await compareJobs(ways);
+  // A daemon runs for days, so its code is measured once it is compiled.
+  for (const way of [ways.direct, ways.sublet])
+    await rateOf(await times(CLIENTS, () => way.opener()), WARM_UP_OPENS);
+  for (const compare of [compareOpens, compareLatency, compareJobs])
+    await compare(ways, () => untilQuiet(vault));
   await Promise.all([direct, proxy, sublet].map((target) => target.close()));
 }

@@ -26,12 +26,14 @@ try {
     reports: database('reports'),
     'release-api': { provider: 'token', with: { ttl: '20s' }, allow },
   };
-  const stack = await startStack({ orders: { ttl: '30s' }, reports: { ttl: '1h' } }, roles);
+  const stack = await startStack({ orders: { ttl: '30s' }, reports: { ttl: '1h' } });
   const identities = {
     ...baseConfig().identities,
     github: issuer.identity('github', { webhook_secrets: undefined }),
   };
-  const broker = await stack.startBroker(stack.config({ identities, runs: { heartbeat_timeout: '5m' } }));
+  const broker = await stack.startBroker(
+    stack.config({ identities, roles, runs: { heartbeat_timeout: '5m' } }),
+  );
   const beginJob = async (repository: string, workflow: string, run_id: string, env: string) =>
     broker.begin(
       { labels: { env } },

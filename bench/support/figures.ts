@@ -33,12 +33,14 @@ export function hold(label: string, figure: string, target: string, isMet: boole
 export async function interleave<Name extends string>(
   rounds: number,
   contenders: Record<Name, () => Promise<number>>,
+  rest?: () => Promise<void>,
 ): Promise<Record<Name, number[]>> {
   const names = Object.keys(contenders) as Name[];
   const results = Object.fromEntries(names.map((name) => [name, [] as number[]]));
   for (let round = 0; round <= rounds; round++) {
     for (const position of names.keys()) {
       const name = names[(position + round) % names.length]!;
+      await rest?.();
       const result = await contenders[name]();
       if (round > 0) results[name]!.push(result);
     }

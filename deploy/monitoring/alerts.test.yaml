@@ -37,16 +37,16 @@ tests:
               runbook: docs/runbook.md#subletrevocationoverdue
       - { alertname: SubletRevocationOverdue, eval_time: 25m }
 
-  - interval: 15s
+  - interval: 1m
     input_series:
       - series: sublet_provider_calls_total{provider="vault",operation="renew",result="failure"}
-        values: 0x8 0+1x24 24x100
+        values: 0x2 10+10x5 60x30
       - series: sublet_provider_calls_total{provider="vault",operation="open",result="failure"}
         values: 0+1x130
     alert_rule_test:
-      - { alertname: SubletRenewalsFailing, eval_time: 2m45s }
+      - { alertname: SubletRenewalsFailing, eval_time: 4m }
       - alertname: SubletRenewalsFailing
-        eval_time: 5m
+        eval_time: 6m
         exp_alerts:
           - exp_labels: { provider: vault, severity: critical }
             exp_annotations:

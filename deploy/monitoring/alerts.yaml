@@ -16,8 +16,8 @@ groups:
           runbook: docs/runbook.md#subletrevocationoverdue
 
       - alert: SubletRenewalsFailing
-        expr: sum by (job, namespace, provider) (rate(sublet_provider_calls_total{operation="renew",result="failure"}[1m])) > 0
-        for: 1m
+        expr: sum by (job, namespace, provider) (rate(sublet_provider_calls_total{operation="renew",result="failure"}[2m])) > 0
+        for: 2m
         labels: { severity: critical }
         annotations:
           summary: 'Renewals at {{ $labels.provider }} are failing, and live runs will lose their credentials.'

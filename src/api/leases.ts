@@ -97,6 +97,12 @@ export const OpenRequest = Strict({
 export type OpenRequest = Static<typeof OpenRequest>;
 
 export const OpenHeaders = Type.Object({
+  'sublet-joined': Type.Optional(
+    Type.String({
+      description:
+        '`true` if another process ends the run. That then does not release an exclusive lease at once.',
+    }),
+  ),
   'idempotency-key': Type.Optional(
     Type.String({
       minLength: 1,

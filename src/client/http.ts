@@ -13,6 +13,8 @@ export interface Call {
   readonly token: string;
   readonly body?: unknown;
   readonly idempotencyKey?: string;
+  /** In a header, which a broker that does not know it ignores. */
+  readonly joined?: boolean;
   readonly timeoutMs: number;
   readonly signal?: AbortSignal | undefined;
 }
@@ -70,6 +72,7 @@ export class Http {
     token,
     body,
     idempotencyKey,
+    joined,
     timeoutMs,
     signal,
   }: Call): Promise<[number, string]> {
@@ -77,6 +80,7 @@ export class Http {
       authorization: `Bearer ${token}`,
       ...(body !== undefined && { 'content-type': 'application/json' }),
       ...(idempotencyKey && { 'idempotency-key': idempotencyKey }),
+      ...(joined && { 'sublet-joined': 'true' }),
     };
     return new Promise((resolve, reject) => {
       const request = this.#protocol.request(this.#address + path, {

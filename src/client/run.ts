@@ -111,6 +111,7 @@ export class Run {
       path: '/v1/runs/self/leases',
       body: { role, params },
       idempotencyKey: randomUUID(),
+      joined: this.joined,
     } as const;
     const stopRetries = AbortSignal.any([this.#over.signal, ...(signal ? [signal] : [])]);
     // Ending a run of our own revokes whatever is in flight. Otherwise the reply is needed to close the lease.

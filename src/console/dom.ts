@@ -35,7 +35,9 @@ function update(old: Node, fresh: Node): void {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  // `open` is the reader's own doing.
+  for (const name of old.getAttributeNames())
+    if (name !== 'open' && !fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes)
     if (old.getAttribute(name) !== value) setAttribute(old, name, value);
   patch(old, [...fresh.childNodes]);

@@ -80,7 +80,7 @@ function leaseTable(receipt: Receipt, now: number): Child {
   const liveFirst = leases.toSorted(
     (left, right) => Number(left.ended_at !== null) - Number(right.ended_at !== null),
   );
-  const headings = ['Role', 'State', 'Timeline', 'Left without renewal', ''].map((text) =>
+  const headings = ['Role', 'State', 'Timeline', 'Time left', ''].map((text) =>
     element('th', { class: text === 'Timeline' ? 'timeline' : '' }, text),
   );
   return [
@@ -118,7 +118,7 @@ function detail(receipt: Receipt, now: number): HTMLElement {
       ['Last heard', `${span(now - Date.parse(last_heartbeat_at))} ago`],
       ['Deadline', `in ${span(Date.parse(deadline) - now)}`],
     ]),
-    claimFacts.length > 0 && [element('p', {}, 'Claims'), facts(claimFacts)],
+    claimFacts.length > 0 && element('details', {}, element('summary', {}, 'Claims'), facts(claimFacts)),
   );
 }
 

@@ -1,7 +1,8 @@
 import type { AddressInfo } from 'node:net';
 import { dirname, resolve } from 'node:path';
 import { Broker } from '../leases/broker.ts';
-import type { Log, Observer } from '../leases/ports/observer.ts';
+import { BrokerError } from '../leases/errors.ts';
+import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
 import { within } from '../leases/support/waiting.ts';
 import { buildApp, buildMetricsApp } from '../server/app.ts';
 import type { App, Services } from '../server/services.ts';
@@ -10,13 +11,14 @@ import { createSecrets, systemEntropy } from '../store/sealing.ts';
 import { Audit } from '../telemetry/audit.ts';
 import { createEventLog } from '../telemetry/event-log.ts';
 import { Metrics } from '../telemetry/metrics.ts';
+import { Batch } from '../telemetry/output.ts';
 import { openBackend, StartError } from './backend.ts';
 import { DEFAULT_LISTEN, parseEndpoint } from './config/addresses.ts';
 import type { ResolvedConfig } from './config/resolve.ts';
 import { configWarnings } from './config/warnings.ts';
 import { fingerprintOf, watchConfig } from './config/watch.ts';
 import { LiveConfig } from './live-config.ts';
-import { createReloader, reportStranded } from './reload.ts';
+import { Reloader, reportStranded } from './reload.ts';
 
 /** Beyond an open's wait. A client that has not finished sending its request by then is cut off. */
 const CLOSE_SLACK_MS = 5_000;
@@ -38,6 +40,7 @@ export interface Daemon {
 }
 
 interface Parts extends DaemonOptions {
+  readonly audit: Audit;
   readonly backend: Backend;
   readonly broker: Broker;
   readonly live: LiveConfig;
@@ -45,7 +48,7 @@ interface Parts extends DaemonOptions {
   readonly observe: Observer;
 }
 
-function servicesOf({ backend, broker, live, metrics, observe, log, version }: Parts): Services {
+function servicesOf({ audit, backend, broker, live, metrics, observe, log, version }: Parts): Services {
   const isConfigured = (provider: string): boolean => live.isConfigured(provider);
   return {
     broker,
@@ -61,6 +64,7 @@ function servicesOf({ backend, broker, live, metrics, observe, log, version }: P
       render: () => metrics.render({ census: broker.desk.census(), health: live.health(), isConfigured }),
       countRequest: (method, route, status) => metrics.countRequest(method, route, status),
     },
+    flushAudit: () => audit.flush(),
     pingStore: () => backend.ping(),
   };
 }
@@ -109,18 +113,33 @@ async function start(
   closers.push(() => live.stop());
 
   const logEvent = createEventLog(log);
+  // Only the audit has to come ahead of a reply.
+  const afterReplies = new Batch<BrokerEvent>((events) => {
+    for (const event of events) {
+      metrics.observe(event);
+      logEvent(event);
+    }
+  });
+  closers.push(afterReplies.flush);
   const observe: Observer = (event) => {
-    metrics.observe(event);
     audit.observe(event);
-    logEvent(event);
+    afterReplies.write(event);
   };
   const secrets = createSecrets(config.sealingKeys);
   const broker = new Broker({ store, clock, entropy: systemEntropy, secrets, policy: live.policy, observe });
-  const services = servicesOf({ ...options, backend, broker, live, metrics, observe });
+  const services = servicesOf({ ...options, audit, backend, broker, live, metrics, observe });
 
+  let isServing = false;
   let metricsAddress: string | undefined;
   if (file.metrics_listen !== undefined) {
-    const metricsApp = buildMetricsApp(services);
+    const metricsApp = buildMetricsApp({
+      ...services,
+      // This listener outlasts the API's on both sides, and its readiness is the API's.
+      pingStore: () =>
+        isServing
+          ? backend.ping()
+          : Promise.reject(new BrokerError('shutting_down', 'This replica is starting or stopping.')),
+    });
     metricsAddress = await listen(metricsApp, file.metrics_listen, 'http');
     closers.push(() => metricsApp.server.close().closeAllConnections());
   }
@@ -129,11 +148,18 @@ async function start(
 
   // Only now: a replica that clients cannot reach must not judge them silent.
   broker.startTakingHeartbeats();
+  isServing = true;
   live.start();
   backend.startWakeUps(broker.wakeUp);
   const reloading = { live, desk: broker.desk, metrics, log };
-  const reload = load && createReloader(reloading, load);
-  const stopWatching = reload && watchConfig(() => live.applied.config, fingerprint ?? '', reload);
+  const reloader = load && new Reloader(reloading, load);
+  const stopWatching =
+    reloader &&
+    watchConfig(
+      () => live.applied.config,
+      fingerprint ?? '',
+      () => reloader.reload(),
+    );
   await reportStranded(reloading);
   log.info({ address, metrics_address: metricsAddress, version }, 'listening');
 
@@ -141,11 +167,13 @@ async function start(
     address,
     async reload() {
       audit.reopen();
-      await reload?.();
+      await reloader?.reload();
     },
     async stop() {
       log.info({}, 'stopping');
+      isServing = false;
       stopWatching?.();
+      reloader?.stop();
       broker.stopTakingHeartbeats();
       await within(clock, live.policy.limits.openWaitMs + CLOSE_SLACK_MS, app.close());
       app.server.closeAllConnections();

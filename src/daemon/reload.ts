@@ -25,22 +25,48 @@ export async function reportStranded({ live, desk, log }: Parts): Promise<void> 
   }
 }
 
-/** Returns a function that reloads, one reload at a time. It never rejects: a bad file leaves the old one in use. */
-export function createReloader(parts: Parts, load: () => ResolvedConfig): () => Promise<void> {
-  const { live, metrics, log } = parts;
-  async function reload(): Promise<void> {
+/** What is missing may be in a file that the configuration in use does not name, and that is so not watched. */
+const RETRY_MS = 5_000;
+
+/** Reloads one at a time, and never rejects: a bad file leaves the old one in use. */
+export class Reloader {
+  readonly #parts: Parts;
+  readonly #load: () => ResolvedConfig;
+  #last = Promise.resolve();
+  #retry: NodeJS.Timeout | undefined;
+  #isStopped = false;
+
+  constructor(parts: Parts, load: () => ResolvedConfig) {
+    this.#parts = parts;
+    this.#load = load;
+  }
+
+  /** A failure with the `knownCause` is not reported again. */
+  reload(knownCause?: string): Promise<void> {
+    return (this.#last = this.#last.then(() => this.#attempt(knownCause)));
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    clearTimeout(this.#retry);
+  }
+
+  async #attempt(knownCause: string | undefined): Promise<void> {
+    if (this.#isStopped) return;
+    const { live, metrics, log } = this.#parts;
+    clearTimeout(this.#retry);
     try {
-      const unapplied = await live.apply(load());
+      const unapplied = await live.apply(this.#load());
       metrics.countReload(true);
       log.info({ roles: live.policy.roles.size }, 'configuration reloaded');
       if (unapplied.length > 0) log.warn({ keys: unapplied.join(', ') }, 'these changes need a restart');
     } catch (error) {
-      metrics.countReload(false);
       const cause = error instanceof ConfigError ? error.message : causeOf(error);
+      this.#retry = setTimeout(() => void this.reload(cause), RETRY_MS).unref();
+      if (cause === knownCause) return;
+      metrics.countReload(false);
       return log.error({ cause }, 'configuration refused, and the old one stays in use');
     }
-    await reportStranded(parts);
+    await reportStranded(this.#parts);
   }
-  let last = Promise.resolve();
-  return () => (last = last.then(reload));
 }

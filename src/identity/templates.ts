@@ -31,7 +31,15 @@ export function lookupIn(scopes: { readonly claims?: unknown; readonly vars?: un
   return (scope, path) => textAt(scopes[scope], ...path);
 }
 
-function fillText(text: string, lookup: Lookup, place: Place, isSegmented: boolean): string {
+/** In a `segmented` field, a value stays between two slashes. In one of `patterns`, it is never a wildcard. */
+interface Fields {
+  readonly segmented?: readonly string[] | undefined;
+  readonly patterns?: readonly string[] | undefined;
+}
+
+function fillText(text: string, lookup: Lookup, place: Place, { segmented, patterns }: Fields): string {
+  const isSegmented = segmented?.includes(String(place[0]));
+  const isPattern = patterns?.includes(String(place[0]));
   // One pass, so that a value that looks like a placeholder stays text.
   return text.replace(PLACEHOLDER, (placeholder: string, inside: string) => {
     const [, scope, steps = ''] = REFERENCE.exec(inside) ?? [];
@@ -44,7 +52,11 @@ function fillText(text: string, lookup: Lookup, place: Place, isSegmented: boole
     const path = [...steps.matchAll(/\.([\w-]+)|\["([^"]+)"\]/g)].map((step) => step[1] ?? step[2] ?? '');
     const value = lookup(scope, path);
     if (value === undefined) throw new TemplateError(place, `uses ${inside.trim()}, which is missing`);
-    const form = isSegmented ? FITS_A_SEGMENT : placeholder === text ? FITS_A_FIELD : FITS_INSIDE_TEXT;
+    const form = isSegmented
+      ? FITS_A_SEGMENT
+      : placeholder === text && !isPattern
+        ? FITS_A_FIELD
+        : FITS_INSIDE_TEXT;
     if (value.length <= MAX_VALUE_LENGTH && form.test(value)) return value;
     throw new TemplateError(
       place,
@@ -53,17 +65,12 @@ function fillText(text: string, lookup: Lookup, place: Place, isSegmented: boole
   });
 }
 
-/** Fills the placeholders in every text of a value, and in no key. In a `segmented` field, a value stays between two slashes. */
-export function fill(
-  value: unknown,
-  lookup: Lookup,
-  segmented: readonly string[] = [],
-  place: Place = [],
-): unknown {
-  if (typeof value === 'string') return fillText(value, lookup, place, segmented.includes(String(place[0])));
-  if (Array.isArray(value)) return value.map((item, at) => fill(item, lookup, segmented, [...place, at]));
+/** Fills the placeholders in every text of a value, and in no key. */
+export function fill(value: unknown, lookup: Lookup, fields: Fields = {}, place: Place = []): unknown {
+  if (typeof value === 'string') return fillText(value, lookup, place, fields);
+  if (Array.isArray(value)) return value.map((item, at) => fill(item, lookup, fields, [...place, at]));
   if (!isMapping(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, fill(item, lookup, segmented, [...place, key])]),
+    Object.entries(value).map(([key, item]) => [key, fill(item, lookup, fields, [...place, key])]),
   );
 }

@@ -25,7 +25,8 @@ export type BrokerErrorCode =
   | 'provider_unavailable'
   | 'store_unavailable'
   | 'unknown_format'
-  | 'overloaded';
+  | 'overloaded'
+  | 'shutting_down';
 
 /** A failure that the caller is told about. Its message names the cause and holds no secret. */
 export class BrokerError extends Error {

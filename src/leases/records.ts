@@ -94,7 +94,7 @@ export class Records {
     { conditions, sighting }: SaveOptions<Name> = {},
   ): Promise<Saved | 'conflict' | NoInfer<Name>> {
     const after = { ...next, version: (before?.version ?? 0) + 1 };
-    if (after.kind === 'run' || after.kind === 'lease') Object.assign(after, { filedAs: after.state });
+    if (after.kind === 'run' || after.kind === 'lease') (after as { filedAs?: string }).filedAs = after.state;
     const names = Object.keys(conditions ?? {}).filter((name) => conditions?.[name as Name]) as Name[];
     const result = await this.#store.commit({
       changes: [

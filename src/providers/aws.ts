@@ -7,7 +7,6 @@ import type { ProviderContext } from './provider-type.ts';
 import { scrub } from './scrub.ts';
 import { Mapping, Secret, Text, Url } from './settings.ts';
 
-/** For one call, with the SDK's retry. */
 export const AWS_CALL_MS = 10_000;
 
 export const AWS_FIELDS = {
@@ -45,21 +44,22 @@ export function clientOptionsOf(
       secretAccessKey: readProviderSecret(context, keys.secret_access_key),
       expiration: new Date(Date.now() + KEYS_KEPT_MS),
     }));
-  return { region, endpoint, credentials, maxAttempts: 2 };
+  // A repeat's failure would hide that the first attempt took effect. Clients and the lifecycle do the repeating.
+  return { region, endpoint, credentials, maxAttempts: 1 };
 }
 
 /** An answer other than a success. */
 export class AwsRefusal extends ProviderError {
   readonly code: string;
 
-  constructor(service: string, status: number, { name, message }: Error, wasRepeated: boolean) {
+  constructor(service: string, status: number, { name, message }: Error) {
     // A complaint about a signature goes on to quote the request, with the broker's session token.
     const text = scrub(message.split(/\n|The Canonical String/)[0] ?? '', []);
     const failure = /Throttl|SlowDown|LimitExceeded|ThroughputExceeded/.test(name)
       ? 'unavailable'
       : failureOfStatus(status);
     super(failure, `${service} answered ${status} ${name}: ${text}`, {
-      unanswered: status >= 500 || wasRepeated,
+      unanswered: status >= 500,
     });
     this.code = name;
   }
@@ -72,8 +72,7 @@ export function isRefusal(error: unknown, ...codes: string[]): boolean {
 function providerErrorOf(service: string, error: unknown): ProviderError {
   if (error instanceof ProviderError) return error;
   const status = fieldOf(error, '$metadata', 'httpStatusCode');
-  if (error instanceof Error && typeof status === 'number')
-    return new AwsRefusal(service, status, error, fieldOf(error, '$metadata', 'attempts') !== 1);
+  if (error instanceof Error && typeof status === 'number') return new AwsRefusal(service, status, error);
   if (error instanceof Error && error.name === 'CredentialsProviderError')
     return new ProviderError(
       'unavailable',

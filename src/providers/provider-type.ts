@@ -61,6 +61,8 @@ export interface ProviderType<Settings extends TSchema = TSchema, With extends T
   readonly roleSettings: With;
   /** Keys of `with` that are paths. A claim or var that is put into one cannot add a segment. */
   readonly segmentedFields?: readonly string[];
+  /** Keys of `with` that hold patterns. A claim or var that is put into one cannot be a wildcard. */
+  readonly patternFields?: readonly string[];
   /** What the schema cannot say. Paths start at the provider's entry. */
   checkSettings(settings: Static<Settings>): Fault[];
   /** Paths start at the role. */

@@ -80,7 +80,8 @@ function acceptEmptyBodies(app: App): void {
   });
 }
 
-function addHooks(app: App, { metrics }: Services): void {
+function addHooks(app: App, services: Services): void {
+  const { metrics } = services;
   const turnstile = new Turnstile();
   const apiRoutes = new Map<string, string>();
   app.addHook('onRoute', ({ url }) => {
@@ -97,6 +98,8 @@ function addHooks(app: App, { metrics }: Services): void {
   app.addHook('onSend', ({ method, routeOptions: { url } }, reply, _payload, done) => {
     const route = url && apiRoutes.get(url);
     if (route) metrics.countRequest(method, route, reply.statusCode);
+    // What a reply tells of, a secret above all, is on record before it leaves.
+    services.flushAudit();
     reply.header('cache-control', 'no-store');
     // A connection that is kept alive would hold up the stop.
     if (closing) reply.header('connection', 'close');

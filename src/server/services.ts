@@ -22,6 +22,7 @@ export interface Services {
   /** Why these callers cannot exist. */
   faultOfBlock(callers: CallerPattern): string | undefined;
   readonly observe: Observer;
+  flushAudit(): void;
   readonly log: Log;
   readonly version: string;
   readonly metrics: {

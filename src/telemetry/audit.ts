@@ -1,33 +1,42 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
-import { destination } from 'pino';
 import type { BrokerEvent, Log } from '../leases/ports/observer.ts';
 import { auditEventsOf } from './audit-events.ts';
+import { Batch, standardStream } from './output.ts';
 
 export type AuditTarget = 'stdout' | 'stderr' | 'off' | { readonly file: string };
 
-/** Writes each event at once, so that a grant is on record before its secret leaves. */
 export class Audit {
   readonly #target: AuditTarget;
   readonly #log: Log;
   readonly #onFailure: () => void;
-  readonly #stream: ReturnType<typeof destination> | undefined;
+  readonly #batch: Batch<string>;
   #file: number | undefined;
   #isTorn = false;
+  #hasPending = false;
 
   /** Throws if the file cannot be opened. */
   constructor(target: AuditTarget, log: Log, onFailure: () => void) {
     this.#target = target;
     this.#log = log;
     this.#onFailure = onFailure;
-    if (target === 'stdout' || target === 'stderr')
-      this.#stream = destination({ dest: target === 'stdout' ? 1 : 2, sync: true });
+    const isStream = target === 'stdout' || target === 'stderr';
+    this.#batch = isStream ? standardStream(target) : new Batch((lines) => this.#append(lines));
     this.#open();
   }
 
   observe(event: BrokerEvent): void {
     if (this.#target === 'off') return;
-    for (const [audit, ...fields] of auditEventsOf(event))
-      this.#write(JSON.stringify(Object.assign({ audit, time: new Date().toISOString() }, ...fields)));
+    for (const [audit, ...fields] of auditEventsOf(event)) {
+      this.#hasPending = true;
+      this.#batch.write(
+        `${JSON.stringify(Object.assign({ audit, time: new Date().toISOString() }, ...fields))}\n`,
+      );
+    }
+  }
+
+  flush(): void {
+    if (this.#hasPending) this.#batch.flush();
+    this.#hasPending = false;
   }
 
   /** After the file has been moved away. If no new one can be made, the old one goes on. */
@@ -40,6 +49,7 @@ export class Audit {
   }
 
   close(): void {
+    this.flush();
     if (this.#file !== undefined) closeSync(this.#file);
     this.#file = undefined;
   }
@@ -51,19 +61,20 @@ export class Audit {
     this.#file = file;
   }
 
-  /** A full disk must not stop a revocation, so the event goes to the log instead. */
-  #write(line: string): void {
+  /** A full disk must not stop a revocation, so the events go to the log instead. */
+  #append(lines: string[]): void {
     try {
-      if (this.#stream) this.#stream.write(`${line}\n`);
-      else writeFileSync(this.#file ?? -1, `${this.#isTorn ? '\n' : ''}${line}\n`);
+      writeFileSync(this.#file ?? -1, (this.#isTorn ? '\n' : '') + lines.join(''));
       this.#isTorn = false;
     } catch (error) {
       this.#isTorn = true;
-      this.#onFailure();
-      this.#log.error(
-        { cause: (error as NodeJS.ErrnoException).code, event: line },
-        'audit event not written',
-      );
+      for (const line of lines) {
+        this.#onFailure();
+        this.#log.error(
+          { cause: (error as NodeJS.ErrnoException).code, event: line.trimEnd() },
+          'audit event not written',
+        );
+      }
     }
   }
 }

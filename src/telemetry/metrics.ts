@@ -102,10 +102,19 @@ export class Metrics {
       return undefined;
     });
     series.storeUp.set(census ? 1 : 0);
-    for (const gauge of [series.leases, series.runs, series.queueDepth]) gauge.reset();
+    for (const gauge of [
+      series.leases,
+      series.runs,
+      series.queueDepth,
+      series.providerUp,
+      series.loginRemaining,
+      series.loginTtl,
+    ])
+      gauge.reset();
     for (const gauge of [series.oldestRevocation, series.stranded]) gauge.remove({});
     if (census) this.#showCensus(census, isConfigured);
     for (const { provider, isUp, login } of health) {
+      if (!isConfigured(provider) && !census?.recordsOfProvider.has(provider)) continue;
       series.providerUp.set({ provider }, Number(isUp));
       if (!login) continue;
       series.loginRemaining.set({ provider }, login.remainingMs / 1000);

@@ -200,7 +200,7 @@ describe('claims', () => {
   it('never leave their segment or field', () => {
     const attempt = (settings: object, x: unknown) => {
       try {
-        return fill(settings, lookupIn({ claims: { x } }), ['path']) as any;
+        return fill(settings, lookupIn({ claims: { x } }), { segmented: ['path'] }) as any;
       } catch {
         return undefined;
       }

@@ -122,7 +122,11 @@ describe('a wrong file', () => {
       'store: { url: "redis://a", pasword: { env: X } }',
       '3: store.pasword is an unknown key. The nearest valid key is "password"',
     ],
-    ['type: vault', 'type: valut', '8: providers.vault.type must be one of token, vault'],
+    [
+      'type: vault',
+      'type: valut',
+      '8: providers.vault.type must be one of aws-sts, github-app, kubernetes, s3-lock, token, vault',
+    ],
     [
       'method: token',
       'method: ldap',

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { entryOf } from '../../src/leases/entries.ts';
 import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 const callerOf = (repository: string) => ({ ...CALLER, claims: { repository } });
@@ -65,5 +66,45 @@ describe('a block', () => {
     await world.clock.advance(1);
     expect(await codeOf(world.begin({}, callerOf('acme/web')))).toBe('succeeded');
     expect(await world.store.size('blocks')).toBe(0);
+  });
+});
+
+describe('beside a replica of the first release', () => {
+  /** Changes a record as that release would: its state, its counter, and nothing that came later. */
+  async function saveAsFirstRelease(world, id: string, change: (record) => object) {
+    const before = JSON.parse((await world.store.read(id)).body);
+    const after: any = { ...change(before), version: before.version + 1 };
+    const entry = { ...entryOf(after), body: JSON.stringify(after) };
+    await world.store.commit({ changes: [{ id, before: entryOf(before), after: entry }], conditions: [] });
+  }
+
+  it('a run that it began is listed and blocked, though a run that it ended is still filed as active', async () => {
+    const world = createWorld();
+    const [ended, unfiled] = [await world.begin(), await world.begin({}, callerOf('acme/web'))];
+    await saveAsFirstRelease(world, ended.id, (run) => ({ ...run, state: 'ended' }));
+    await saveAsFirstRelease(world, unfiled.id, (run) => ({ ...run, filedAs: undefined }));
+    expect((await world.broker.desk.endRuns(OPERATOR, {}, { dryRun: true })).items).toMatchObject([
+      { id: unfiled.id },
+    ]);
+    expect((await world.broker.desk.listRuns({ state: 'active', limit: 10 })).items).toMatchObject([
+      { id: unfiled.id },
+    ]);
+    expect(await world.broker.desk.block(ORDER, REQUEST)).toMatchObject({ endedRuns: 1 });
+  });
+
+  it('a revocation that it finished does not count as pending', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    const opened = await run.open();
+    world.fake.failing.add('revoke');
+    await run.close(opened);
+    await world.clock.advance(MINUTE);
+    expect((await world.broker.desk.census()).oldestRevocationAgeMs).toBe(MINUTE);
+    await saveAsFirstRelease(world, opened.lease.id, (lease) => ({
+      ...lease,
+      state: 'revoked',
+      dueAt: null,
+    }));
+    expect((await world.broker.desk.census()).oldestRevocationAgeMs).toBe(0);
   });
 });

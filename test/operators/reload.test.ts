@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { TOKENS } from '../support/api.ts';
-import { scratchFolder } from '../support/processes.ts';
+import { freePort, scratchFolder } from '../support/processes.ts';
 import { haveStack, startStack } from '../support/stack.ts';
 import { baseConfig, BrokerProcess, TOKEN_ROLE } from '../support/sublet.ts';
 
@@ -58,6 +58,24 @@ describe('a reload', () => {
     broker.configure(baseConfig());
     await expect.poll(() => broker.metric('sublet_config_last_reload_successful')).toBe(1);
     expect(await reloads(broker, 'failure')).toBe(1);
+  });
+
+  it('that lacked a secret file is taken up once the file is there, and forgets the health of a provider that it removes', async () => {
+    const vault = {
+      type: 'vault',
+      address: `http://127.0.0.1:${await freePort()}`,
+      auth: { method: 'token', token: { env: 'OPS_TOKEN' } },
+    };
+    const broker = await BrokerProcess.start(baseConfig({ providers: { vault } }));
+    expect(await broker.metric('sublet_provider_up{provider="vault"}')).toBe(0);
+    const file = join(scratchFolder(), 'token');
+    broker.configure(
+      baseConfig({ identities: { ...baseConfig().identities, laptop: { type: 'static', token: { file } } } }),
+    );
+    await expect.poll(() => reloads(broker, 'failure')).toBe(1);
+    writeFileSync(file, 'late-token-for-tests');
+    await expect.poll(() => beginStatus(broker, 'late-token-for-tests')).toBe(201);
+    expect(await broker.metric('sublet_provider_up{provider="vault"}')).toBeUndefined();
   });
 
   it('follows an included folder, and a token file whose link is swapped as Kubernetes does', async () => {

@@ -41,7 +41,11 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     expect((await run.tryOpen('held', { key: 'k' })).status).toBe(503);
     expect((await run.tryOpen('held', { key: 'k' })).body.detail).toMatch(/replicas did not acknowledge/);
     expect((await broker.request('POST', '/v1/runs', { token: TOKENS.laptop })).status).toBe(503);
-    expect((await run.heartbeat()).status).toBe(200);
+    expect([(await run.heartbeat()).status, await broker.metric('sublet_runs{state="active"}')]).toEqual([
+      200, 1,
+    ]);
+    const block = { token: TOKENS.ops, body: { identity: 'stranger', reason: 'test' } };
+    expect((await broker.request('POST', '/v1/blocks', block)).status).toBe(503);
 
     replica.process.signalGroup('SIGCONT');
     const lease = await run.open('held', { key: 'k' });

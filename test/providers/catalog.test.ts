@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { judgeOf } from '../../src/daemon/verdict.ts';
 import { CATALOG } from '../../src/providers/catalog.ts';
 import { resolved, startInProcess } from '../support/daemon.ts';
 import { readDoc } from '../support/docs.ts';
@@ -88,6 +89,22 @@ it('an SDK is loaded only when its provider is configured', async () => {
   expect(await loadedWith({})).toEqual([]);
   expect(await loadedWith({ aws: awsProvider('aws-sts', `http://127.0.0.1:${await freePort()}`) })).toEqual([
     'client-sts',
+  ]);
+});
+
+it("a claim cannot become a wildcard in an STS role's policy", () => {
+  const policy = { Statement: [{ Resource: '{{ claims.resource }}' }] };
+  const roles = { role: { provider: 'it', with: { role_arn: ROLE_ARN, policy }, allow: LAPTOP } };
+  const [role] = resolved(
+    baseConfig({ providers: { it: { type: 'aws-sts', region: 'us-east-1' } }, roles }),
+  ).roles;
+  const isAllowed = (resource: string) =>
+    'settings' in judgeOf(role)({ identity: 'laptop', claims: { resource } });
+  expect(['arn:aws:s3:::acme/web', '*', 'a?', '${aws:userid}'].map(isAllowed)).toEqual([
+    true,
+    false,
+    false,
+    false,
   ]);
 });
 

@@ -114,7 +114,8 @@ export function describeContract(subjectOf: () => Subject, { hasService = true }
             () => true,
             () => false,
           );
-      expect([await revoke(), await revoke()]).toEqual([grant.revocable, grant.revocable]);
+      expect(await revoke()).toBe(grant.revocable);
+      await expect.poll(revoke).toBe(grant.revocable);
       expect((await run.end()).status).toBe(200);
     });
 

@@ -137,8 +137,9 @@ describe.skipIf(!have('valkey'))('the github-app provider', () => {
   it.for([
     { status: 403, headers: { 'retry-after': '1' } },
     { status: 401, body: '<h1>Log in to the proxy</h1>' },
+    { status: 401, body: '{"message":"Bad credentials"}' },
     { status: 200, body: '<h1>Welcome</h1>' },
-  ])('does not take the reply $status for a revocation, and tries again', async (reply) => {
+  ])('does not take the reply $status to a new token for a revocation, and tries again', async (reply) => {
     const run = await (await startBroker()).begin();
     const lease = await run.open('role');
     github.interruption = { method: 'DELETE', ...reply };

@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { execSync } from 'node:child_process';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { TOKENS } from '../support/api.ts';
 import { startInProcess } from '../support/daemon.ts';
-import { AWS_KEYS, type Moto, startMoto } from '../support/moto.ts';
+import { AWS_KEYS, awsProvider, type Moto, ROLE_ARN, startMoto } from '../support/moto.ts';
 import { scratchFolder, waitFor } from '../support/processes.ts';
 import { have } from '../support/programs.ts';
 import { startProxy } from '../support/proxy.ts';
@@ -64,40 +65,69 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
   it.for(['S3 only', 'DynamoDB only'] as const)(
     'leaves a lock that is taken over between its read and its delete, in %s',
     async (mode) => {
-      let takeOver: (() => Promise<unknown>) | undefined;
       const address = await startProxy(moto.endpoint, (request) => {
         const isDelete =
           request.method === 'DELETE' || String(request.headers['x-amz-target']).endsWith('DeleteItem');
-        return isDelete ? takeOver!() : undefined;
+        return isDelete ? takeOver() : undefined;
       });
       const { broker, writeFile, writeItem, lockIds } = await scene(mode, address);
-      takeOver = () => (mode === 'S3 only' ? writeFile(THEIRS) : writeItem(THEIRS));
+      const takeOver = () => (mode === 'S3 only' ? writeFile(THEIRS) : writeItem(THEIRS));
       const run = await broker.begin();
       expect((await run.close(await run.open('state'))).status).toBe(200);
       expect(await lockIds()).toEqual(['theirs']);
     },
   );
 
-  it('knows its own lock when the answer to its create is lost', async () => {
+  it('releases a lock whose create took effect unanswered, once S3 is back', async () => {
+    let isDown = false;
     let puts = 0;
-    const address = await startProxy(moto.endpoint, ({ method }) =>
-      method === 'PUT' && ++puts === 1 ? 'drop-reply' : undefined,
-    );
+    const address = await startProxy(moto.endpoint, ({ method }, response) => {
+      if (isDown) return response.destroy() && 'answered';
+      isDown = method === 'PUT' && ++puts === 1;
+      return isDown && 'drop-reply';
+    });
     const { broker, lockIds } = await scene('S3 only', address);
-    const { data } = await (await broker.begin()).open('state');
-    expect([await lockIds(), puts]).toEqual([[data.lock_id], 2]);
+    const run = await broker.begin();
+    expect([(await run.tryOpen('state')).status, (await lockIds()).length]).toEqual([503, 1]);
+    isDown = false;
+    await expect.poll(lockIds).toEqual([]);
+    expect((await run.tryOpen('state')).status).toBe(201);
+  });
+
+  it('has keys that cannot be renewed opened afresh after a long wait for the lock', async () => {
+    const state = stateOn(moto, 'S3 only');
+    const keys = { provider: 'sts', with: { role_arn: ROLE_ARN }, env: { KEY: 'access_key' } };
+    const config: any = configOf(state.subject, { keys, state: state.subject.role });
+    config.providers.sts = awsProvider('aws-sts', moto.endpoint);
+    const broker = await startInProcess(config, AWS_KEYS);
+    onTestFinished(() => broker.stop());
+    await state.writeFile(THEIRS);
+    const waiter = startSublet(
+      ['exec', '--role', 'keys', '--role', 'state', '--wait', '1m', '--', 'printenv', 'KEY'],
+      broker.clientEnv,
+    );
+    await expect.poll(() => broker.operations('open', 'state', 'denied')).toBeGreaterThan(3);
+    await state.removeFile();
+    const { stdout } = await waiter.finished;
+    const { items } = (await broker.request('GET', '/v1/leases?role=keys', { token: TOKENS.ops })).body;
+    expect([items.length, stdout]).toEqual([2, `${items[0].provider_id}\n`]);
   });
 
   describe('under exec', () => {
-    /** A command that ignores SIGTERM, and notes the time for as long as it lives. */
+    /** A script whose worker ignores SIGTERM, and notes the time for as long as it lives. There is no `ps`. */
     async function startStubborn(env: object) {
-      const file = join(scratchFolder(), 'alive');
-      const program = `process.on('SIGTERM', () => console.log('asked'));
+      const folder = scratchFolder();
+      for (const tool of ['grep', 'cut', 'sort', 'sleep', 'cat', 'sh'])
+        symlinkSync(execSync(`command -v ${tool}`).toString().trim(), join(folder, tool));
+      const file = join(folder, 'alive');
+      const worker = `process.on('SIGTERM', () => console.log('asked'));
         setInterval(() => require('fs').appendFileSync('${file}', Date.now() + '\\n'), 10); console.log('up');`;
-      const sublet = startSublet(
-        ['exec', '--role', 'state', '--heartbeat-timeout', '6s', '--', process.execPath, '-e', program],
-        env,
-      );
+      const script = ['sh', '-c', '"$0" -e "$1"; echo done', process.execPath, worker];
+      const PATH = process.platform === 'linux' ? folder : process.env.PATH;
+      const sublet = startSublet(['exec', '--role', 'state', '--heartbeat-timeout', '4s', '--', ...script], {
+        ...env,
+        PATH,
+      });
       await sublet.until('the command ran', () => sublet.stdout.includes('up'));
       return { sublet, lastAliveAt: () => Number(readFileSync(file, 'utf8').trim().split('\n').at(-1)) };
     }
@@ -118,7 +148,10 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
       const lease = await revokedLease(broker);
       expect([lease.reason, await lockIds()]).toEqual(['heartbeat_timeout', []]);
       expect(lastAliveAt()).toBeLessThan(Date.parse(lease.closed_at));
-      expect(sublet.output).toMatch(/asked[^]*has not confirmed the lock/);
+      expect([sublet.stdout, sublet.stderr]).toEqual([
+        'up\nasked\n',
+        expect.stringContaining('has not confirmed the lock'),
+      ]);
     });
 
     it('has the command dead before the release when exec alone is killed', async () => {
@@ -127,6 +160,30 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
       sublet.child.kill('SIGKILL');
       const lease = await revokedLease(broker);
       expect(lastAliveAt()).toBeLessThan(Date.parse(lease.closed_at));
+    });
+
+    it.for(['exec', 'its group'])(
+      'keeps the lock after SIGTERM to %s until the worker is dead, and asks it once',
+      async (target) => {
+        const { broker } = await scene('S3 only');
+        const { sublet, lastAliveAt } = await startStubborn(broker.clientEnv);
+        if (target === 'exec') sublet.child.kill('SIGTERM');
+        else sublet.signalGroup('SIGTERM');
+        expect(await sublet.finished).toMatchObject({ code: 143, stdout: 'up\nasked\n' });
+        expect(lastAliveAt()).toBeLessThanOrEqual(Date.parse((await revokedLease(broker)).closed_at));
+      },
+    );
+
+    it("keeps a joined command's lock when the run's owner ends the run, until that command is dead", async () => {
+      const { broker, lockIds } = await scene('S3 only');
+      const owner = await broker.begin({ heartbeat_timeout_seconds: 4 });
+      const { sublet, lastAliveAt } = await startStubborn({
+        SUBLET_ADDR: broker.address,
+        SUBLET_RUN_TOKEN: owner.token,
+      });
+      expect([(await owner.end()).status, (await lockIds()).length]).toEqual([202, 1]);
+      expect(await sublet.finished).toMatchObject({ code: 124 });
+      expect(lastAliveAt()).toBeLessThanOrEqual(Date.parse((await revokedLease(broker)).ended_at));
     });
 
     it("keeps the lock through an operator's end of the run until the command is dead, and no longer", async () => {

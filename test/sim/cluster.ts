@@ -90,7 +90,7 @@ export class Cluster {
   }
 
   /** A call may be lost, or take effect and then time out, and its replica may die on either side of it. */
-  private remote(replica: Replica, call: (...args: any[]) => unknown, timeout: () => Error) {
+  private remote(replica: Replica, call: (...args: any[]) => unknown, timeout: () => Error, lateness = 0.02) {
     const travel = async () => {
       if (replica.alive && this.fault(0.002)) replica.kill();
       if (!replica.alive) await NEVER;
@@ -101,7 +101,7 @@ export class Cluster {
       await travel();
       if (this.fault(0.01)) throw timeout();
       const effect = Promise.resolve().then(() => call(...args));
-      if (this.fault(0.02)) {
+      if (this.fault(lateness)) {
         // A mint goes on after its caller has given up.
         await Promise.race([effect.catch(() => undefined), this.sleep(100)]);
         await travel();
@@ -127,7 +127,8 @@ export class Cluster {
       mount: 'db',
       mintTimeoutMs: MINT_TIMEOUT_MS,
       acceptParams: (params) => params,
-      ...viaVault({ mint: ({ guard }) => vault.mint(guard.secret) }),
+      // Mints are the slow calls, and so the ones that time out.
+      mint: this.remote(replica, ({ guard }) => vault.mint(guard.secret), vaultAway, 0.15),
     };
     const role = {
       name: 'db',

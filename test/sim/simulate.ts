@@ -41,6 +41,9 @@ async function actAsClient(cluster: Cluster) {
   if (begun instanceof Error) return;
   const inRun = <T>(call: (broker: Broker, access: any) => Promise<T>) =>
     attempt(async (broker) => call(broker, await broker.authenticateRun(begun.token)));
+  /** As the server does for Open and heartbeats. */
+  const inKnownRun: typeof inRun = (call) =>
+    attempt(async (broker) => call(broker, await broker.recognizeRun(begun.token)));
   const held = new Set<any>();
   let isLive = true;
 
@@ -48,7 +51,7 @@ async function actAsClient(cluster: Cluster) {
     const leavesAt = clock.now() + (chance.of(0.2) ? chance.between(0, 2_000) : Infinity);
     const callerGone = () => !isLive || clock.now() > leavesAt;
     for (let tries = idempotencyKey ? 8 : 1; tries > 0 && !callerGone(); tries--) {
-      const opened = await inRun((broker, access) =>
+      const opened = await inKnownRun((broker, access) =>
         broker.openLease(access, 'self', { role: 'db', params: {}, idempotencyKey, callerGone }),
       );
       if (!(opened instanceof Error)) return (judge.onDelivery(opened), void held.add(opened));
@@ -58,7 +61,7 @@ async function actAsClient(cluster: Cluster) {
 
   const until = clock.now() + chance.between(1_000, FAULTY_MS);
   for (let step = 0; clock.now() < until; step++) {
-    void inRun((broker, access) => broker.heartbeat(access, 'self')).then((reply: any) => {
+    void inKnownRun((broker, access) => broker.heartbeat(access, 'self')).then((reply: any) => {
       if (isLive && (reply.code === 'run_ended' || reply.lost?.length > 0))
         judge.fail(`${begun.run.id} was alive, and was told of a loss`);
     });

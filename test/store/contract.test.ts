@@ -111,7 +111,7 @@ function contract(create: () => Promise<Backend>) {
       entry(id, 1, { indexes: ['all'], waits: { line: 'line', since }, ...dueIn(dueInMs) });
     const figures = async () => [
       await backend.store.size('all'),
-      await backend.store.waitingSince('line'),
+      (await backend.store.firstInLine('line'))?.since ?? null,
       await backend.store.lanes(backend.clock.now()),
     ];
     const [later, earlier] = [waiting('a', 20, 60_000), waiting('b', 10, -1)];

@@ -113,7 +113,10 @@ export class Postgres {
       return true;
     } catch (error) {
       // 57P01: the revocation ended this very connection.
-      if (['28P01', '28000', '57P01'].includes(error.code) || /terminated|ECONNRESET/.test(error.message))
+      if (
+        ['28P01', '28000', '57P01'].includes(error.code) ||
+        /terminated|ECONNRESET|not queryable/.test(error.message)
+      )
         return false;
       throw error;
     }

@@ -21,7 +21,8 @@ export async function endMatching(request: EndRunsRequest, options: { json?: boo
   const runs: Run[] = [];
   for await (const page of (await OperatorClient.connect()).endRuns(request)) {
     // A page says where the next begins, so the count so far is all that is known.
-    if (!request.dry_run && runs.length > 0) say(`Ended ${counted(runs.length, 'run')} so far.`);
+    if (!request.dry_run && runs.length > 0 && page.length > 0)
+      say(`Ended ${counted(runs.length, 'run')} so far.`);
     runs.push(...page);
   }
   print(runs, runTable, options);

@@ -2,8 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { type Run, startRun } from '../../client/index.ts';
 import { describeError, say, UsageError } from '../output.ts';
 import { withoutIdentity } from './child-environment.ts';
-import { type Child, exitCodeOfSignal, FORWARDED_SIGNALS, startChild } from './child.ts';
-import { graceMsOf, isConfirmed, raiseFence } from './fence.ts';
+import { type Child, type Confinement, exitCodeOfSignal, FORWARDED_SIGNALS, startChild } from './child.ts';
+import { confinementOf, isConfirmed, raiseFence } from './fence.ts';
 import { mergeLeases, textsToMask } from './leased-values.ts';
 import { MaskedOutput } from './masked-output.ts';
 import { openRoles } from './open-roles.ts';
@@ -32,9 +32,11 @@ export interface ExecOptions {
 }
 
 /** Resolves to the last line. */
-async function endRun(run: Run): Promise<string> {
+async function endRun(run: Run, locks: readonly string[]): Promise<string> {
   const signal = AbortSignal.timeout(END_TIMEOUT_MS);
   try {
+    // A lock of a joined run waits for this, also when it has been reported lost.
+    if (run.joined) await Promise.allSettled(locks.map((id) => run.close(id, { signal })));
     return summaryOf(await run.end({ signal }));
   } catch (error) {
     const cause = signal.aborted
@@ -89,7 +91,7 @@ class Execution {
   }
 
   async finish(): Promise<void> {
-    this.#ending = this.#run ? endRun(this.#run) : Promise.resolve('');
+    this.#ending = this.#run ? endRun(this.#run, this.#locks) : Promise.resolve('');
     this.#files.remove();
     const [lastLine] = await Promise.all([this.#ending, this.#output?.drain()]);
     if (lastLine) say(lastLine);
@@ -107,11 +109,11 @@ class Execution {
     this.#stopped = true;
     this.#interrupt.abort();
     if (this.#child) say('Stopping the command.');
-    this.#child?.stop(this.#run && this.#locks.length > 0 ? graceMsOf(this.#run) : undefined);
+    this.#child?.stop();
   }
 
-  #fence(run: Run, child: Child): void {
-    this.#lowerFence = raiseFence(run, child.pid, () => {
+  #fence(run: Run, child: Child, confinement: Confinement): void {
+    this.#lowerFence = raiseFence(run, child.pid, confinement, () => {
       say('The broker has not confirmed the lock for too long, and may soon release it.');
       this.#stop();
     });
@@ -158,12 +160,14 @@ class Execution {
     const { env, files } = mergeLeases(leases);
     const own = { ...env, ...this.#files.write(files), SUBLET_ADDR: run.address, SUBLET_RUN_TOKEN: token };
     this.#output = new MaskedOutput(mask ? [token, ...textsToMask(leases)] : []);
+    const confinement = this.#locks.length > 0 ? confinementOf(run) : undefined;
     const child = startChild(
       command,
       { ...withoutIdentity(process.env, keepCiIdentity), ...own },
       this.#output,
+      confinement,
     );
-    if (this.#locks.length > 0) this.#fence(run, child);
+    if (confinement) this.#fence(run, child, confinement);
     return child;
   }
 }

@@ -5,6 +5,7 @@ import { say } from '../output.ts';
 
 const FIRST_POLL_MS = 500;
 const MAX_POLL_MS = 5_000;
+const FRESH_MS = 2_000;
 
 async function openWhenFree(
   run: Run,
@@ -33,9 +34,18 @@ export async function openRoles(
   signal: AbortSignal,
 ): Promise<OpenedLease[]> {
   if (waitSeconds === undefined) return Promise.all(roles.map((role) => run.open(role, { signal })));
-  const giveUpAt = performance.now() + waitSeconds * 1000;
+  const startedAt = performance.now();
+  const giveUpAt = startedAt + waitSeconds * 1000;
   const leases: OpenedLease[] = [];
   // In one order, so that two jobs do not each wait for a lock that the other has.
   for (const role of roles.toSorted()) leases.push(await openWhenFree(run, role, giveUpAt, signal));
-  return leases;
+  if (performance.now() - startedAt < FRESH_MS) return leases;
+  // What cannot be renewed has aged while a later lock was waited for.
+  const lastLock = leases.findLastIndex(({ exclusive }) => exclusive);
+  const refreshed = leases.map(async (lease, position) => {
+    if (position > lastLock || lease.renewable || lease.expires_at === null) return lease;
+    await run.close(lease.id, { signal });
+    return run.open(lease.role, { signal });
+  });
+  return Promise.all(refreshed);
 }

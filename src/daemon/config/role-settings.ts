@@ -27,11 +27,10 @@ function filled({ entry, type }: RoleConfig, rule: Rule | undefined, claims: Loo
     const text = rule ? lookupIn({ vars: rule.vars })(scope, path) : ANY_CLAIM;
     return text && (fill(text, onlyClaims) as string);
   };
-  return fill(
-    entry.with ?? {},
-    (scope, path) => (scope === 'claims' ? claims : vars)(scope, path),
-    type.segmentedFields,
-  );
+  return fill(entry.with ?? {}, (scope, path) => (scope === 'claims' ? claims : vars)(scope, path), {
+    segmented: type.segmentedFields,
+    patterns: type.patternFields,
+  });
 }
 
 /** The settings, or what is wrong with them. They pass the provider's own checks after filling, whatever a claim holds. */

@@ -50,6 +50,8 @@ export interface Grant {
   readonly tokenFacts: TokenFacts | null;
   /** For what is exclusive: how long its holder may go on after the last heartbeat that confirmed it. */
   readonly holdMs?: number | undefined;
+  /** Its holder has joined the run, so that whoever ends the run does not speak for it. */
+  readonly outlastsRun?: boolean | undefined;
   readonly confirmEveryMs?: number | undefined;
   /** It is not delivered before this. */
   readonly settlesAt?: number | undefined;
@@ -118,13 +120,11 @@ export function moveTo(lease: Lease, state: LeaseState, now: number, fields: Par
   return isFinal(moved) ? { ...moved, dueAt: null, endedAt: now, ...fields } : { ...moved, ...fields };
 }
 
-/** With any other reason, a holder may be at work, and not know yet that its lease is over. */
-const HOLDER_HAS_STOPPED: readonly LeaseReason[] = [
-  'closed',
-  'completed',
-  'heartbeat_timeout',
-  'caller_gone',
-];
+/** Otherwise a holder may be at work, and not know yet that its lease is over. */
+function holderHasStopped({ grant }: Lease, reason: LeaseReason): boolean {
+  if (reason === 'completed') return !grant?.outlastsRun;
+  return reason === 'closed' || reason === 'heartbeat_timeout' || reason === 'caller_gone';
+}
 
 export function isHeld(lease: Lease, now: number): boolean {
   return lease.state === 'revoking' && now < (lease.heldUntil ?? 0);
@@ -138,8 +138,7 @@ export function closed(lease: Lease, closure: Closure, now: number, revokeAt: nu
     failures: 0,
     idempotency: lease.idempotency && { ...lease.idempotency, sealedReply: null },
   };
-  const holdMs =
-    lease.state === 'active' && !HOLDER_HAS_STOPPED.includes(closure.reason) && lease.grant?.holdMs;
+  const holdMs = lease.state === 'active' && !holderHasStopped(lease, closure.reason) && lease.grant?.holdMs;
   if (holdMs)
     return moveTo(lease, 'revoking', now, { ...fields, heldUntil: now + holdMs, dueAt: now + holdMs });
   if (lease.grant?.revocable) return moveTo(lease, 'revoking', now, { ...fields, dueAt: revokeAt });

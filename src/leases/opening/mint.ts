@@ -19,6 +19,7 @@ export interface Opening {
   readonly role: AdmittedRole;
   readonly params: Params;
   readonly intent: Lease;
+  readonly isJoined: boolean;
   /** True once nobody is left to take the reply. */
   callerGone(): boolean;
   /** Called when all that is left is to wait for the credential to work. */
@@ -57,7 +58,7 @@ function keepBusy(context: Context, guard: Guard, until: number): Promise<unknow
 function resultOf(
   minted: Minted,
   mintedUnder: Guard | undefined,
-  { role, access }: Opening,
+  { role, access, isJoined }: Opening,
   now: number,
 ): MintResult {
   const renewable = minted.renewable && minted.expiry !== null;
@@ -72,6 +73,7 @@ function resultOf(
       term: minted.expiry && firstTerm(minted.expiry, renewable, now),
       tokenFacts: minted.tokenFacts ?? null,
       holdMs: minted.exclusive ? access.run.heartbeatTimeoutMs : undefined,
+      outlastsRun: (minted.exclusive && isJoined) || undefined,
       confirmEveryMs: minted.confirmEveryMs,
       settlesAt: minted.settleMs && now + minted.settleMs,
       providerId: minted.providerId,

@@ -24,6 +24,8 @@ export interface OpenRequest {
   readonly role: string;
   readonly params: Params;
   readonly idempotencyKey?: string | undefined;
+  /** Another process than the caller ends the run. */
+  readonly isJoined?: boolean | undefined;
   /** True once the caller has hung up. */
   callerGone(): boolean;
 }
@@ -151,6 +153,7 @@ async function open(
     params,
     intent,
     callerGone: () => request.callerGone(),
+    isJoined: request.isJoined ?? false,
     onSettling,
   });
   const { runId, id: leaseId } = intent;

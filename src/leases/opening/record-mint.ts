@@ -80,14 +80,16 @@ async function revokeUnrecorded(context: Context, intent: Lease, grant: Grant): 
 
 async function save(context: Context, opening: Opening, result: MintResult): Promise<Lease> {
   const { intent } = opening;
-  const lateId = newId('lease', context.clock.now(), context.entropy);
+  let lateId: string | undefined;
   try {
     return await persist(context, async () => {
       const saved = await commit(context, opening, result);
       if (saved !== 'conflict') return saved;
       const current = await context.records.load('lease', intent.id);
       // Only this open can have given it a grant, in an attempt whose answer was lost.
-      return current?.grant ? current : recordLate(context, intent, result.grant, lateId);
+      if (current?.grant) return current;
+      lateId ??= newId('lease', context.clock.now(), context.entropy);
+      return recordLate(context, intent, result.grant, lateId);
     });
   } catch (error) {
     await revokeUnrecorded(context, intent, result.grant);

@@ -9,6 +9,7 @@ import {
 } from '../entries.ts';
 import { LEASE_STATES, type LeaseState } from '../model/lease.ts';
 import { RUN_STATES, type RunState } from '../model/run.ts';
+import { repairFiling } from './repair.ts';
 
 /** Counts over all replicas, with a zero for each configured role, state and kind of work that has nothing. */
 export interface Census {
@@ -21,13 +22,25 @@ export interface Census {
   readonly oldestRevocationAgeMs: number;
 }
 
-/** It reads no record, so its cost does not grow with their number. */
-export async function takeCensus({ store, clock, policy }: Context): Promise<Census> {
+const MAX_REPAIRS = 100;
+
+async function oldestRevocation(context: Context): Promise<number | undefined> {
+  const line = PENDING_REVOCATIONS;
+  for (let repairs = 0; repairs < MAX_REPAIRS; repairs++) {
+    const first = await context.store.firstInLine(line);
+    if (!first || !(await repairFiling(context, first.id, { line }))) return first?.since;
+  }
+  return undefined;
+}
+
+/** It reads counters and one record, so its cost does not grow with their number. */
+export async function takeCensus(context: Context): Promise<Census> {
+  const { store, clock, policy } = context;
   const now = clock.now();
   const [counters, loads, revokingSince] = await Promise.all([
     store.counters(),
     store.lanes(now),
-    store.waitingSince(PENDING_REVOCATIONS),
+    oldestRevocation(context),
   ]);
   const storedRoles = [...counters.keys()].flatMap((counter) => roleOfCounter(counter) ?? []);
   const roles = new Set([...policy.roles.keys(), ...storedRoles]);

@@ -11,7 +11,7 @@ import { leaseStatus, type LeaseStatus } from '../status.ts';
 import { attemptRevocation, removalDueAt } from '../upkeep/revocation.ts';
 import { type BlockRequest, enforceBlock, liftBlock, listBlocks, saveBlock } from './blocks.ts';
 import { type Census, takeCensus } from './census.ts';
-import { endRuns, RUNS_A_PAGE } from './end-runs.ts';
+import { endRuns, runsToEnd } from './end-runs.ts';
 import * as queries from './queries.ts';
 
 type Reasoned = Operator & { readonly reason: string };
@@ -61,7 +61,7 @@ export class OperatorDesk {
     filter: queries.RunFilter,
     { cursor, dryRun }: { cursor?: string | undefined; dryRun: boolean },
   ): Promise<queries.Page<Run>> {
-    if (dryRun) return this.listRuns({ ...filter, state: 'active', cursor, limit: RUNS_A_PAGE });
+    if (dryRun) return runsToEnd(this.#context, filter, cursor);
     return this.#context.tasks.track(endRuns(this.#context, filter, cursor, orderOf(actor)));
   }
 
@@ -110,6 +110,12 @@ export class OperatorDesk {
       context,
       enforceBlock(context, block, (runs) => (endedRuns += runs)),
     );
+    // Only now, so that a store that cannot promise to keep the block delays no run's end.
+    const { state } = enforced ?? block;
+    const isKept =
+      (await context.store.secure(block.id, state)) || (await context.store.secure(block.id, 'standing'));
+    if (!isKept)
+      throw new BrokerError('store_unavailable', 'The block was lost or changed meanwhile. Try again.');
     return { block: enforced ?? block, endedRuns };
   }
 

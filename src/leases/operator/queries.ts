@@ -3,6 +3,7 @@ import { INDEX, leaseCounter, namesOf, runCounter } from '../entries.ts';
 import type { Lease, LeaseState } from '../model/lease.ts';
 import type { CallerPattern, Run, RunState } from '../model/run.ts';
 import { leaseStatuses, type LeaseStatus } from '../status.ts';
+import { repairFiling } from './repair.ts';
 
 /** Records that one request looks at. A rare filter gets a short page and a cursor, not a long scan. */
 const MAX_SCANNED = 5_000;
@@ -25,6 +26,8 @@ export interface RunFilter extends HolderFilter {
 
 export interface RunQuery extends PageQuery, RunFilter {
   readonly state?: RunState | undefined;
+  /** Looks at every run that is kept, for when none may be missed. */
+  readonly isThorough?: boolean;
 }
 
 export interface LeaseQuery extends PageQuery, HolderFilter {
@@ -70,8 +73,14 @@ async function scan<Item extends { readonly id: string }>(
   return { items, nextCursor: before ?? null };
 }
 
-/** An index by state lacks what the first release saved last. The counters tell whether there is any such. */
-async function isComplete({ store }: Context, index: string, counterPrefix: string): Promise<boolean> {
+/**
+ * An index by state is off by what a replica of the first release saved last. The counters show that, unless an entry
+ * too many hides one too few, so what does not belong among the newest is put right first.
+ */
+async function isComplete(context: Context, index: string, counterPrefix: string): Promise<boolean> {
+  const { store } = context;
+  const newest = await store.members(index, { limit: SCAN_BATCH });
+  await Promise.all(newest.map((id) => repairFiling(context, id, { index })));
   const [size, counters] = await Promise.all([store.size(index), store.counters()]);
   const counts = [...counters].filter(([name]) => name.startsWith(counterPrefix));
   return size === counts.reduce((sum, [, count]) => sum + count, 0);
@@ -85,7 +94,10 @@ async function hasLeased(context: Context, run: Run, role: string): Promise<bool
 /** Newest first. */
 export async function listRuns(context: Context, query: RunQuery): Promise<Page<Run>> {
   const { state, role } = query;
-  const isIndexed = state === 'active' && (await isComplete(context, INDEX.activeRuns, runCounter(state)));
+  const isIndexed =
+    state === 'active' &&
+    !query.isThorough &&
+    (await isComplete(context, INDEX.activeRuns, runCounter(state)));
   return scan(context, isIndexed ? INDEX.activeRuns : INDEX.runs, query, async (ids) => {
     const matches: Run[] = [];
     for (const run of (await context.records.loadMany('run', ids)).records) {

@@ -51,6 +51,8 @@ export interface StoredRecord {
   readonly seenAt: number;
 }
 
+export type Place = { readonly index: string } | { readonly line: string };
+
 export interface LaneLoad {
   readonly lane: string;
   /** Records with a due time. */
@@ -82,8 +84,10 @@ export interface Store {
   /** The ids in an index, greatest first. */
   members(index: string, page?: PageRequest): Promise<string[]>;
   size(index: string): Promise<number>;
-  /** The earliest `since` in a line, or null if it is empty. */
-  waitingSince(line: string): Promise<number | null>;
+  /** The one with the earliest `since`. */
+  firstInLine(line: string): Promise<{ id: string; since: number } | undefined>;
+  /** Takes the id of a record that is gone out of an index or a line. */
+  forget(id: string, place: Place): Promise<void>;
   /** Every lane that has records. */
   lanes(now: number): Promise<LaneLoad[]>;
   /** Every counter that is not zero. */

@@ -97,8 +97,12 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     dueAt: now + Math.min(heartbeatTimeoutMs, limits.maxDurationMs),
   };
   const saved = await saveUnlessBlocked(context, run);
-  if (!(await context.store.secure(id, 'active')))
-    throw new BrokerError('store_unavailable', 'The store has lost the new run. Try again.');
+  const isKept = await context.store.secure(id, 'active').catch(async (error: unknown) => {
+    // Nobody has its token, and each retry's would count against the caller's quota until it timed out.
+    await context.records.remove([saved]).catch(() => undefined);
+    throw error;
+  });
+  if (!isKept) throw new BrokerError('store_unavailable', 'The store has lost the new run. Try again.');
   context.knownRuns.set(id, saved);
   return { run: saved, token, roles: run.roles };
 }

@@ -22,10 +22,10 @@ export async function refuseFurtherOpens(context: Context, run: Run, reason: End
 }
 
 /** Closes every delivered lease of a run that is ending. An open in flight closes its own. */
-export async function windDown(context: Context, run: Run, pace: Pace, isByHolder = false): Promise<void> {
+export async function windDown(context: Context, run: Run, pace: Pace, isByOwner = false): Promise<void> {
   const { records: live } = await context.records.loadIndex('lease', INDEX.liveOfRun(run.id));
   const closure = { reason: endReasonOf(run), lost: false };
-  await allFinished(live.map((lease) => closeLease(context, lease, closure, pace, isByHolder)));
+  await allFinished(live.map((lease) => closeLease(context, lease, closure, pace, isByOwner)));
   await settleRun(context, run, pace);
 }
 

@@ -68,10 +68,10 @@ export async function closeLease(
   lease: Lease,
   closure: Closure,
   pace: Pace,
-  isByHolder = false,
+  isByOwner = false,
 ): Promise<Lease> {
   const marked = await markClosed(context, lease, closure, pace);
-  const current = isByHolder ? await letGo(context, marked) : marked;
+  const current = isByOwner && !marked.grant?.outlastsRun ? await letGo(context, marked) : marked;
   return pace === 'at_once' ? revokeAtOnce(context, current) : current;
 }
 

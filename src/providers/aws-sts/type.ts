@@ -21,6 +21,7 @@ export const awsStsProviderType: ProviderType<typeof StsSettings, typeof StsWith
   settings: StsSettings,
   roleSettings: StsWith,
   segmentedFields: ['role_arn'],
+  patternFields: ['policy'],
   checkSettings: ({ endpoint }) => checkUrl(['endpoint'], endpoint),
   checkRole: (role) => [
     ...checkDuration(['with', 'duration'], role.with.duration, '15m', '12h'),

@@ -7,6 +7,9 @@ import { GITHUB_CALL_MS, GithubApi, GithubRefusal } from './api.ts';
 import { checkInstallation, fetchInstallation, type Installation, nameWithin } from './installation.ts';
 import type { GithubRole, GithubSettings } from './settings.ts';
 
+/** GitHub can refuse a token this new because not all of its servers know it yet. */
+const REPLICATION_MS = 5_000;
+
 function idOf(given: string | number): number {
   if (Number.isSafeInteger(Number(given))) return Number(given);
   throw new ProviderError('refused', 'A repository id must be a number.');
@@ -44,7 +47,11 @@ export function createGithubProvider(
     return {
       data: { token },
       // Only the token itself can revoke it, and that must work when its run's token is long gone.
-      handle: { lease_id: leaseId, sealed_token: context.secrets.seal(token, { recordId: leaseId }) },
+      handle: {
+        lease_id: leaseId,
+        sealed_token: context.secrets.seal(token, { recordId: leaseId }),
+        minted_at: String(context.clock.now()),
+      },
       expiry: { at: expiresAt },
       renewable: false,
       revocable: true,
@@ -55,15 +62,20 @@ export function createGithubProvider(
     };
   }
 
-  async function revoke({ lease_id: recordId = '', sealed_token: sealed = '' }: Handle): Promise<void> {
+  async function revoke({
+    lease_id: recordId = '',
+    sealed_token: sealed = '',
+    minted_at,
+  }: Handle): Promise<void> {
     const token = context.secrets.unseal(sealed, { recordId });
     if (token === undefined) {
       const remedy = 'Put that key back into sealing_keys, or abandon the lease once the token has expired.';
       throw new ProviderError('refused', `The token is sealed with a key that this replica lacks. ${remedy}`);
     }
+    const isNew = context.clock.now() - Number(minted_at) < REPLICATION_MS;
     await api.asToken(token, 'DELETE', '/installation/token').catch((error: unknown) => {
       const isDead = error instanceof GithubRefusal && error.status === 401 && error.isFromGithub;
-      if (!isDead) throw error;
+      if (!isDead || isNew) throw error;
     });
   }
 

@@ -73,7 +73,7 @@ export async function take(place: LockPlace, info: Required<LockInfo>): Promise<
     const found = await place.read();
     holder = found && parse(found);
   }
-  // The SDK repeats a create whose answer was lost, and that one finds our own lock.
+  // A proxy may repeat a create whose answer was lost, and that one finds our own lock.
   if (holder?.ID === info.ID) return;
   const { Who = 'someone', Created = 'an unknown time', ID = 'unknown' } = holder ?? {};
   throw new ProviderError(

@@ -24,6 +24,7 @@ export function registerLeaseRoutes(app: App, { broker }: Services, doors: Doors
         role: request.body.role,
         params: request.body.params ?? {},
         idempotencyKey: request.headers['idempotency-key'],
+        isJoined: request.headers['sublet-joined'] === 'true',
         callerGone: () => reply.raw.destroyed,
       });
       if (request.query.format === 'shell')

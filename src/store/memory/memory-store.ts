@@ -6,12 +6,12 @@ import type {
   Entry,
   LaneLoad,
   PageRequest,
+  Place,
   Sighting,
   Store,
   StoredRecord,
   Transaction,
 } from '../../leases/ports/store.ts';
-import { earlier } from '../../leases/timing.ts';
 import { refilingOf } from '../filing.ts';
 
 interface Row {
@@ -77,11 +77,16 @@ export class MemoryStore implements Store {
     return this.#indexes.get(index)?.size ?? 0;
   }
 
-  async waitingSince(line: string): Promise<number | null> {
-    let since: number | null = null;
-    for (const { waits } of this.#rows.values())
-      if (waits?.line === line) since = earlier(since, waits.since);
-    return since;
+  async firstInLine(line: string): Promise<{ id: string; since: number } | undefined> {
+    const waiting = [...this.#rows].flatMap(([id, { waits }]) =>
+      waits?.line === line ? { id, since: waits.since } : [],
+    );
+    return waiting.toSorted((left, right) => left.since - right.since)[0];
+  }
+
+  /** A line is made of the rows, so it has no id without one. */
+  async forget(id: string, place: Place): Promise<void> {
+    if ('index' in place) this.#indexes.get(place.index)?.delete(id);
   }
 
   async lanes(now: number): Promise<LaneLoad[]> {

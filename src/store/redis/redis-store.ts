@@ -3,6 +3,7 @@ import type {
   CommitResult,
   LaneLoad,
   PageRequest,
+  Place,
   Sighting,
   Store,
   StoredRecord,
@@ -66,12 +67,21 @@ export class RedisStore implements Store {
     return answered(this.#connection.zcard(this.#keys.index(index)));
   }
 
-  async waitingSince(line: string): Promise<number | null> {
+  async firstInLine(line: string): Promise<{ id: string; since: number } | undefined> {
     const key = this.#keys.line(line);
-    const [, since] = await answered(
+    const [id, since] = await answered(
       this.#connection.zrangebyscore(key, '-inf', '+inf', 'WITHSCORES', 'LIMIT', 0, 1),
     );
-    return since === undefined ? null : Number(since);
+    return id === undefined ? undefined : { id, since: Number(since) };
+  }
+
+  async forget(id: string, place: Place): Promise<void> {
+    await answered(
+      this.#connection.zrem(
+        'index' in place ? this.#keys.index(place.index) : this.#keys.line(place.line),
+        id,
+      ),
+    );
   }
 
   async lanes(now: number): Promise<LaneLoad[]> {
