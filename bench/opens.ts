@@ -15,6 +15,7 @@ import { MINT_PATH, setUpTokenRole } from './support/token-role.ts';
 const CLIENTS = 32;
 const ROUNDS = 9;
 const WARM_UP_OPENS = 4_000;
+const WARM_UP_JOBS = 1_500;
 const OPENS_A_ROUND = 1_000;
 const JOBS_A_ROUND = 200;
 const SINGLE_OPENS_A_ROUND = 50;
@@ -90,17 +91,18 @@ function throughSublet(sublet: SubletTarget) {
 
 type Way = ReturnType<typeof throughSublet>;
 
-type Ways = Record<'direct' | 'proxy' | 'sublet', Way>;
+type Ways = Record<'direct' | 'proxy' | 'sublet' | 'lazy', Way>;
 type Rest = () => Promise<void>;
 
 async function compareLatency(ways: Ways, rest: Rest): Promise<void> {
   const latency = (way: Way) => async () => median(await timesOf(await way.opener(), SINGLE_OPENS_A_ROUND));
-  const { direct, proxy, sublet } = await interleave(
+  const { direct, proxy, sublet, lazy } = await interleave(
     ROUNDS * 2,
     {
       direct: latency(ways.direct),
       proxy: latency(ways.proxy),
       sublet: latency(ways.sublet),
+      lazy: latency(ways.lazy),
     },
     rest,
   );
@@ -109,6 +111,7 @@ async function compareLatency(ways: Ways, rest: Rest): Promise<void> {
   show('direct Vault', figure(direct));
   show('Vault Proxy', figure(proxy));
   hold('Sublet', figure(sublet), '1.5x', medianRatio(sublet, direct) <= 1.5);
+  show('Sublet, with appendfsync everysec', figure(lazy));
 }
 
 const rateFigure = (rates: number[], direct: number[]): string =>
@@ -154,16 +157,20 @@ export default async function measure(): Promise<void> {
   const direct = new Target(vault.address);
   const proxy = new Target(await startVaultProxy(vault));
   const sublet = new SubletTarget(broker.address);
+  const lazyBroker = await BrokerProcess.start({ ...config, store: (await Valkey.start()).url }, env);
+  const lazy = new SubletTarget(lazyBroker.address);
   const ways = {
     direct: byHand(direct, env.VAULT_TOKEN),
     proxy: byHand(proxy, env.VAULT_TOKEN),
     sublet: throughSublet(sublet),
+    lazy: throughSublet(lazy),
   };
   await requireCaching(proxy, env.VAULT_TOKEN);
   // A daemon runs for days, so its code is measured once it is compiled.
-  for (const way of [ways.direct, ways.sublet])
+  for (const way of [ways.lazy, ways.sublet])
     await rateOf(await times(CLIENTS, () => way.opener()), WARM_UP_OPENS);
+  await rateOf(Array<Step>(CLIENTS).fill(ways.sublet.job), WARM_UP_JOBS);
   for (const compare of [compareOpens, compareLatency, compareJobs])
     await compare(ways, () => untilQuiet(vault));
-  await Promise.all([direct, proxy, sublet].map((target) => target.close()));
+  await Promise.all([direct, proxy, sublet, lazy].map((target) => target.close()));
 }

@@ -13,7 +13,6 @@ export async function setUpTokenRole(
   await vault.write('auth/token/roles/job', { allowed_policies: ['job'] });
   const config = baseConfig({
     store,
-    audit: { file: 'audit.log' },
     runs: { max_leases_per_run: 1_000 },
     providers: { vault: vaultProvider(vault, provider) },
     roles: { job: vaultRole(MINT_PATH, { with: { body: { ttl: '1h' } } }), ...roles },

@@ -6,6 +6,7 @@ import type { Caller } from '../leases/model/run.ts';
 import type { Log, LogFields } from '../leases/ports/observer.ts';
 import type { Actor } from '../leases/reach.ts';
 import { createDoors, type Door } from './auth.ts';
+import { registerConsoleRoutes } from './console.ts';
 import { denialEventOf } from './denials.ts';
 import { registerOpenApi } from './openapi.ts';
 import {
@@ -16,7 +17,6 @@ import {
   problemOf,
   sendProblem,
 } from './problems.ts';
-import { registerConsoleRoutes } from './routes/console.ts';
 import { registerHealthRoutes, registerMetricsRoute } from './routes/health.ts';
 import { registerInterventionRoutes } from './routes/interventions.ts';
 import { registerIntrospectRoute } from './routes/introspect.ts';

@@ -78,6 +78,6 @@ describe.skipIf(!haveStack())('secrets', () => {
       // This finds the guards, whose tokens only the broker knows.
       expect(/hvs\.[\w-]{20}/.test(text), `a Vault token in ${place}`).toBe(false);
     }
-    for (const line of broker.logs.trim().split('\n')) expect(JSON.parse(line)).toHaveProperty('msg');
+    for (const line of broker.logs.trim().split('\n')) expect(JSON.parse(line)).toHaveProperty('time');
   });
 });

@@ -67,6 +67,7 @@ describe('the simulation', () => {
     const [plant, symptom] = PLANTS[name];
     let seed = 1;
     while (seed <= 1_000 && !symptom.test((await simulate(seed, plant)).violations.join())) seed += 1;
+    console.log('SEED', name, seed);
     expect(seed).toBeLessThanOrEqual(1_000);
     expect((await simulate(seed)).violations).toEqual([]);
   });

@@ -7,18 +7,23 @@ import { have } from '../support/programs.ts';
 import { sendJson, serve } from '../support/proxy.ts';
 import { Valkey } from '../support/valkey.ts';
 
+async function restore(name: string) {
+  const text = readFileSync(new URL(`../fixtures/${name}`, import.meta.url), 'utf8');
+  // Every time in the dump moves by the same amount, as if it had just been taken.
+  const shiftMs = Date.now() - JSON.parse(text).takenAt;
+  const fixture = JSON.parse(
+    text.replace(/(?<![\w.-])1\d{12}(?![\w-])/g, (time) => `${Number(time) + shiftMs}`),
+  );
+  const valkey = await Valkey.start();
+  await valkey.use(async (redis) => {
+    for (const [command, ...args] of fixture.commands) await redis.call(command, ...args);
+  });
+  return { fixture, valkey };
+}
+
 describe.skipIf(!have('valkey'))('stored format 1', () => {
   it('opens whole, and its runs are carried on', async () => {
-    const text = readFileSync(new URL('../fixtures/format-1.json', import.meta.url), 'utf8');
-    // Every time in the dump moves by the same amount, as if it had just been taken.
-    const shiftMs = Date.now() - JSON.parse(text).takenAt;
-    const fixture = JSON.parse(
-      text.replace(/(?<![\w.-])1\d{12}(?![\w-])/g, (time) => `${Number(time) + shiftMs}`),
-    );
-    const valkey = await Valkey.start();
-    await valkey.use(async (redis) => {
-      for (const [command, ...args] of fixture.commands) await redis.call(command, ...args);
-    });
+    const { fixture, valkey } = await restore('format-1.json');
 
     // The Vault that the dump knew is gone, so this one notes what the stored handles and the guard yield.
     const calls: string[] = [];
@@ -53,5 +58,34 @@ describe.skipIf(!have('valkey'))('stored format 1', () => {
     for (const id of fixture.vaultLeaseIds)
       expect(calls.join('\n')).toContain(JSON.stringify({ lease_id: id, sync: true }));
     await expect.poll(() => valkey.keys('*:live')).toEqual([]);
+  });
+
+  it('opens whole with blocks, held leases, public fields and the handles of the later providers', async () => {
+    const { fixture, valkey } = await restore('format-1-additions.json');
+    const { live } = fixture;
+    const calls: string[] = [];
+    const address = await serve(({ method, url, headers }, response) => {
+      calls.push(`${method} ${url!.split('?')[0]} ${headers['if-match'] ?? headers.authorization}`);
+      if (url!.startsWith('/api')) return sendJson(response, 200, { kind: 'Status' });
+      return response
+        .writeHead(method === 'DELETE' ? 204 : 200, { etag: 'tag' })
+        .end(JSON.stringify({ ID: live.lock_id }));
+    });
+    const config = JSON.parse(JSON.stringify(fixture.config).replaceAll('ADDRESS', address));
+    const broker = await startInProcess({ ...config, store: valkey.url }, fixture.env);
+    onTestFinished(() => broker.stop());
+    const items = async (path: string) =>
+      (await broker.request('GET', path, { token: TOKENS.ops })).body.items;
+
+    expect(await items('/v1/blocks')).toMatchObject([{ identity: 'stranger', reason: 'fixture' }]);
+    expect(await items('/v1/leases?find=states/app.tfstate')).toMatchObject([
+      { id: live.lock_lease, state: 'revoking', exclusive: true, held_until: expect.any(String) },
+    ]);
+    expect((await new RawRun(broker, live.id, live.token).end()).status).toBe(200);
+    expect(calls.filter((call) => call.startsWith('DELETE')).toSorted()).toEqual([
+      `DELETE /api/v1/namespaces/ci/secrets/${live.secret} Bearer ${TOKENS.ops}`,
+      `DELETE /installation/token Bearer ${live.github_token}`,
+      'DELETE /states/app.tfstate.tflock tag',
+    ]);
   });
 });

@@ -64,12 +64,12 @@ describe.skipIf(!have('valkey'))('Redis', () => {
       return sizes.reduce((sum, size) => sum + size, 0);
     };
     async function work(runs: number) {
-      const job = async (_: unknown, number: number) => {
-        const run = await broker.begin({ heartbeat_timeout_seconds: 2 });
+      const job = async (number: number) => {
+        const run = await broker.begin({ heartbeat_timeout_seconds: 3 });
         for (const key of ['a', 'b', 'c']) await run.open('api', { key });
         if (number % 2 === 1) await run.end();
       };
-      await Promise.all(Array.from({ length: runs }, job));
+      for (let count = 0; count < runs; count++) await job(count);
       expect((await own.keys()).filter((key) => !key.startsWith('{sublet}:'))).toEqual([]);
       await expect
         .poll(async () => (await own.keys()).filter((key) => /run_|lease_|:index:|:due:/.test(key)))

@@ -4,9 +4,6 @@ import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { freePort, Started } from './processes.ts';
 import { pathOf } from './programs.ts';
 
-process.env.AWS_EC2_METADATA_DISABLED = 'true';
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 export const AWS_KEYS = {
   AWS_ACCESS_KEY_ID: 'broker-key-id',
   AWS_SECRET_ACCESS_KEY: 'broker-secret-key-for-tests',

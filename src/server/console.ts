@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { App } from '../services.ts';
+import type { App } from './services.ts';
 
 const TYPES = {
   'index.html': 'text/html',
@@ -34,7 +34,7 @@ const HEADERS = {
 
 function read(file: ConsoleFile): string {
   if (typeof EMBEDDED_CONSOLE === 'object') return EMBEDDED_CONSOLE[file];
-  return readFileSync(new URL(`../../../dist/console/${file}`, import.meta.url), 'utf8');
+  return readFileSync(new URL(`../../dist/console/${file}`, import.meta.url), 'utf8');
 }
 
 /** The files hold no data. The page gets that from the API, with an operator's token. */

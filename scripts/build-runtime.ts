@@ -1,0 +1,27 @@
+// Writes what `bin/sublet` runs and serves.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { buildSync } from 'esbuild';
+import { consoleFiles, ROOT } from './bundles.ts';
+
+/** Hundreds of small modules, which take Node longer to load than all the rest. */
+const INLINED = ['typebox', 'jose'];
+
+const { dependencies } = JSON.parse(readFileSync(`${ROOT}/package.json`, 'utf8')) as { dependencies: object };
+
+// Two folders deep, like the sources that find the package's files from where they are.
+rmSync(`${ROOT}/dist/bin`, { recursive: true, force: true });
+buildSync({
+  absWorkingDir: ROOT,
+  entryPoints: ['src/cli/main.ts'],
+  outdir: 'dist/bin',
+  bundle: true,
+  splitting: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
+});
+
+mkdirSync(`${ROOT}/dist/console`, { recursive: true });
+for (const [name, text] of Object.entries(consoleFiles()))
+  writeFileSync(`${ROOT}/dist/console/${name}`, text);
