@@ -19,6 +19,18 @@ describe('renewal', () => {
     expect(world.isAlive(opened)).toBe(true);
   });
 
+  it('is not missed in a short break between two outages', async () => {
+    const world = createWorld();
+    const opened = await (await world.begin()).open();
+    world.fake.failing.add('renew');
+    await world.clock.advance(50 * SECOND);
+    world.fake.failing.clear();
+    await world.clock.advance(3.5 * SECOND);
+    world.fake.failing.add('renew');
+    await world.clock.advance(20 * SECOND);
+    expect(world.isAlive(opened)).toBe(true);
+  });
+
   it('survives a provider outage that ends half a second before the expiry', async () => {
     const world = createWorld({ roles: { db: { ttlMs: 4 * MINUTE } } });
     const opened = await (await world.begin()).open();

@@ -2,8 +2,7 @@ import { describe, expect, it } from 'vitest';
 import type { Plant } from './cluster.ts';
 import { simulate } from './simulate.ts';
 
-/** In 307, Vault is back for only a few seconds between two outages. */
-const SEEDS = [...Array.from({ length: 100 }, (_, index) => index + 1), 307];
+const SEEDS = Array.from({ length: 100 }, (_, index) => index + 1);
 
 function withoutConditions(kind: string): Plant {
   return ({ store }) => {
@@ -15,7 +14,8 @@ function withoutConditions(kind: string): Plant {
   };
 }
 
-const PLANTS: Record<string, [Plant, RegExp]> = {
+/** A rare bug names the seed that last caught it, where the search begins. */
+const PLANTS: Record<string, [plant: Plant, symptom: RegExp, firstSeed?: number]> = {
   'a revocation that is only queued': [
     ({ policy }) => {
       const provider = policy.providers.get('vault');
@@ -32,6 +32,7 @@ const PLANTS: Record<string, [Plant, RegExp]> = {
   'an outage that is held against clients': [
     ({ store }) => void (store.pulse = async () => 0),
     /told of a loss|died under a live run/,
+    482,
   ],
   'a guard that is revoked during a mint that got no answer': [
     ({ policy }) => {
@@ -41,6 +42,7 @@ const PLANTS: Record<string, [Plant, RegExp]> = {
         mint(request).catch((error) => Promise.reject(Object.assign(error, { unanswered: false })));
     },
     /outlived its run/,
+    353,
   ],
 };
 
@@ -64,10 +66,9 @@ describe('the simulation', () => {
   });
 
   it.for(Object.keys(PLANTS))('catches %s', async (name) => {
-    const [plant, symptom] = PLANTS[name];
-    let seed = 1;
+    const [plant, symptom, firstSeed = 1] = PLANTS[name];
+    let seed = firstSeed;
     while (seed <= 1_000 && !symptom.test((await simulate(seed, plant)).violations.join())) seed += 1;
-    console.log('SEED', name, seed);
     expect(seed).toBeLessThanOrEqual(1_000);
     expect((await simulate(seed)).violations).toEqual([]);
   });
