@@ -58,10 +58,10 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     const { broker, primary, cutReplication, failOver } = await startPair({ runs: { open_wait: '1s' } });
     // This one stays with the doomed primary, and acknowledges what it is sent.
     await Valkey.start(['--replicaof', '127.0.0.1', `${primary.port}`]);
-    const run = await broker.begin();
     await awaitReplicas(primary, 2);
-    const kept = await run.open('long');
-    await awaitReplicas(primary, 2);
+    // Until the broker has counted the new replica, it may refuse.
+    const run = await waitFor('a run', () => broker.begin().catch(() => undefined));
+    const kept = await waitFor('a lease', () => run.open('long', { key: 'kept' }).catch(() => undefined));
     await cutReplication();
     expect((await run.tryOpen('held', { key: 'k' })).status).toBe(503);
     await expect.poll(() => stack.postgres.usersOf('held')).toHaveLength(1);

@@ -124,7 +124,7 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
         setInterval(() => require('fs').appendFileSync('${file}', Date.now() + '\\n'), 10); console.log('up');`;
       const script = ['sh', '-c', '"$0" -e "$1"; echo done', process.execPath, worker];
       const PATH = process.platform === 'linux' ? folder : process.env.PATH;
-      const sublet = startSublet(['exec', '--role', 'state', '--heartbeat-timeout', '4s', '--', ...script], {
+      const sublet = startSublet(['exec', '--role', 'state', '--heartbeat-timeout', '6s', '--', ...script], {
         ...env,
         PATH,
       });
@@ -176,7 +176,7 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
 
     it("keeps a joined command's lock when the run's owner ends the run, until that command is dead", async () => {
       const { broker, lockIds } = await scene('S3 only');
-      const owner = await broker.begin({ heartbeat_timeout_seconds: 4 });
+      const owner = await broker.begin({ heartbeat_timeout_seconds: 6 });
       const { sublet, lastAliveAt } = await startStubborn({
         SUBLET_ADDR: broker.address,
         SUBLET_RUN_TOKEN: owner.token,

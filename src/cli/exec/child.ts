@@ -51,7 +51,8 @@ async function outwait(
   timeIsUp: AbortSignal,
 ): Promise<void> {
   let family = known;
-  while (!timeIsUp.aborted && (family = familyOf(family, mark)).length > 0) await sleep(100);
+  while (!timeIsUp.aborted && (family = familyOf(family, mark)).length > 0)
+    await sleep(100, undefined, { signal: timeIsUp }).catch(() => undefined);
   signalAll(familyOf(family, mark), 'SIGKILL');
 }
 
