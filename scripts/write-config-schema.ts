@@ -1,4 +1,4 @@
 import { writeFileSync } from 'node:fs';
-import { publishedSchema } from '../src/daemon/config/schema.ts';
+import { publishedSchema } from '../src/config/schema.ts';
 
 writeFileSync(new URL('../config.schema.json', import.meta.url), `${JSON.stringify(publishedSchema())}\n`);

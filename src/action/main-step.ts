@@ -5,7 +5,7 @@ import { MIN_MASKED_BYTES } from '../cli/exec/masker.ts';
 import { mergeLeases, textsToMask } from '../cli/exec/leased-values.ts';
 import { writeSecretFiles } from '../cli/exec/secret-files.ts';
 import { printLines, shellQuote, UsageError } from '../cli/output.ts';
-import { parseDurationSeconds } from '../client/duration.ts';
+import { parseDurationSeconds } from '../util/duration.ts';
 import { beginRun, type BeginOptions, type Run } from '../client/index.ts';
 import type { Handover } from './end.ts';
 import { startKeeper } from './keeper.ts';

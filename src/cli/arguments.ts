@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { parseDurationSeconds } from '../client/duration.ts';
+import { parseDurationSeconds } from '../util/duration.ts';
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...new Set([...earlier, value])];

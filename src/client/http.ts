@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import type { Problem } from '../api/problems.ts';
+import { tlsFailureOf } from '../util/network.ts';
 import { SubletError } from './errors.ts';
 import type { Settings } from './settings.ts';
 
@@ -110,7 +111,7 @@ export class Http {
 
   #networkError(error: unknown): SubletError {
     const code = (error as NodeJS.ErrnoException).code ?? 'unknown error';
-    if (/CERT|SELF_SIGNED|UNABLE_TO|ERR_SSL|EPROTO/.test(code)) {
+    if (tlsFailureOf(code)) {
       const remedy = 'Check http against https in the address, and name its CA in SUBLET_CACERT.';
       return new SubletError('tls_failed', `No TLS connection to ${this.#address} (${code}). ${remedy}`);
     }

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { parseDurationSeconds } from './duration.ts';
+import { parseDurationSeconds } from '../util/duration.ts';
 import { SubletError } from './errors.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;

@@ -2,8 +2,8 @@ import type { Finding } from '../providers/provider-type.ts';
 import { systemClock } from '../store/system-clock.ts';
 import { createLog } from '../telemetry/log.ts';
 import { openBackend, StartError } from './backend.ts';
-import type { ResolvedConfig } from './config/resolve.ts';
-import { configWarnings } from './config/warnings.ts';
+import type { ResolvedConfig } from '../config/resolve.ts';
+import { configWarnings } from '../config/warnings.ts';
 import { createProviders, stopProviders } from './providers.ts';
 
 export interface CheckResult extends Finding {

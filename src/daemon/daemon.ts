@@ -1,22 +1,22 @@
 import type { AddressInfo } from 'node:net';
 import { dirname, resolve } from 'node:path';
 import { Broker } from '../leases/broker.ts';
-import { BrokerError } from '../leases/errors.ts';
+import { BrokerError } from '../leases/ports/errors.ts';
 import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
-import { within } from '../leases/support/waiting.ts';
+import { within } from '../leases/replica/waiting.ts';
 import { buildApp, buildMetricsApp } from '../server/app.ts';
 import type { App, Services } from '../server/services.ts';
 import type { Backend } from '../store/backend.ts';
-import { createSecrets, systemEntropy } from '../store/sealing.ts';
+import { createSealer, systemEntropy } from '../store/sealing.ts';
 import { Audit } from '../telemetry/audit.ts';
 import { createEventLog } from '../telemetry/event-log.ts';
 import { Metrics } from '../telemetry/metrics.ts';
 import { Batch } from '../telemetry/output.ts';
 import { openBackend, StartError } from './backend.ts';
-import { DEFAULT_LISTEN, parseEndpoint } from './config/addresses.ts';
-import type { ResolvedConfig } from './config/resolve.ts';
-import { configWarnings } from './config/warnings.ts';
-import { fingerprintOf, watchConfig } from './config/watch.ts';
+import { DEFAULT_LISTEN, parseEndpoint } from '../config/addresses.ts';
+import type { ResolvedConfig } from '../config/resolve.ts';
+import { configWarnings } from '../config/warnings.ts';
+import { fingerprintOf, watchConfig } from '../config/watch.ts';
 import { LiveConfig } from './live-config.ts';
 import { Reloader, reportStranded } from './reload.ts';
 
@@ -61,7 +61,7 @@ function servicesOf({ audit, backend, broker, live, metrics, observe, log, versi
     faultOfBlock: (callers) => live.faultOfBlock(callers),
     metrics: {
       contentType: metrics.contentType,
-      render: () => metrics.render({ census: broker.desk.census(), health: live.health(), isConfigured }),
+      render: () => metrics.render({ stats: broker.operator.stats(), health: live.health(), isConfigured }),
       countRequest: (method, route, status) => metrics.countRequest(method, route, status),
     },
     flushAudit: () => audit.flush(),
@@ -125,8 +125,8 @@ async function start(
     audit.observe(event);
     afterReplies.write(event);
   };
-  const secrets = createSecrets(config.sealingKeys);
-  const broker = new Broker({ store, clock, entropy: systemEntropy, secrets, policy: live.policy, observe });
+  const sealer = createSealer(config.sealingKeys);
+  const broker = new Broker({ store, clock, entropy: systemEntropy, sealer, policy: live.policy, observe });
   const services = servicesOf({ ...options, audit, backend, broker, live, metrics, observe });
 
   let isServing = false;
@@ -151,7 +151,7 @@ async function start(
   isServing = true;
   live.start();
   backend.startWakeUps(broker.wakeUp);
-  const reloading = { live, desk: broker.desk, metrics, log };
+  const reloading = { live, operator: broker.operator, metrics, log };
   const reloader = load && new Reloader(reloading, load);
   const stopWatching =
     reloader &&

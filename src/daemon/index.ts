@@ -3,9 +3,9 @@ import './quiet-libraries.ts';
 
 export { createLog } from '../telemetry/log.ts';
 export { checkServices } from './check.ts';
-export { loadConfig } from './config/load.ts';
-export { resolveConfig } from './config/resolve.ts';
+export { loadConfig } from '../config/load.ts';
+export { resolveConfig } from '../config/resolve.ts';
 export { type Daemon, startDaemon } from './daemon.ts';
-export { DEV_ROLE, devConfig } from './dev-config.ts';
-export { explainPolicy } from './explain-policy.ts';
-export { vaultSetup } from './vault-setup.ts';
+export { DEV_ROLE, devConfig } from '../config/dev-config.ts';
+export { explainPolicy } from '../config/explain-policy.ts';
+export { vaultSetup } from '../config/vault-setup.ts';

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Authenticator, createAuthenticator } from '../identity/authenticator.ts';
-import { compileRules, type Matcher } from '../identity/rules.ts';
+import { compileRules, type Matcher } from '../policy/rules.ts';
 import { createWebhookReader, type WebhookReader } from '../identity/webhooks.ts';
 import type { CallerPattern } from '../leases/model/run.ts';
 import type { Policy } from '../leases/ports/policy.ts';
 import type { ProviderHealth } from '../telemetry/metrics.ts';
-import { nearest } from './config/nearest.ts';
-import type { ResolvedConfig } from './config/resolve.ts';
-import { policyOf } from './policy.ts';
+import { nearest } from '../util/nearest.ts';
+import type { ResolvedConfig } from '../config/resolve.ts';
+import { policyOf } from '../config/policy.ts';
 import { createProviders, stopProviders } from './providers.ts';
-import { type WatchedProvider, type Watchers, watchProvider } from './watched-provider.ts';
+import { type WatchedProvider, type Watchers, watchProvider } from '../providers/monitored-provider.ts';
 
 const READ_AT_START = [
   'listen',

@@ -1,19 +1,19 @@
 import type { Clock } from '../leases/ports/clock.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { RunningProvider } from '../providers/provider-type.ts';
-import { createSecrets, systemEntropy } from '../store/sealing.ts';
-import type { ResolvedConfig } from './config/resolve.ts';
+import { createSealer, systemEntropy } from '../store/sealing.ts';
+import type { ResolvedConfig } from '../config/resolve.ts';
 
 export type Providers = ReadonlyMap<string, RunningProvider<unknown>>;
 
 /** Creates every provider. None has been called yet. */
 export async function createProviders(config: ResolvedConfig, clock: Clock, log: Log): Promise<Providers> {
   const shared = {
-    ...config.outside,
+    ...config.secretReader,
     clock,
     log,
     entropy: systemEntropy,
-    secrets: createSecrets(config.sealingKeys),
+    sealer: createSealer(config.sealingKeys),
     maxRunMs: config.limits.maxDurationMs,
   };
   const providers = new Map<string, RunningProvider<unknown>>();

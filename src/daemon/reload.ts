@@ -1,22 +1,22 @@
-import { causeOf } from '../leases/errors.ts';
-import type { OperatorDesk } from '../leases/operator/desk.ts';
+import { causeOf } from '../leases/ports/errors.ts';
+import type { OperatorService } from '../leases/operator/operator-service.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
-import { ConfigError } from './config/document.ts';
-import type { ResolvedConfig } from './config/resolve.ts';
+import { ConfigError } from '../config/document.ts';
+import type { ResolvedConfig } from '../config/resolve.ts';
 import type { LiveConfig } from './live-config.ts';
 
 interface Parts {
   readonly live: LiveConfig;
-  readonly desk: OperatorDesk;
+  readonly operator: OperatorService;
   readonly metrics: Metrics;
   readonly log: Log;
 }
 
 /** If the store is away this says nothing. The metric says the same at every scrape. */
-export async function reportStranded({ live, desk, log }: Parts): Promise<void> {
-  const census = await desk.census().catch(() => undefined);
-  for (const [provider, records] of census?.recordsOfProvider ?? []) {
+export async function reportStranded({ live, operator, log }: Parts): Promise<void> {
+  const stats = await operator.stats().catch(() => undefined);
+  for (const [provider, records] of stats?.recordsOfProvider ?? []) {
     if (live.isConfigured(provider)) continue;
     const detail = live.policy.providers.has(provider)
       ? 'This replica renews and revokes them until it stops. Put the provider back, or let them end before a restart.'

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { BrokerError } from '../leases/errors.ts';
+import { BrokerError } from '../leases/ports/errors.ts';
 import type { Caller } from '../leases/model/run.ts';
 import { keyOf } from './keys.ts';
 import { type OidcIdentity, verifyAgainst } from './oidc/identity.ts';

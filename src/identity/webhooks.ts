@@ -1,4 +1,4 @@
-import { BrokerError } from '../leases/errors.ts';
+import { BrokerError } from '../leases/ports/errors.ts';
 import { CLOCK_SKEW_MS, jobKeyOf, type OidcIdentity } from './oidc/identity.ts';
 import type { Delivery } from './presets/preset.ts';
 

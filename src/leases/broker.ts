@@ -1,5 +1,5 @@
-import { type Context, type Ports, waitBriefly } from './context.ts';
-import { BrokerError } from './errors.ts';
+import { type Context, type Ports, waitBriefly } from './replica/context.ts';
+import { BrokerError } from './ports/errors.ts';
 import { KnownGuards } from './guards/known-guards.ts';
 import { introspect, type LiveToken } from './introspection.ts';
 import { finishJobs } from './jobs/finish-jobs.ts';
@@ -8,22 +8,22 @@ import type { Caller } from './model/run.ts';
 import { leaseClosed, openInProgress } from './opening/idempotency.ts';
 import { openLease, type OpenRequest } from './opening/open-lease.ts';
 import type { OpenedLease } from './opening/secret.ts';
-import { OperatorDesk, orderOf } from './operator/desk.ts';
+import { OperatorService, orderOf } from './operator/operator-service.ts';
 import { endByOrder } from './operator/end-runs.ts';
 import type { Role } from './ports/policy.ts';
 import type { WakeUpHandler } from './ports/store.ts';
 import { Presence } from './presence.ts';
 import { type Actor, notFound, reachLease, reachRun } from './reach.ts';
-import { Records } from './records.ts';
+import { Records } from './records/records.ts';
 import { authenticateRun, narrowToken, recognizeRun, type RunAccess } from './runs/access.ts';
 import { countRequest, keepDenial, rolesOf } from './runs/admission.ts';
 import { type BeginRequest, beginRun } from './runs/begin-run.ts';
 import { refuseFurtherOpens, settleRunOf, windDown, windDownAll } from './runs/end-run.ts';
 import { heartbeat, type HeartbeatReport, noteHeartbeat } from './runs/heartbeat.ts';
-import { leaseStatus, type LeaseStatus, loadReceipt, type Receipt } from './status.ts';
-import { Gates } from './support/gates.ts';
+import { leaseStatus, type LeaseStatus, loadReceipt, type Receipt } from './records/status.ts';
+import { Gates } from './replica/concurrency-limiter.ts';
 import { Recent } from './support/recent.ts';
-import { Tasks } from './support/tasks.ts';
+import { Tasks } from './replica/tasks.ts';
 import { renewLease } from './upkeep/renewal.ts';
 import { letGo, markClosed, revokeAtOnce } from './upkeep/revocation.ts';
 import { wakeUp } from './upkeep/wake-up.ts';
@@ -32,7 +32,7 @@ const MAX_KNOWN_RUNS = 1_000;
 
 /** One replica's lifecycle of runs and leases. It keeps no state that another replica needs. */
 export class Broker {
-  readonly desk: OperatorDesk;
+  readonly operator: OperatorService;
   readonly #context: Context;
 
   constructor(ports: Ports) {
@@ -49,7 +49,7 @@ export class Broker {
       opens: new Tasks(onError),
       tasks: new Tasks(onError),
     };
-    this.desk = new OperatorDesk(this.#context);
+    this.operator = new OperatorService(this.#context);
   }
 
   readonly wakeUp: WakeUpHandler = (id, version) => wakeUp(this.#context, id, version);
@@ -137,7 +137,7 @@ export class Broker {
         ? ({ reason: 'closed', lost: false } as const)
         : ({ reason: 'operator', lost: true } as const);
     if ('operator' in actor && found.state === 'active')
-      context.observe({ type: 'operator', order: orderOf(actor), action: 'revoke_lease', lease: found });
+      context.observe({ type: 'operator', request: orderOf(actor), action: 'revoke_lease', lease: found });
     let lease = await markClosed(context, found, closure, 'at_once');
     if (lease.state === 'opening') throw openInProgress();
     if ('run' in actor) lease = await letGo(context, lease);

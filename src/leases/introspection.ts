@@ -1,9 +1,9 @@
-import type { Context } from './context.ts';
-import { BrokerError } from './errors.ts';
+import type { Context } from './replica/context.ts';
+import { BrokerError } from './ports/errors.ts';
 import type { Lease } from './model/lease.ts';
 import { type Caller, isLive, type Run } from './model/run.ts';
 import type { TokenFacts } from './ports/provider.ts';
-import { claimedId } from './tokens.ts';
+import { claimedId } from './model/ids.ts';
 
 export interface LiveToken {
   readonly lease: Lease;
@@ -29,7 +29,7 @@ export async function introspect(
   const lease = id === undefined ? undefined : await context.records.load('lease', id);
   if (lease?.state !== 'active' || !lease.grant?.term) return undefined;
   const { tokenFacts: facts, term } = lease.grant;
-  if (facts?.tokenHash !== context.secrets.digest(token)) return undefined;
+  if (facts?.tokenHash !== context.sealer.digest(token)) return undefined;
   if (!roles.get(lease.role)?.allowsIntrospection(caller)) return undefined;
 
   const run = await context.records.load('run', lease.runId);

@@ -1,6 +1,6 @@
 import type { Clock } from './ports/clock.ts';
 import type { Store } from './ports/store.ts';
-import { OUTAGE_GAP_MS, PULSE_INTERVAL_MS } from './timing.ts';
+import { OUTAGE_GAP_MS, PULSE_INTERVAL_MS } from './model/timing.ts';
 
 /** Tells the store while this replica takes heartbeats, so that an outage is not blamed on clients. */
 export class Presence {
@@ -29,7 +29,7 @@ export class Presence {
    * It pulses to find out, because a wake-up can come ahead of the first pulse after an outage.
    */
   async lastOutageEnd(): Promise<number | null> {
-    return this.#present ? this.#store.pulse(OUTAGE_GAP_MS) : null;
+    return this.#present ? this.#store.markBrokerAlive(OUTAGE_GAP_MS) : null;
   }
 
   async #pulse(): Promise<void> {

@@ -1,5 +1,5 @@
-import type { Context } from './context.ts';
-import { BrokerError } from './errors.ts';
+import type { Context } from './replica/context.ts';
+import { BrokerError } from './ports/errors.ts';
 import type { Lease } from './model/lease.ts';
 import type { Caller, Run } from './model/run.ts';
 import type { RunAccess } from './runs/access.ts';

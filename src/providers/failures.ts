@@ -1,5 +1,6 @@
-import { causeOf } from '../leases/errors.ts';
+import { causeOf } from '../leases/ports/errors.ts';
 import { ProviderError, type ProviderFailure } from '../leases/ports/provider.ts';
+import { tlsFailureOf } from '../util/network.ts';
 import type { Finding, ProviderContext } from './provider-type.ts';
 import type { SecretRef } from './settings.ts';
 
@@ -18,7 +19,7 @@ export function unreachable(service: string, error: unknown, timeoutMs: number):
       unanswered: true,
     });
   }
-  const isTls = /CERT|SELF_SIGNED|UNABLE_TO/.test(code);
+  const isTls = tlsFailureOf(code) === 'certificate';
   const neverConnected = isTls || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT/.test(code);
   const remedy = isTls ? " Check the provider's address and ca_cert_file." : '';
   return new ProviderError('unavailable', `${service} cannot be reached (${code}).${remedy}`, {
@@ -42,7 +43,7 @@ export async function afterUndoing(error: unknown, undo: () => Promise<unknown>)
     () => false,
   );
   if (isUndone || !(error instanceof ProviderError)) return error;
-  return new ProviderError(error.failure, error.message, { ...error.advice, unanswered: true });
+  return new ProviderError(error.failure, error.message, { ...error.details, unanswered: true });
 }
 
 /** The step's findings, or its failure as one. */

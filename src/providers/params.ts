@@ -1,7 +1,7 @@
 import { type Static, Type } from 'typebox';
-import { BrokerError } from '../leases/errors.ts';
+import { BrokerError } from '../leases/ports/errors.ts';
 import type { Params } from '../leases/ports/provider.ts';
-import { type Fault, MapOf, Mapping, Name } from './settings.ts';
+import { type ConfigIssue, MapOf, Mapping, Name } from './settings.ts';
 
 const DEFAULT_MAX_LENGTH = 256;
 
@@ -41,7 +41,7 @@ function breach(rule: ParamRule, value: string): string | undefined {
   return undefined;
 }
 
-function checkRule(name: string, rule: ParamRule): Fault[] {
+function checkRule(name: string, rule: ParamRule): ConfigIssue[] {
   if (rule.pattern === undefined && rule.values === undefined) {
     return [
       { path: [name], message: 'needs a pattern or a list of values, since callers choose what it holds' },
@@ -56,7 +56,7 @@ function checkRule(name: string, rule: ParamRule): Fault[] {
   return message === undefined ? [] : [{ path: [name, 'default'], message }];
 }
 
-export function checkParamRules(rules: ParamRules): Fault[] {
+export function checkParamRules(rules: ParamRules): ConfigIssue[] {
   return Object.entries(rules).flatMap(([name, rule]) => checkRule(name, rule));
 }
 
@@ -87,7 +87,7 @@ export function acceptByRules(rules: ParamRules, params: Params): Record<string,
 }
 
 /** For a provider whose roles take none: the role's side. */
-export function checkNoParams(rules: ParamRules): Fault[] {
+export function checkNoParams(rules: ParamRules): ConfigIssue[] {
   return Object.keys(rules).map((name) => ({
     path: ['params', name],
     message: 'cannot be declared: this provider takes no params',

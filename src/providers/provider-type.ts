@@ -1,10 +1,10 @@
 import type { Static, TSchema } from 'typebox';
 import type { Clock } from '../leases/ports/clock.ts';
 import type { Log } from '../leases/ports/observer.ts';
-import type { Provider, Source } from '../leases/ports/provider.ts';
-import type { Entropy, Secrets } from '../leases/ports/secrets.ts';
+import type { Provider, CredentialSource } from '../leases/ports/provider.ts';
+import type { Entropy, Sealer } from '../leases/ports/crypto.ts';
 import type { ParamRules } from './params.ts';
-import type { Fault, SecretRef } from './settings.ts';
+import type { ConfigIssue, SecretRef } from './settings.ts';
 
 /** The part of a role that its provider reads. */
 export interface RoleSettings<With> {
@@ -17,7 +17,7 @@ export interface ProviderContext {
   readonly name: string;
   readonly clock: Clock;
   readonly entropy: Entropy;
-  readonly secrets: Secrets;
+  readonly sealer: Sealer;
   readonly log: Log;
   /** The longest that a run lasts. */
   readonly maxRunMs: number;
@@ -42,7 +42,7 @@ export interface LoginLife {
 }
 
 export interface RunningProvider<With> extends Provider {
-  source(role: RoleSettings<With>): Source;
+  source(role: RoleSettings<With>): CredentialSource;
   /** Tries the access that these roles need, without minting for any of them. */
   check(roles: readonly RoleSettings<With>[]): Promise<Finding[]>;
   /** One cheap call that shows whether the provider answers and knows the broker. Rejects with a `ProviderError`. */
@@ -64,8 +64,8 @@ export interface ProviderType<Settings extends TSchema = TSchema, With extends T
   /** Keys of `with` that hold patterns. A claim or var that is put into one cannot be a wildcard. */
   readonly patternFields?: readonly string[];
   /** What the schema cannot say. Paths start at the provider's entry. */
-  checkSettings(settings: Static<Settings>): Fault[];
+  checkSettings(settings: Static<Settings>): ConfigIssue[];
   /** Paths start at the role. */
-  checkRole(role: RoleSettings<Static<With>>, settings: Static<Settings>): Fault[];
+  checkRole(role: RoleSettings<Static<With>>, settings: Static<Settings>): ConfigIssue[];
   create(settings: Static<Settings>, context: ProviderContext): Promise<RunningProvider<Static<With>>>;
 }

@@ -8,11 +8,12 @@ import {
   type TUnsafe,
   Type,
 } from 'typebox';
+import { durationMs } from '../util/duration.ts';
 
 /** A place in the configuration, as keys and positions. */
 export type ConfigPath = readonly (string | number)[];
 
-export interface Fault {
+export interface ConfigIssue {
   readonly path: ConfigPath;
   readonly message: string;
 }
@@ -84,7 +85,7 @@ export function Url(example: string, description?: string): TString {
   return Text('^https?://[^\\s@?#/]+(/[^\\s?#]*)?$', `a URL such as ${example}`, description);
 }
 
-export function checkUrl(path: ConfigPath, text: string | undefined): Fault[] {
+export function checkUrl(path: ConfigPath, text: string | undefined): ConfigIssue[] {
   return text === undefined || URL.canParse(text) ? [] : [{ path, message: 'is not a valid URL' }];
 }
 
@@ -96,25 +97,17 @@ export function FilePath(description: string): TString {
   return Type.String({ title: FILE_TITLE, minLength: 1, description });
 }
 
-const UNIT_MS: Readonly<Record<string, number>> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1_000, ms: 1 };
-
-/** For text that the `Duration` schema has accepted. */
-export function durationMs(text: string): number {
-  const parts = [...text.matchAll(/(\d+)(ms|[dhms])/g)];
-  return parts.reduce((sum, [, count, unit]) => sum + Number(count) * (UNIT_MS[unit ?? ''] ?? 0), 0);
-}
-
 export function checkDuration(
   path: ConfigPath,
   text: string | undefined,
   least: string,
   most: string,
-): Fault[] {
+): ConfigIssue[] {
   if (text === undefined || (durationMs(text) >= durationMs(least) && durationMs(text) <= durationMs(most)))
     return [];
   return [{ path, message: `must be from ${least} to ${most}` }];
 }
 
-export function under(prefix: ConfigPath, faults: readonly Fault[]): Fault[] {
+export function under(prefix: ConfigPath, faults: readonly ConfigIssue[]): ConfigIssue[] {
   return faults.map(({ path, message }) => ({ path: [...prefix, ...path], message }));
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { errorCodes, fastify, type FastifyReply, type FastifyServerOptions } from 'fastify';
-import { BrokerError, causeOf, DeniedError, framesOf } from '../leases/errors.ts';
+import { BrokerError, causeOf, DeniedError, framesOf } from '../leases/ports/errors.ts';
 import type { Caller } from '../leases/model/run.ts';
 import type { Log, LogFields } from '../leases/ports/observer.ts';
 import type { Actor } from '../leases/reach.ts';
@@ -26,7 +26,7 @@ import { registerPolicyRoutes } from './routes/policy.ts';
 import { registerRunRoutes } from './routes/runs.ts';
 import { registerWebhookRoute } from './routes/webhooks.ts';
 import type { App, Services } from './services.ts';
-import { Turnstile } from './turnstile.ts';
+import { NewWorkThrottle } from './new-work-throttle.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -63,7 +63,7 @@ function answerError(log: Log, error: unknown, reply: FastifyReply): FastifyRepl
   return sendProblem(
     reply,
     known ?? problem('internal_error', "The broker hit a fault. Its log has the request's id."),
-    error instanceof BrokerError ? error.advice.retryAfterMs : undefined,
+    error instanceof BrokerError ? error.details.retryAfterMs : undefined,
   );
 }
 
@@ -82,7 +82,7 @@ function acceptEmptyBodies(app: App): void {
 
 function addHooks(app: App, services: Services): void {
   const { metrics } = services;
-  const turnstile = new Turnstile();
+  const turnstile = new NewWorkThrottle();
   const apiRoutes = new Map<string, string>();
   app.addHook('onRoute', ({ url }) => {
     if (url.startsWith('/v1/')) apiRoutes.set(url, url.replace(/:(\w+)/, '{$1}'));

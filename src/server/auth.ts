@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify';
-import { BrokerError } from '../leases/errors.ts';
+import { BrokerError } from '../leases/ports/errors.ts';
 import type { Caller } from '../leases/model/run.ts';
 import type { Actor } from '../leases/reach.ts';
 import { isRunToken, type RunAccess } from '../leases/runs/access.ts';

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify';
-import { DeniedError, hasCode } from '../leases/errors.ts';
+import { DeniedError, hasCode } from '../leases/ports/errors.ts';
 import { type BrokerEvent, DENIAL_CODES, type DenialCode } from '../leases/ports/observer.ts';
 import { NoOperatorError } from './auth.ts';
 

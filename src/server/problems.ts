@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import type { ConnectionError, FastifyError, FastifyReply, FastifySchemaValidationError } from 'fastify';
 import { type Problem, PROBLEM_STATUS, type ProblemCode } from '../api/problems.ts';
-import { BrokerError } from '../leases/errors.ts';
+import { BrokerError } from '../leases/ports/errors.ts';
 
 /** Far above the longest token that is accepted, so that an oversized one is told that it is. */
 export const MAX_HEADER_BYTES = 128 * 1024;
@@ -48,7 +48,7 @@ function describeInvalid(
 /** Undefined for an error that is no fault of the request. Fastify's own messages quote the request, so none is used. */
 export function problemOf(error: unknown): Problem | undefined {
   if (error instanceof BrokerError)
-    return { ...problem(error.code, error.message, error.reason), holder: error.advice.holder };
+    return { ...problem(error.code, error.message, error.reason), holder: error.details.holder };
   if (!(error instanceof Error)) return undefined;
   const { code, statusCode, validation, validationContext } = error as Partial<FastifyError>;
   if (validation?.[0])

@@ -7,7 +7,7 @@ import type {
   RawServerDefault,
 } from 'fastify';
 import type { Authenticator } from '../identity/authenticator.ts';
-import type { Matcher } from '../identity/rules.ts';
+import type { Matcher } from '../policy/rules.ts';
 import type { WebhookReader } from '../identity/webhooks.ts';
 import type { Broker } from '../leases/broker.ts';
 import type { CallerPattern } from '../leases/model/run.ts';

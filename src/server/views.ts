@@ -9,10 +9,10 @@ import type { Block } from '../leases/model/block.ts';
 import { LEASE_STATES } from '../leases/model/lease.ts';
 import type { DenialRecord } from '../leases/model/notes.ts';
 import type { Run } from '../leases/model/run.ts';
-import type { Census } from '../leases/operator/census.ts';
+import type { Stats } from '../leases/operator/stats.ts';
 import type { Role } from '../leases/ports/policy.ts';
 import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
-import type { LeaseStatus, Receipt } from '../leases/status.ts';
+import type { LeaseStatus, Receipt } from '../leases/records/status.ts';
 
 function time(at: number): string {
   return new Date(at).toISOString();
@@ -140,9 +140,9 @@ export function blockView({ id, state, callers, by, reason, createdAt, until }: 
   };
 }
 
-export function summaryView(census: Census): operator.Summary {
+export function summaryView(stats: Stats): operator.Summary {
   const leaseCounts: Record<string, number> = Object.fromEntries(LEASE_STATES.map((state) => [state, 0]));
-  for (const { state, count } of census.leases) leaseCounts[state] = (leaseCounts[state] ?? 0) + count;
-  const runCounts = Object.fromEntries(census.runs.map(({ state, count }) => [state, count]));
-  return { now: time(census.takenAt), runs: runCounts, leases: leaseCounts };
+  for (const { state, count } of stats.leases) leaseCounts[state] = (leaseCounts[state] ?? 0) + count;
+  const runCounts = Object.fromEntries(stats.runs.map(({ state, count }) => [state, count]));
+  return { now: time(stats.takenAt), runs: runCounts, leases: leaseCounts };
 }

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, hash, randomBytes } from 'node:crypto';
-import type { Binding, Entropy, Secrets } from '../leases/ports/secrets.ts';
+import type { SealBinding, Entropy, Sealer } from '../leases/ports/crypto.ts';
 
 export const SEALING_KEY_BYTES = 32;
 
@@ -30,13 +30,13 @@ export function parseSealingKey(text: string): Buffer | undefined {
 }
 
 /** A key per record ties each value to its place, and keeps random nonces far from their limit. */
-function deriveKey(key: Buffer, { recordId, runToken }: Binding): Buffer {
+function deriveKey(key: Buffer, { recordId, runToken }: SealBinding): Buffer {
   return createHmac('sha256', key)
     .update(JSON.stringify(['sublet-seal', VERSION, recordId, runToken ?? null]))
     .digest();
 }
 
-function openWith(key: Buffer, box: Buffer, binding: Binding): string | undefined {
+function openWith(key: Buffer, box: Buffer, binding: SealBinding): string | undefined {
   try {
     const decipher = createDecipheriv(CIPHER, deriveKey(key, binding), box.subarray(0, NONCE_BYTES), {
       authTagLength: TAG_BYTES,
@@ -52,7 +52,7 @@ function openWith(key: Buffer, box: Buffer, binding: Binding): string | undefine
 }
 
 /** The first key seals and all keys open. A sealed value reads `1.` and then nonce, text and tag in base64url. */
-export function createSecrets(keys: readonly [Buffer, ...Buffer[]]): Secrets {
+export function createSealer(keys: readonly [Buffer, ...Buffer[]]): Sealer {
   return {
     digest: (text) => hash('sha256', text, 'base64url'),
 

@@ -55,7 +55,7 @@ export function auditEventsOf(event: BrokerEvent): AuditEvent[] {
     return [[isRepeat ? 'redelivery' : 'grant', leaseFields(lease), why]];
   }
   if (event.type === 'operator') {
-    const { by, reason } = event.order;
+    const { by, reason } = event.request;
     const what = { action: event.action, operator: by.identity, operator_name: by.name ?? undefined, reason };
     return [['operator_action', what, targetFields(event)]];
   }

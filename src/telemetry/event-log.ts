@@ -1,4 +1,4 @@
-import { causeOf, framesOf } from '../leases/errors.ts';
+import { causeOf, framesOf } from '../leases/ports/errors.ts';
 import type { Lease } from '../leases/model/lease.ts';
 import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
 

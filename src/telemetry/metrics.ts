@@ -1,8 +1,8 @@
 import { Registry } from 'prom-client';
-import { hasCode } from '../leases/errors.ts';
+import { hasCode } from '../leases/ports/errors.ts';
 import { LOSS_REASONS } from '../leases/model/lease.ts';
 import { END_REASONS, endReasonOf, type Run } from '../leases/model/run.ts';
-import type { Census } from '../leases/operator/census.ts';
+import type { Stats } from '../leases/operator/stats.ts';
 import { type BrokerEvent, DENIAL_CODES, type Operation, OPERATIONS } from '../leases/ports/observer.ts';
 import { Series } from './series.ts';
 
@@ -17,7 +17,7 @@ export interface ProviderHealth {
 
 /** What is read at the time of a scrape. */
 export interface Snapshot {
-  readonly census: Promise<Census>;
+  readonly stats: Promise<Stats>;
   readonly health: readonly ProviderHealth[];
   readonly isConfigured: (provider: string) => boolean;
 }
@@ -95,13 +95,13 @@ export class Metrics {
     this.#series.auditFailures.inc();
   }
 
-  async render({ census: pending, health, isConfigured }: Snapshot): Promise<string> {
+  async render({ stats: pending, health, isConfigured }: Snapshot): Promise<string> {
     const series = this.#series;
-    const census = await pending.catch((error: unknown) => {
+    const stats = await pending.catch((error: unknown) => {
       if (!hasCode(error, 'store_unavailable')) throw error;
       return undefined;
     });
-    series.storeUp.set(census ? 1 : 0);
+    series.storeUp.set(stats ? 1 : 0);
     for (const gauge of [
       series.leases,
       series.runs,
@@ -112,9 +112,9 @@ export class Metrics {
     ])
       gauge.reset();
     for (const gauge of [series.oldestRevocation, series.stranded]) gauge.remove({});
-    if (census) this.#showCensus(census, isConfigured);
+    if (stats) this.#showStats(stats, isConfigured);
     for (const { provider, isUp, login } of health) {
-      if (!isConfigured(provider) && !census?.recordsOfProvider.has(provider)) continue;
+      if (!isConfigured(provider) && !stats?.recordsOfProvider.has(provider)) continue;
       series.providerUp.set({ provider }, Number(isUp));
       if (!login) continue;
       series.loginRemaining.set({ provider }, login.remainingMs / 1000);
@@ -129,13 +129,13 @@ export class Metrics {
       this.#series.revocationLag.observe(Math.max(run.endedAt - run.endingAt, 0) / 1000);
   }
 
-  #showCensus(census: Census, isConfigured: Snapshot['isConfigured']): void {
+  #showStats(stats: Stats, isConfigured: Snapshot['isConfigured']): void {
     const series = this.#series;
-    for (const { role, state, count } of census.leases) series.leases.set({ role, state }, count);
-    for (const { state, count } of census.runs) series.runs.set({ state }, count);
-    for (const { work, count } of census.overdue) series.queueDepth.set({ work }, count);
-    series.oldestRevocation.set(census.oldestRevocationAgeMs / 1000);
-    const stranded = [...census.recordsOfProvider].filter(([provider]) => !isConfigured(provider));
+    for (const { role, state, count } of stats.leases) series.leases.set({ role, state }, count);
+    for (const { state, count } of stats.runs) series.runs.set({ state }, count);
+    for (const { work, count } of stats.overdue) series.queueDepth.set({ work }, count);
+    series.oldestRevocation.set(stats.oldestRevocationAgeMs / 1000);
+    const stranded = [...stats.recordsOfProvider].filter(([provider]) => !isConfigured(provider));
     series.stranded.set(stranded.reduce((sum, [, records]) => sum + records, 0));
   }
 }

@@ -1,5 +1,5 @@
 // The `provider "sublet"` block.
-import { parseDurationSeconds } from '../client/duration.ts';
+import { parseDurationSeconds } from '../util/duration.ts';
 import type { BeginOptions } from '../client/index.ts';
 import { ADDRESS_FORM, parseAddress } from '../client/settings.ts';
 import { type Diagnostic, Refusal, type Schema } from './protocol/definition.ts';

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { entryOf } from '../../src/leases/entries.ts';
 import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 const callerOf = (repository: string) => ({ ...CALLER, claims: { repository } });
@@ -16,7 +15,7 @@ describe('a block', () => {
     const runs = await Promise.all(Array.from({ length: 250 }, () => world.begin({}, callerOf('acme/web'))));
     const other = await world.begin({}, callerOf('other/web'));
     const leases = [await runs[0].open(), await other.open()];
-    expect(await world.broker.desk.block(ORDER, REQUEST)).toMatchObject({
+    expect(await world.broker.operator.block(ORDER, REQUEST)).toMatchObject({
       block: { state: 'standing' },
       endedRuns: 250,
     });
@@ -30,7 +29,7 @@ describe('a block', () => {
     const world = createWorld();
     const lease = await (await world.begin({}, callerOf('acme/web'))).open();
     world.faults.swallowReply = ({ changes }) => changes[0].id.startsWith('block_');
-    expect(await codeOf(world.broker.desk.block(ORDER, REQUEST))).toBe('store_unavailable');
+    expect(await codeOf(world.broker.operator.block(ORDER, REQUEST))).toBe('store_unavailable');
     await world.clock.advance(3 * SECOND);
     expect(world.isAlive(lease)).toBe(false);
   });
@@ -38,7 +37,7 @@ describe('a block', () => {
   it('lets no run slip through that begins while it is made', async () => {
     for (let headStart = 0; headStart < 60; headStart++) {
       const world = createWorld();
-      await world.broker.desk.block(ORDER, {
+      await world.broker.operator.block(ORDER, {
         ...REQUEST,
         key: 'b'.repeat(32),
         callers: { identity: 'ci', claims: { repository: 'x' } },
@@ -46,65 +45,38 @@ describe('a block', () => {
       // The begin's own write is held back, so that the block can come between its look and its write.
       const commit = world.store.commit.bind(world.store);
       world.store.commit = async (transaction) => {
-        if (transaction.sighting) for (let turn = 0; turn < headStart * 3; turn++) await Promise.resolve();
+        if (transaction.heartbeat) for (let turn = 0; turn < headStart * 3; turn++) await Promise.resolve();
         return commit(transaction);
       };
       const beginning = codeOf(world.begin({}, callerOf('acme/web')));
       for (let turn = 0; turn < headStart * 4; turn++) await Promise.resolve();
-      await Promise.all([beginning, world.broker.desk.block(ORDER, REQUEST)]);
-      expect((await world.broker.desk.listRuns({ state: 'active', limit: 1 })).items).toEqual([]);
+      await Promise.all([beginning, world.broker.operator.block(ORDER, REQUEST)]);
+      expect((await world.broker.operator.listRuns({ state: 'active', limit: 1 })).items).toEqual([]);
     }
   });
 
   it('runs out at its time and leaves no record, and a second for the same callers replaces the first', async () => {
     const world = createWorld();
-    await world.broker.desk.block(ORDER, { ...REQUEST, forMs: MINUTE });
-    await world.broker.desk.block(ORDER, { ...REQUEST, forMs: 2 * MINUTE });
+    await world.broker.operator.block(ORDER, { ...REQUEST, forMs: MINUTE });
+    await world.broker.operator.block(ORDER, { ...REQUEST, forMs: 2 * MINUTE });
     await world.clock.advance(2 * MINUTE - 1);
-    expect(await world.broker.desk.listBlocks()).toHaveLength(1);
+    expect(await world.broker.operator.listBlocks()).toHaveLength(1);
     expect(await codeOf(world.begin({}, callerOf('acme/web')))).toBe('caller_blocked');
     await world.clock.advance(1);
     expect(await codeOf(world.begin({}, callerOf('acme/web')))).toBe('succeeded');
-    expect(await world.store.size('blocks')).toBe(0);
+    expect(await world.store.members('blocks')).toEqual([]);
   });
 });
 
-describe('beside a replica of the first release', () => {
-  /** Changes a record as that release would: its state, its counter, and nothing that came later. */
-  async function saveAsFirstRelease(world, id: string, change: (record) => object) {
-    const before = JSON.parse((await world.store.read(id)).body);
-    const after: any = { ...change(before), version: before.version + 1 };
-    const entry = { ...entryOf(after), body: JSON.stringify(after) };
-    await world.store.commit({ changes: [{ id, before: entryOf(before), after: entry }], conditions: [] });
-  }
-
-  it('a run that it began is listed and blocked, though a run that it ended is still filed as active', async () => {
-    const world = createWorld();
-    const [ended, unfiled] = [await world.begin(), await world.begin({}, callerOf('acme/web'))];
-    await saveAsFirstRelease(world, ended.id, (run) => ({ ...run, state: 'ended' }));
-    await saveAsFirstRelease(world, unfiled.id, (run) => ({ ...run, filedAs: undefined }));
-    expect((await world.broker.desk.endRuns(OPERATOR, {}, { dryRun: true })).items).toMatchObject([
-      { id: unfiled.id },
-    ]);
-    expect((await world.broker.desk.listRuns({ state: 'active', limit: 10 })).items).toMatchObject([
-      { id: unfiled.id },
-    ]);
-    expect(await world.broker.desk.block(ORDER, REQUEST)).toMatchObject({ endedRuns: 1 });
-  });
-
-  it('a revocation that it finished does not count as pending', async () => {
-    const world = createWorld();
-    const run = await world.begin();
-    const opened = await run.open();
-    world.fake.failing.add('revoke');
-    await run.close(opened);
-    await world.clock.advance(MINUTE);
-    expect((await world.broker.desk.census()).oldestRevocationAgeMs).toBe(MINUTE);
-    await saveAsFirstRelease(world, opened.lease.id, (lease) => ({
-      ...lease,
-      state: 'revoked',
-      dueAt: null,
-    }));
-    expect((await world.broker.desk.census()).oldestRevocationAgeMs).toBe(0);
-  });
+it('the age of the oldest pending revocation grows until that revocation succeeds', async () => {
+  const world = createWorld();
+  const run = await world.begin();
+  const opened = await run.open();
+  world.fake.failing.add('revoke');
+  await run.close(opened);
+  await world.clock.advance(MINUTE);
+  expect((await world.broker.operator.stats()).oldestRevocationAgeMs).toBe(MINUTE);
+  world.fake.failing.clear();
+  await world.clock.advance(5 * MINUTE);
+  expect((await world.broker.operator.stats()).oldestRevocationAgeMs).toBe(0);
 });

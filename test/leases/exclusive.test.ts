@@ -2,7 +2,13 @@ import { describe, expect, it } from 'vitest';
 import { ProviderError } from '../../src/leases/ports/provider.ts';
 import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
-const LOCK = { ttlMs: Infinity, expiry: null, renewable: false, guarded: false, exclusive: true };
+const LOCK = {
+  ttlMs: Infinity,
+  expiry: null,
+  renewable: false,
+  guarded: false,
+  lock: { checkEveryMs: MINUTE },
+};
 const JOB_KEY = 'c'.repeat(32);
 
 async function holding() {
@@ -25,9 +31,9 @@ describe.for(Object.keys(ENDINGS))('an exclusive lease, when %s,', (ending) => {
     const { world, lock } = scene;
     await ENDINGS[ending](scene);
     await world.broker.closeLease(OPERATOR, lock.lease.id);
-    await world.broker.desk.retryLease({ ...OPERATOR, reason: 'hurry' }, lock.lease.id);
+    await world.broker.operator.retryLease({ ...OPERATOR, reason: 'hurry' }, lock.lease.id);
     await world.clock.advance(20 * MINUTE - 1);
-    expect([world.isAlive(lock), (await world.broker.desk.census()).oldestRevocationAgeMs]).toEqual([
+    expect([world.isAlive(lock), (await world.broker.operator.stats()).oldestRevocationAgeMs]).toEqual([
       true,
       0,
     ]);

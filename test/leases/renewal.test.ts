@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { clientRenewAt, renewRetryDelayMs } from '../../src/leases/timing.ts';
+import { clientRenewAt, renewRetryDelayMs } from '../../src/leases/model/timing.ts';
 import { codeOf, createWorld, MINUTE, SECOND } from './world.ts';
 
 describe('renewal', () => {

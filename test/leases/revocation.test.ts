@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { LEASE_STATES, moveTo } from '../../src/leases/model/lease.ts';
-import { LANE_CONCURRENCY } from '../../src/leases/support/gates.ts';
+import { LANE_CONCURRENCY } from '../../src/leases/replica/concurrency-limiter.ts';
 import { readDoc } from '../support/docs.ts';
 import { codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
@@ -53,7 +53,7 @@ describe('revocation', () => {
   it('can be abandoned by an operator once stuck, and is then not called revoked', async () => {
     const { world, run, opened } = await withFailingRevocation();
     const abandon = () =>
-      world.broker.desk.abandonLease({ ...OPERATOR, reason: 'database is retired' }, opened.lease.id);
+      world.broker.operator.abandonLease({ ...OPERATOR, reason: 'database is retired' }, opened.lease.id);
     expect(await codeOf(abandon())).toBe('lease_not_stuck');
 
     await world.clock.advance(MINUTE);

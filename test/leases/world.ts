@@ -1,12 +1,12 @@
 // The real lifecycle on the memory store, with a virtual clock and a provider whose faults a test controls.
 import { randomBytes } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { compileRules } from '../../src/identity/rules.ts';
+import { compileRules } from '../../src/policy/rules.ts';
 import { Broker } from '../../src/leases/broker.ts';
-import { BrokerError } from '../../src/leases/errors.ts';
+import { BrokerError } from '../../src/leases/ports/errors.ts';
 import { ProviderError } from '../../src/leases/ports/provider.ts';
 import { createMemoryBackend } from '../../src/store/memory/memory-backend.ts';
-import { createSecrets, systemEntropy } from '../../src/store/sealing.ts';
+import { createSealer, systemEntropy } from '../../src/store/sealing.ts';
 
 export const SECOND = 1_000;
 export const MINUTE = 60 * SECOND;
@@ -193,12 +193,12 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
     broker: undefined as unknown as Broker,
 
     start(sealingKey = key) {
-      const secrets = createSecrets([sealingKey]);
+      const sealer = createSealer([sealingKey]);
       world.broker = new Broker({
         store,
         clock,
         entropy: systemEntropy,
-        secrets,
+        sealer,
         policy,
         observe: (event) => events.push(event),
       } as any);

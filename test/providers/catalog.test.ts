@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { judgeOf } from '../../src/daemon/verdict.ts';
+import { judgeOf } from '../../src/config/verdict.ts';
 import { CATALOG } from '../../src/providers/catalog.ts';
 import { resolved, startInProcess } from '../support/daemon.ts';
 import { readDoc } from '../support/docs.ts';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { MAX_WAITING } from '../../src/leases/support/gates.ts';
-import { Turnstile } from '../../src/server/turnstile.ts';
+import { MAX_WAITING } from '../../src/leases/replica/concurrency-limiter.ts';
+import { NewWorkThrottle } from '../../src/server/new-work-throttle.ts';
 import { codeOf, createWorld, MINUTE, SECOND } from '../leases/world.ts';
 import { startInProcess } from '../support/daemon.ts';
 import { waitFor } from '../support/processes.ts';
@@ -112,7 +112,7 @@ describe('overload', () => {
   });
 
   it('bounds the requests that wait for their turn, and lets them in in order', async () => {
-    const turnstile = new Turnstile();
+    const turnstile = new NewWorkThrottle();
     const order: number[] = [];
     const entered = Array.from({ length: 2_016 }, async (_, number) => {
       await turnstile.enter();

@@ -1,6 +1,6 @@
 // Replicas of the real lifecycle on one store, behind a network and a queue that misbehave.
 import { Broker } from '../../src/leases/broker.ts';
-import { BrokerError } from '../../src/leases/errors.ts';
+import { BrokerError } from '../../src/leases/ports/errors.ts';
 import { ProviderError } from '../../src/leases/ports/provider.ts';
 import type { Change } from '../../src/leases/ports/store.ts';
 import { MemoryStore } from '../../src/store/memory/memory-store.ts';
@@ -145,7 +145,7 @@ export class Cluster {
         after: (ms: number, callback: () => void) => clock.after(ms, () => replica.alive && callback()),
       },
       entropy: { fraction: () => chance.fraction(), hex: (bytes: number) => chance.hex(bytes) },
-      secrets: {
+      sealer: {
         digest: (text: string) => text.slice(-32),
         seal: (text: string) => text,
         unseal: (text: string) => text,
@@ -154,13 +154,13 @@ export class Cluster {
         event.type === 'fault' && this.judge.fail(`the lifecycle threw ${event.error.stack}`),
       store: {
         ...Object.fromEntries(
-          ['read', 'commit', 'secure', 'touch', 'members', 'counters'].map((name) => [
+          ['read', 'commit', 'awaitReplication', 'recordHeartbeat', 'members', 'counters'].map((name) => [
             name,
             this.remote(replica, onStore(name), storeAway),
           ]),
         ),
         // Spared the chance faults, each of which would count as an outage of its own.
-        pulse: onStore('pulse'),
+        markBrokerAlive: onStore('markBrokerAlive'),
       },
       policy: {
         providers: new Map([

@@ -30,7 +30,7 @@ const PLANTS: Record<string, [plant: Plant, symptom: RegExp, firstSeed?: number]
     /died under a live run|told of a loss|is still|outlived/,
   ],
   'an outage that is held against clients': [
-    ({ store }) => void (store.pulse = async () => 0),
+    ({ store }) => void (store.markBrokerAlive = async () => 0),
     /told of a loss|died under a live run/,
     482,
   ],

@@ -59,7 +59,7 @@ function contract(create: () => Promise<Backend>) {
   });
 
   it('names the first condition that fails', async () => {
-    await save(null, entry('run', 1, { indexes: ['full'] }), { sighting: { id: 'run', at: 5 } });
+    await save(null, entry('run', 1, { indexes: ['full'] }), { heartbeat: { id: 'run', at: 5 } });
     const holding = [
       { kind: 'state', id: 'run', state: 'active' },
       { kind: 'seenAt', id: 'run', seenAt: 5 },
@@ -108,10 +108,10 @@ function contract(create: () => Promise<Backend>) {
 
   it('tells the size of an index, the longest wait in a line, and the load of each lane', async () => {
     const waiting = (id: string, since: number, dueInMs: number) =>
-      entry(id, 1, { indexes: ['all'], waits: { line: 'line', since }, ...dueIn(dueInMs) });
+      entry(id, 1, { indexes: ['all'], timeIndex: { name: 'line', since }, ...dueIn(dueInMs) });
     const figures = async () => [
-      await backend.store.size('all'),
-      (await backend.store.firstInLine('line'))?.since ?? null,
+      (await backend.store.members('all')).length,
+      (await backend.store.oldestIn('line'))?.since ?? null,
       await backend.store.lanes(backend.clock.now()),
     ];
     const [later, earlier] = [waiting('a', 20, 60_000), waiting('b', 10, -1)];
@@ -132,30 +132,30 @@ function contract(create: () => Promise<Backend>) {
   it('notes a heartbeat only in the given state, never backwards, and without a new version', async () => {
     const at = Date.UTC(2030, 0, 1) + 1;
     await save(null, entry('run'));
-    expect(await backend.store.touch({ id: 'run', at }, 'active')).toBe(true);
-    expect(await backend.store.touch({ id: 'run', at: at - 1 }, 'active')).toBe(true);
+    expect(await backend.store.recordHeartbeat({ id: 'run', at }, 'active')).toBe(true);
+    expect(await backend.store.recordHeartbeat({ id: 'run', at: at - 1 }, 'active')).toBe(true);
     expect(await save(entry('run'), entry('run', 2, { state: 'ending' }))).toEqual({ outcome: 'saved' });
-    expect(await backend.store.touch({ id: 'run', at: at + 1 }, 'active')).toBe(false);
+    expect(await backend.store.recordHeartbeat({ id: 'run', at: at + 1 }, 'active')).toBe(false);
     expect((await backend.store.read('run'))!.seenAt).toBe(at);
-    expect(await backend.store.touch({ id: 'missing', at }, 'active')).toBe(false);
+    expect(await backend.store.recordHeartbeat({ id: 'missing', at }, 'active')).toBe(false);
     expect(await backend.store.read('missing')).toBeUndefined();
   });
 
   it('tallies each name apart, and afresh once its window has passed', async () => {
-    expect(await Promise.all(['a', 'a', 'b'].map((name) => backend.store.tally(name, 500)))).toEqual([
+    expect(await Promise.all(['a', 'a', 'b'].map((name) => backend.store.countInWindow(name, 500)))).toEqual([
       1, 2, 1,
     ]);
-    await expect.poll(() => backend.store.tally('a', 500)).toBe(1);
+    await expect.poll(() => backend.store.countInWindow('a', 500)).toBe(1);
   });
 
   it('tells when pulses resumed after a pause', async () => {
-    const first = await backend.store.pulse(60_000);
+    const first = await backend.store.markBrokerAlive(60_000);
     expect(Math.abs(first - backend.clock.now())).toBeLessThan(5_000);
     await waitFor('a pause', () => backend.clock.now() > first + 30);
-    expect(await backend.store.pulse(60_000)).toBe(first);
+    expect(await backend.store.markBrokerAlive(60_000)).toBe(first);
     const pulsedAt = backend.clock.now();
     await waitFor('a pause', () => backend.clock.now() > pulsedAt + 30);
-    expect(await backend.store.pulse(10)).toBeGreaterThan(pulsedAt);
+    expect(await backend.store.markBrokerAlive(10)).toBeGreaterThan(pulsedAt);
   });
 
   function recordWakeUps(answer: (id: string) => Promise<number | null> | number | null = () => null) {

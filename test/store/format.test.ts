@@ -48,9 +48,8 @@ describe.skipIf(!have('valkey'))('stored format 1', () => {
     await live.open('db');
     expect(calls.join('\n')).toContain(`/v1/database/creds/orders ${fixture.live.guard.token} `);
 
-    // The run is not in the indexes by state, which came later.
-    const { body: listed } = await broker.request('GET', '/v1/runs?state=active', { token: TOKENS.ops });
-    expect(listed.items).toMatchObject([{ id: live.id }]);
+    const { body: listed } = await broker.request('GET', '/v1/runs', { token: TOKENS.ops });
+    expect(listed.items).toContainEqual(expect.objectContaining({ id: live.id, state: 'active' }));
 
     expect((await live.end()).status).toBe(200);
     expect(calls.join('\n')).toContain(fixture.live.guard.accessor);
@@ -77,6 +76,7 @@ describe.skipIf(!have('valkey'))('stored format 1', () => {
     const items = async (path: string) =>
       (await broker.request('GET', path, { token: TOKENS.ops })).body.items;
 
+    expect(await items('/v1/runs?state=active')).toMatchObject([{ id: live.id }]);
     expect(await items('/v1/blocks')).toMatchObject([{ identity: 'stranger', reason: 'fixture' }]);
     expect(await items('/v1/leases?find=states/app.tfstate')).toMatchObject([
       { id: live.lock_lease, state: 'revoking', exclusive: true, held_until: expect.any(String) },

@@ -2,24 +2,24 @@ import { randomBytes } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { RedisClock } from '../../src/store/redis/redis-clock.ts';
-import { createSecrets } from '../../src/store/sealing.ts';
+import { createSealer } from '../../src/store/sealing.ts';
 
 const [oldKey, newKey] = [randomBytes(32), randomBytes(32)];
 const binding = { recordId: 'lease_1', runToken: 'run-token' };
 
 it('a sealed value opens with any listed key, and is sealed with the first', () => {
-  const rotating = createSecrets([newKey, oldKey]);
+  const rotating = createSealer([newKey, oldKey]);
   fc.assert(
     fc.property(fc.string({ unit: 'grapheme' }), (text) => {
-      expect(rotating.unseal(createSecrets([oldKey]).seal(text, binding), binding)).toBe(text);
-      expect(createSecrets([newKey]).unseal(rotating.seal(text, binding), binding)).toBe(text);
-      expect(createSecrets([oldKey]).unseal(rotating.seal(text, binding), binding)).toBeUndefined();
+      expect(rotating.unseal(createSealer([oldKey]).seal(text, binding), binding)).toBe(text);
+      expect(createSealer([newKey]).unseal(rotating.seal(text, binding), binding)).toBe(text);
+      expect(createSealer([oldKey]).unseal(rotating.seal(text, binding), binding)).toBeUndefined();
     }),
   );
 });
 
 it('the key alone does not open what is bound to a run token, nor does another record', () => {
-  const secrets = createSecrets([newKey]);
+  const secrets = createSealer([newKey]);
   const sealed = secrets.seal('password', binding);
   expect(secrets.unseal(sealed, { recordId: 'lease_1' })).toBeUndefined();
   expect(secrets.unseal(sealed, { ...binding, runToken: secrets.digest('run-token') })).toBeUndefined();
@@ -27,7 +27,7 @@ it('the key alone does not open what is bound to a run token, nor does another r
 });
 
 it('a damaged value does not open', () => {
-  const secrets = createSecrets([newKey]);
+  const secrets = createSealer([newKey]);
   const box = Buffer.from(secrets.seal('password', binding).slice(2), 'base64url');
   for (let position = 0; position < box.length; position++) {
     const flipped = box.map((byte, at) => (at === position ? byte ^ 1 : byte));

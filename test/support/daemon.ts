@@ -1,8 +1,8 @@
 // Runs a broker inside the test's own process, where no signal is needed.
 import { stringify } from 'yaml';
-import { parseConfigDocument } from '../../src/daemon/config/document.ts';
-import { checkConfig } from '../../src/daemon/config/load.ts';
-import { resolveConfig } from '../../src/daemon/config/resolve.ts';
+import { parseConfigDocument } from '../../src/config/document.ts';
+import { checkConfig } from '../../src/config/load.ts';
+import { resolveConfig } from '../../src/config/resolve.ts';
 import { startDaemon } from '../../src/daemon/daemon.ts';
 import { Api, TOKENS } from './api.ts';
 import { SECRETS } from './sublet.ts';

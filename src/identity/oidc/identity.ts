@@ -1,5 +1,5 @@
 import { decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose';
-import { BrokerError } from '../../leases/errors.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import type { Caller } from '../../leases/model/run.ts';
 import { keyOf } from '../keys.ts';
 import type { Preset } from '../presets/preset.ts';

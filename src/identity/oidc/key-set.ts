@@ -1,8 +1,9 @@
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose';
 import { Agent, request } from 'undici';
-import { BrokerError } from '../../leases/errors.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
+import { isLoopback } from '../../util/network.ts';
 import type { Clock } from '../../leases/ports/clock.ts';
-import { textAt } from '../claims.ts';
+import { textAt } from '../../util/json.ts';
 
 /** Whatever tokens come in, an issuer is asked no more often than this. */
 export const REFETCH_INTERVAL_MS = 5_000;
@@ -26,10 +27,7 @@ export interface KeySource {
 export function isTrustworthyUrl(text: string): boolean {
   if (!URL.canParse(text)) return false;
   const { protocol, hostname, username } = new URL(text);
-  return (
-    !username &&
-    (protocol === 'https:' || (protocol === 'http:' && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname)))
-  );
+  return !username && (protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname)));
 }
 
 class FetchFailure extends Error {}

@@ -1,4 +1,4 @@
-import { listAt, textAt } from '../claims.ts';
+import { listAt, textAt } from '../../util/json.ts';
 import { EXACT, hmac, isEqual, jobId, linkTo, type Preset, words } from './preset.ts';
 
 const ISSUER = 'https://agent.buildkite.com';

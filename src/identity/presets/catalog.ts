@@ -1,4 +1,4 @@
-import { alternativesOf, type Rule } from '../rules.ts';
+import { alternativesOf, type Rule } from '../../policy/rules.ts';
 import { buildkite } from './buildkite.ts';
 import { github } from './github.ts';
 import { gitlab } from './gitlab.ts';

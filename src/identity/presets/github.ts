@@ -1,4 +1,4 @@
-import { textAt } from '../claims.ts';
+import { textAt } from '../../util/json.ts';
 import { EXACT, EXACT_OWNER, hmac, isEqual, jobId, linkTo, type Preset, words } from './preset.ts';
 
 const ISSUER = 'https://token.actions.githubusercontent.com';

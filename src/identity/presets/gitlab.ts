@@ -1,4 +1,4 @@
-import { listAt, textAt } from '../claims.ts';
+import { listAt, textAt } from '../../util/json.ts';
 import {
   type Delivery,
   EXACT,

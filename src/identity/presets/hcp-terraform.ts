@@ -1,4 +1,4 @@
-import { listAt, textAt } from '../claims.ts';
+import { listAt, textAt } from '../../util/json.ts';
 import { EXACT, hmac, isEqual, type JobId, jobId, linkTo, type Preset, words } from './preset.ts';
 
 const ISSUER = 'https://app.terraform.io';

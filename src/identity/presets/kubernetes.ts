@@ -1,4 +1,4 @@
-import { textAt } from '../claims.ts';
+import { textAt } from '../../util/json.ts';
 import { type Preset, words } from './preset.ts';
 
 /** Each cluster has an issuer of its own, and none tells when a pod has finished. */

@@ -1,5 +1,5 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import type { Claims } from '../claims.ts';
+import type { Claims } from '../../leases/model/run.ts';
 
 /** Names a job, or a group of jobs that finishes as one. A token and an event must give the same parts. */
 export type JobId = readonly string[];

@@ -1,10 +1,10 @@
-import { type Context, guardKeeperNamed, type Pace } from '../context.ts';
-import { guardLane, INDEX } from '../entries.ts';
-import { causeOf } from '../errors.ts';
+import { type Context, guardKeeperNamed, type Pace } from '../replica/context.ts';
+import { guardLane, INDEX } from '../records/indexes.ts';
+import { causeOf } from '../ports/errors.ts';
 import { type Guard, isBusy } from '../model/guard.ts';
 import { isLive } from '../model/run.ts';
-import { allFinished } from '../support/waiting.ts';
-import { revokeRetryDelayMs } from '../timing.ts';
+import { allFinished } from '../replica/waiting.ts';
+import { revokeRetryDelayMs } from '../model/timing.ts';
 import { markClosed, revocationDueAt } from '../upkeep/revocation.ts';
 
 /** The guard on its way out. From this save on, no lease that was minted under it can be delivered. */

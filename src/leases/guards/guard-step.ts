@@ -1,5 +1,5 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
 import { type Guard, isBusy } from '../model/guard.ts';
 import { endGuard, loseLeasesUnder, revokeGuard } from './end-guard.ts';
 import { renewGuard } from './renew-guard.ts';

@@ -1,4 +1,4 @@
-import { INDEX } from '../entries.ts';
+import { INDEX } from '../records/indexes.ts';
 import type { Guard } from '../model/guard.ts';
 import { Recent } from '../support/recent.ts';
 

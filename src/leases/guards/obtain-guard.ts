@@ -1,13 +1,13 @@
-import { type Context, guardKeeperNamed } from '../context.ts';
-import { INDEX } from '../entries.ts';
-import { causeOf } from '../errors.ts';
+import { type Context, guardKeeperNamed } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
+import { causeOf } from '../ports/errors.ts';
 import { type Guard, isRunningLow } from '../model/guard.ts';
 import { FORMAT } from '../model/record.ts';
 import { firstDueAt, firstTerm } from '../model/term.ts';
 import { ProviderError } from '../ports/provider.ts';
-import { hasRoom, isActive } from '../records.ts';
+import { hasRoom, isActive } from '../records/records.ts';
 import { type RunAccess, runNoLongerActive } from '../runs/access.ts';
-import { newId } from '../tokens.ts';
+import { newId } from '../model/ids.ts';
 import type { UsableGuard } from './known-guards.ts';
 import { renewGuard } from './renew-guard.ts';
 
@@ -35,7 +35,7 @@ async function createGuard(
     runId: run.id,
     provider,
     handle,
-    sealedSecret: context.secrets.seal(secret, { recordId: id, runToken: token }),
+    sealedSecret: context.sealer.seal(secret, { recordId: id, runToken: token }),
     term,
     busyUntil: null,
     failures: 0,
@@ -59,7 +59,7 @@ async function createGuard(
 /** Resolves to undefined after it has renewed or retired the guard, which is then worth another look. */
 async function vet(context: Context, access: RunAccess, guard: Guard): Promise<UsableGuard | undefined> {
   if (guard.sealedSecret === null) return undefined;
-  const secret = context.secrets.unseal(guard.sealedSecret, { recordId: guard.id, runToken: access.token });
+  const secret = context.sealer.unseal(guard.sealedSecret, { recordId: guard.id, runToken: access.token });
   if (secret === undefined || guard.term.maxExpiresAt !== null) {
     await context.records.save(guard, { ...guard, sealedSecret: null });
     return undefined;

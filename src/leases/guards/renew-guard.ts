@@ -1,5 +1,5 @@
-import { type Context, guardKeeperNamed } from '../context.ts';
-import { guardLane } from '../entries.ts';
+import { type Context, guardKeeperNamed } from '../replica/context.ts';
+import { guardLane } from '../records/indexes.ts';
 import type { Guard } from '../model/guard.ts';
 import { afterRenewal, hasReachedMax } from '../model/term.ts';
 import { attemptRenewal } from '../upkeep/attempt-renewal.ts';

@@ -1,11 +1,11 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
 import type { FinishedJob } from '../model/notes.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
 import { refuseFurtherOpens, windDownAll } from '../runs/end-run.ts';
-import { FALLBACK_DELAY_MS } from '../timing.ts';
-import { jobRecordId } from '../tokens.ts';
+import { FALLBACK_DELAY_MS } from '../model/timing.ts';
+import { jobRecordId } from '../model/ids.ts';
 
 const BATCH = 50;
 

@@ -1,7 +1,7 @@
 import type { Handle, TokenFacts } from '../ports/provider.ts';
-import { revokeRetryDelayMs } from '../timing.ts';
+import { revokeRetryDelayMs } from './timing.ts';
 import type { BaseRecord } from './record.ts';
-import type { EndReason, Person } from './run.ts';
+import type { EndReason, CallerName } from './run.ts';
 import type { Term } from './term.ts';
 
 const NEXT_STATES = {
@@ -75,7 +75,7 @@ export interface Lease extends BaseRecord {
   /** Its run's caller's. */
   readonly account: string;
   /** Likewise. Absent from what the first release stored. */
-  readonly holder?: Person | undefined;
+  readonly holder?: CallerName | undefined;
   readonly role: string;
   readonly provider: string;
   readonly mount: string;

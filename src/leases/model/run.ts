@@ -13,22 +13,24 @@ export type RunState = (typeof RUN_STATES)[number];
 export const END_REASONS = ['completed', 'heartbeat_timeout', 'deadline', 'webhook', 'operator'] as const;
 export type EndReason = (typeof END_REASONS)[number];
 
+export type Claims = Readonly<Record<string, unknown>>;
+
 /** Who an identity says that the caller is. */
 export interface Caller {
   readonly identity: string;
   readonly claims: Readonly<Record<string, unknown>>;
   /** Callers with the same account share their quotas. Under a preset it stands for the repository. */
   readonly account: string;
-  readonly job: Job | null;
+  readonly job: CiJob | null;
 }
 
 /** As much of a caller as names it to people. */
-export interface Person {
+export interface CallerName {
   readonly identity: string;
   readonly name: string | null;
 }
 
-export function personOf({ identity, job }: Caller): Person {
+export function callerNameOf({ identity, job }: Caller): CallerName {
   return { identity, name: job?.name ?? null };
 }
 
@@ -39,7 +41,7 @@ export interface CallerPattern {
 }
 
 /** The CI job or workload that a token was issued to. */
-export interface Job {
+export interface CiJob {
   readonly name: string;
   readonly url: string | null;
   /** The job has finished once any of these is reported so. Each is 32 hex digits. */

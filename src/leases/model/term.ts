@@ -1,5 +1,5 @@
 import type { Minted, Renewal } from '../ports/provider.ts';
-import { renewalDelayMs, renewRetryDelayMs } from '../timing.ts';
+import { renewalDelayMs, renewRetryDelayMs } from './timing.ts';
 
 /** The life of something that expires: a credential or a guard. */
 export interface Term {

@@ -1,14 +1,14 @@
 // From a saved intent to a secret that may leave, or to the reason why none does.
-import type { Context } from '../context.ts';
-import { BrokerError, causeOf, hasCode } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { BrokerError, causeOf, hasCode } from '../ports/errors.ts';
 import type { Guard } from '../model/guard.ts';
 import { cutShort, type Lease, type UndeliveredReason } from '../model/lease.ts';
 import { isLive } from '../model/run.ts';
 import { ProviderError } from '../ports/provider.ts';
 import { runNoLongerActive } from '../runs/access.ts';
 import { settleRunOf } from '../runs/end-run.ts';
-import { freshStatus } from '../status.ts';
-import { sleep } from '../support/waiting.ts';
+import { freshStatus } from '../records/status.ts';
+import { sleep } from '../replica/waiting.ts';
 import { closeLease } from '../upkeep/revocation.ts';
 import { leaseClosed } from './idempotency.ts';
 import { isUnwanted, mint, type MintResult, type Opening } from './mint.ts';
@@ -78,7 +78,7 @@ export async function mintAndDeliver(context: Context, opening: Opening): Promis
     const cleanUp = context.opens.track(failIntent(context, opening.intent, error));
     if (!hasCode(error, 'store_unavailable')) await cleanUp;
     throw error instanceof ProviderError
-      ? new BrokerError(CODE_OF_FAILURE[error.failure], error.message, undefined, error.advice)
+      ? new BrokerError(CODE_OF_FAILURE[error.failure], error.message, undefined, error.details)
       : error;
   }
   const lease = await settled(context, opening, await recordMint(context, opening, result));

@@ -1,11 +1,11 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
-import { BrokerError } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
+import { BrokerError } from '../ports/errors.ts';
 import type { Idempotency, Lease } from '../model/lease.ts';
 import type { Params } from '../ports/provider.ts';
 import type { RunAccess } from '../runs/access.ts';
 import { noteHeartbeat } from '../runs/heartbeat.ts';
-import { leaseStatus } from '../status.ts';
+import { leaseStatus } from '../records/status.ts';
 import type { OpenedLease, Secret } from './secret.ts';
 
 export function idempotencyOf(
@@ -17,7 +17,7 @@ export function idempotencyOf(
 ): Idempotency {
   // Mixed with the run's token, so that a dump of the store does not let anyone guess at the params.
   const hash = (value: unknown): string =>
-    context.secrets.digest(JSON.stringify([access.token, value])).slice(0, 32);
+    context.sealer.digest(JSON.stringify([access.token, value])).slice(0, 32);
   const sortedParams = Object.entries(params).toSorted(([left], [right]) => (left < right ? -1 : 1));
   return { keyHash: hash(key), requestHash: hash([role, sortedParams]), sealedReply: null };
 }
@@ -29,7 +29,7 @@ export function keepingReply(
   secret: Secret,
 ): Idempotency | null {
   if (!lease.idempotency) return null;
-  const sealedReply = context.secrets.seal(JSON.stringify(secret), {
+  const sealedReply = context.sealer.seal(JSON.stringify(secret), {
     recordId: lease.id,
     runToken: access.token,
   });
@@ -71,8 +71,8 @@ export async function replay(
   if (sealedReply === null) throw leaseClosed(lease);
   if (context.clock.now() < (lease.grant?.settlesAt ?? 0)) throw openInProgress();
   // The first open may still be waiting for this, and a repeat of a changed lease gets its answer next time.
-  if (!(await context.store.secure(lease.id, 'active'))) throw openInProgress();
-  const reply = context.secrets.unseal(sealedReply, { recordId: lease.id, runToken: access.token });
+  if (!(await context.store.awaitReplication(lease.id, 'active'))) throw openInProgress();
+  const reply = context.sealer.unseal(sealedReply, { recordId: lease.id, runToken: access.token });
   if (reply !== undefined)
     return { ...(await leaseStatus(context, lease, access.run)), secret: JSON.parse(reply) as Secret };
   throw new BrokerError(

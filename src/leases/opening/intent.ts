@@ -1,14 +1,14 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
-import { BrokerError } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
+import { BrokerError } from '../ports/errors.ts';
 import type { Idempotency, Lease } from '../model/lease.ts';
 import { FORMAT } from '../model/record.ts';
-import { personOf, type Run } from '../model/run.ts';
+import { callerNameOf, type Run } from '../model/run.ts';
 import type { AdmittedRole, Role } from '../ports/policy.ts';
-import { hasRoom, isActive } from '../records.ts';
+import { hasRoom, isActive } from '../records/records.ts';
 import { runNoLongerActive } from '../runs/access.ts';
-import { OPEN_COMMIT_MS, OPEN_PREPARATION_MS } from '../timing.ts';
-import { newId } from '../tokens.ts';
+import { OPEN_COMMIT_MS, OPEN_PREPARATION_MS } from '../model/timing.ts';
+import { newId } from '../model/ids.ts';
 
 /** Leases of one run in any state. It bounds the receipt. */
 export const MAX_LEASE_RECORDS_PER_RUN = 10_000;
@@ -30,7 +30,7 @@ export function newIntent(
     filedAs: undefined,
     runId: run.id,
     account: run.caller.account,
-    holder: personOf(run.caller),
+    holder: callerNameOf(run.caller),
     role: role.name,
     provider: role.provider,
     mount: role.source.mount,
@@ -75,7 +75,7 @@ export async function saveIntent(
         maxOfAccount === null ? undefined : hasRoom(INDEX.liveOfAccount(intent.account), maxOfAccount),
       roleFull: role.maxLeases === null ? undefined : hasRoom(INDEX.liveOfRole(role.name), role.maxLeases),
     },
-    sighting: { id: runId, at: intent.createdAt },
+    heartbeat: { id: runId, at: intent.createdAt },
   });
   if (typeof saved !== 'string' || saved === 'keyTaken') return saved;
   switch (saved) {

@@ -1,6 +1,6 @@
-import { type Context, providerNamed } from '../context.ts';
-import { guardLane, mountLane } from '../entries.ts';
-import { BrokerError } from '../errors.ts';
+import { type Context, providerNamed } from '../replica/context.ts';
+import { guardLane, mountLane } from '../records/indexes.ts';
+import { BrokerError } from '../ports/errors.ts';
 import { obtainGuard } from '../guards/obtain-guard.ts';
 import { renewGuard } from '../guards/renew-guard.ts';
 import type { Guard } from '../model/guard.ts';
@@ -9,7 +9,7 @@ import { firstTerm } from '../model/term.ts';
 import type { AdmittedRole } from '../ports/policy.ts';
 import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
 import type { RunAccess } from '../runs/access.ts';
-import { OPEN_PREPARATION_MS } from '../timing.ts';
+import { OPEN_PREPARATION_MS } from '../model/timing.ts';
 import { persist } from './persist.ts';
 import { publicFieldsOf, type Secret, secretFor } from './secret.ts';
 
@@ -72,9 +72,9 @@ function resultOf(
       guardId: guard?.id ?? null,
       term: minted.expiry && firstTerm(minted.expiry, renewable, now),
       tokenFacts: minted.tokenFacts ?? null,
-      holdMs: minted.exclusive ? access.run.heartbeatTimeoutMs : undefined,
-      outlastsRun: (minted.exclusive && isJoined) || undefined,
-      confirmEveryMs: minted.confirmEveryMs,
+      holdMs: minted.lock ? access.run.heartbeatTimeoutMs : undefined,
+      outlastsRun: (minted.lock && isJoined) || undefined,
+      confirmEveryMs: minted.lock?.checkEveryMs,
       settlesAt: minted.settleMs && now + minted.settleMs,
       providerId: minted.providerId,
       publicFields: minted.rejection ? undefined : publicFieldsOf(minted.data, role),

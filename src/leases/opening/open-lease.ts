@@ -1,6 +1,6 @@
-import type { Context } from '../context.ts';
-import { mountLane } from '../entries.ts';
-import { BrokerError, causeOf, hasCode } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { mountLane } from '../records/indexes.ts';
+import { BrokerError, causeOf, hasCode } from '../ports/errors.ts';
 import type { Idempotency } from '../model/lease.ts';
 import { isLive } from '../model/run.ts';
 import type { OperationResult } from '../ports/observer.ts';
@@ -8,7 +8,7 @@ import type { AdmittedRole } from '../ports/policy.ts';
 import type { Params } from '../ports/provider.ts';
 import { requireNamedRole, type RunAccess, runEnded } from '../runs/access.ts';
 import { admittedRole, countRequest } from '../runs/admission.ts';
-import { within } from '../support/waiting.ts';
+import { within } from '../replica/waiting.ts';
 import { failIntent, mintAndDeliver } from './deliver.ts';
 import { idempotencyOf, replay } from './idempotency.ts';
 import { newIntent, saveIntent } from './intent.ts';

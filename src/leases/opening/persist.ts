@@ -1,6 +1,6 @@
-import type { Context } from '../context.ts';
-import { hasCode } from '../errors.ts';
-import { sleep } from '../support/waiting.ts';
+import type { Context } from '../replica/context.ts';
+import { hasCode } from '../ports/errors.ts';
+import { sleep } from '../replica/waiting.ts';
 
 const RETRY_MS = 500;
 const PATIENCE_MS = 10 * 60_000;

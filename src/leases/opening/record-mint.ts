@@ -1,10 +1,10 @@
-import { type Context, providerNamed } from '../context.ts';
-import { BrokerError } from '../errors.ts';
+import { type Context, providerNamed } from '../replica/context.ts';
+import { BrokerError } from '../ports/errors.ts';
 import { closed, type Closure, type Grant, type Lease, moveTo } from '../model/lease.ts';
 import { endReasonOf } from '../model/run.ts';
 import { firstDueAt } from '../model/term.ts';
-import { isActive } from '../records.ts';
-import { newId } from '../tokens.ts';
+import { isActive } from '../records/records.ts';
+import { newId } from '../model/ids.ts';
 import { confirmationDueAt } from '../upkeep/renewal.ts';
 import { revocationDueAt } from '../upkeep/revocation.ts';
 import { keepingReply } from './idempotency.ts';
@@ -49,7 +49,7 @@ async function commit(
       runEnded: isActive(intent.runId),
       guardLost: grant.guardId === null ? undefined : isActive(grant.guardId),
     },
-    sighting: opening.callerGone() ? undefined : { id: intent.runId, at: now },
+    heartbeat: opening.callerGone() ? undefined : { id: intent.runId, at: now },
   });
   if (saved === 'guardLost') {
     context.knownGuards.forget(intent);
@@ -105,7 +105,7 @@ export async function recordMint(context: Context, opening: Opening, result: Min
   for (let saves = 0; saves < MAX_SAVES; saves++) {
     const lease = await save(context, opening, result);
     if (lease.state !== 'active') return lease;
-    if (await persist(context, () => context.store.secure(lease.id, 'active'))) return lease;
+    if (await persist(context, () => context.store.awaitReplication(lease.id, 'active'))) return lease;
   }
   throw new BrokerError('store_unavailable', 'The store keeps losing the lease. Try again.');
 }

@@ -1,5 +1,5 @@
 import type { Role } from '../ports/policy.ts';
-import type { LeaseStatus } from '../status.ts';
+import type { LeaseStatus } from '../records/status.ts';
 
 type Texts = Readonly<Record<string, string>>;
 

@@ -1,12 +1,12 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
-import { BrokerError } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
+import { BrokerError } from '../ports/errors.ts';
 import { type Block, isInForce } from '../model/block.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller, CallerPattern } from '../model/run.ts';
 import type { Order } from '../ports/observer.ts';
-import { hasRoom } from '../records.ts';
-import { FALLBACK_DELAY_MS } from '../timing.ts';
+import { hasRoom } from '../records/records.ts';
+import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 import { endRuns } from './end-runs.ts';
 
 const MAX_BLOCKS = 1_000;
@@ -63,7 +63,7 @@ export async function saveBlock(
     throw new BrokerError('quota_exceeded', `There are ${MAX_BLOCKS} blocks. Lift one first.`);
   if (saved === 'conflict')
     throw new BrokerError('overloaded', 'The block has just been changed. Try again.');
-  context.observe({ type: 'operator', order, action: 'block', block: saved });
+  context.observe({ type: 'operator', request: order, action: 'block', block: saved });
   return saved;
 }
 
@@ -94,7 +94,7 @@ export async function liftBlock(context: Context, id: string, order: Order): Pro
   if (!block) throw new BrokerError('not_found', 'No block has that id. It may have run out or been lifted.');
   if (!(await context.records.remove([block])))
     throw new BrokerError('overloaded', 'The block has just been changed. Try again.');
-  context.observe({ type: 'operator', order, action: 'unblock', block });
+  context.observe({ type: 'operator', request: order, action: 'unblock', block });
   return block;
 }
 

@@ -1,4 +1,4 @@
-import type { Context } from '../context.ts';
+import type { Context } from '../replica/context.ts';
 import type { Run } from '../model/run.ts';
 import type { Order } from '../ports/observer.ts';
 import { refuseFurtherOpens, windDownAll } from '../runs/end-run.ts';
@@ -7,7 +7,7 @@ import { listRuns, type Page, type RunFilter } from './queries.ts';
 const RUNS_A_PAGE = 100;
 
 export async function endByOrder(context: Context, run: Run, order: Order): Promise<Run> {
-  if (run.state === 'active') context.observe({ type: 'operator', order, action: 'end_run', run });
+  if (run.state === 'active') context.observe({ type: 'operator', request: order, action: 'end_run', run });
   return refuseFurtherOpens(context, run, 'operator');
 }
 
@@ -16,7 +16,7 @@ export function runsToEnd(
   filter: RunFilter,
   cursor: string | undefined,
 ): Promise<Page<Run>> {
-  return listRuns(context, { ...filter, state: 'active', isThorough: true, cursor, limit: RUNS_A_PAGE });
+  return listRuns(context, { ...filter, state: 'active', cursor, limit: RUNS_A_PAGE });
 }
 
 /** Ends one page of the active runs that match. Their revocations are left to the queue. */

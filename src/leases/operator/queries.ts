@@ -1,9 +1,8 @@
-import type { Context } from '../context.ts';
-import { INDEX, leaseCounter, namesOf, runCounter } from '../entries.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX, namesOf } from '../records/indexes.ts';
 import type { Lease, LeaseState } from '../model/lease.ts';
 import type { CallerPattern, Run, RunState } from '../model/run.ts';
-import { leaseStatuses, type LeaseStatus } from '../status.ts';
-import { repairFiling } from './repair.ts';
+import { leaseStatuses, type LeaseStatus } from '../records/status.ts';
 
 /** Records that one request looks at. A rare filter gets a short page and a cursor, not a long scan. */
 const MAX_SCANNED = 5_000;
@@ -73,19 +72,6 @@ async function scan<Item extends { readonly id: string }>(
   return { items, nextCursor: before ?? null };
 }
 
-/**
- * An index by state is off by what a replica of the first release saved last. The counters show that, unless an entry
- * too many hides one too few, so what does not belong among the newest is put right first.
- */
-async function isComplete(context: Context, index: string, counterPrefix: string): Promise<boolean> {
-  const { store } = context;
-  const newest = await store.members(index, { limit: SCAN_BATCH });
-  await Promise.all(newest.map((id) => repairFiling(context, id, { index })));
-  const [size, counters] = await Promise.all([store.size(index), store.counters()]);
-  const counts = [...counters].filter(([name]) => name.startsWith(counterPrefix));
-  return size === counts.reduce((sum, [, count]) => sum + count, 0);
-}
-
 async function hasLeased(context: Context, run: Run, role: string): Promise<boolean> {
   const { records } = await context.records.loadIndex('lease', INDEX.leasesOfRun(run.id));
   return records.some((lease) => lease.role === role);
@@ -94,10 +80,7 @@ async function hasLeased(context: Context, run: Run, role: string): Promise<bool
 /** Newest first. */
 export async function listRuns(context: Context, query: RunQuery): Promise<Page<Run>> {
   const { state, role } = query;
-  const isIndexed =
-    state === 'active' &&
-    !query.isThorough &&
-    (await isComplete(context, INDEX.activeRuns, runCounter(state)));
+  const isIndexed = state === 'active';
   return scan(context, isIndexed ? INDEX.activeRuns : INDEX.runs, query, async (ids) => {
     const matches: Run[] = [];
     for (const run of (await context.records.loadMany('run', ids)).records) {
@@ -111,8 +94,7 @@ export async function listRuns(context: Context, query: RunQuery): Promise<Page<
 async function narrowestIndex(context: Context, { runId, name, state }: LeaseQuery): Promise<string> {
   if (runId !== undefined) return INDEX.leasesOfRun(runId);
   if (name !== undefined) return INDEX.leasesNamed(name);
-  const isIndexed =
-    state === 'stuck' && (await isComplete(context, INDEX.stuckLeases, leaseCounter('', state)));
+  const isIndexed = state === 'stuck';
   return isIndexed ? INDEX.stuckLeases : INDEX.leases;
 }
 

@@ -1,7 +1,7 @@
 import type { Block } from '../model/block.ts';
 import type { Guard } from '../model/guard.ts';
 import type { Lease } from '../model/lease.ts';
-import type { Caller, Person, Run } from '../model/run.ts';
+import type { Caller, CallerName, Run } from '../model/run.ts';
 
 export const OPERATIONS = ['open', 'renew', 'revoke'] as const;
 export type Operation = (typeof OPERATIONS)[number];
@@ -24,7 +24,7 @@ export const DENIAL_CODES = [
 export type DenialCode = (typeof DENIAL_CODES)[number];
 
 export interface Order {
-  readonly by: Person;
+  readonly by: CallerName;
   readonly reason: string | null;
 }
 
@@ -55,7 +55,7 @@ export type BrokerEvent =
       readonly role: string | null;
       readonly causes: readonly string[];
     }
-  | ({ readonly type: 'operator'; readonly order: Order } & OperatorAction)
+  | ({ readonly type: 'operator'; readonly request: Order } & OperatorAction)
   /** A run entered the state that it now has. */
   | { readonly type: 'run'; readonly run: Run }
   /** A lease entered the state that it now has. */

@@ -1,8 +1,8 @@
 import type { Caller, CallerPattern } from '../model/run.ts';
-import type { Provider, Source } from './provider.ts';
+import type { Provider, CredentialSource } from './provider.ts';
 
 export interface Admission {
-  readonly source: Source;
+  readonly source: CredentialSource;
   /** The position in `allow` of the rule that matched. */
   readonly rule: number;
 }

@@ -28,9 +28,8 @@ export interface Minted {
   readonly guarded: boolean;
   readonly tokenFacts?: TokenFacts;
   /** Others are kept out while it lasts, as by a lock. So it is revoked only once its holder must have stopped. */
-  readonly exclusive?: boolean;
+  readonly lock?: { readonly checkEveryMs: number };
   /** For what never expires: how often to ask `confirm` whether it is still there. */
-  readonly confirmEveryMs?: number;
   /** It works only this long after the mint, and is not delivered sooner. */
   readonly settleMs?: number | undefined;
   /** Why it must not be delivered. It is then recorded and revoked. */
@@ -51,7 +50,7 @@ export interface MintRequest {
 }
 
 /** One role's view of its provider. */
-export interface Source {
+export interface CredentialSource {
   /** Calls to one mount share a concurrency limit, so that a dead mount holds up no other. */
   readonly mount: string;
   /** The longest that `mint` takes to settle. */
@@ -81,7 +80,7 @@ export type Renewal =
   | { readonly outcome: 'gone' };
 
 /** Every method rejects with a `ProviderError`. A rejected call may have taken effect. */
-export interface Keeper {
+export interface CredentialOperations {
   /** Called only for what was minted as `renewable`. */
   renew(request: RenewRequest): Promise<Renewal>;
   /** Resolves only once the credential is confirmed gone, also if it was gone before. */
@@ -89,14 +88,14 @@ export interface Keeper {
 }
 
 /** Guards are per-run parents that take a run's credentials with them when they expire. */
-export interface GuardKeeper extends Keeper {
+export interface GuardOperations extends CredentialOperations {
   create(run: Run): Promise<GuardAccess & { readonly ttlMs: number }>;
 }
 
-export interface Provider extends Keeper {
-  readonly guards?: GuardKeeper;
+export interface Provider extends CredentialOperations {
+  readonly guards?: GuardOperations;
   /** False once it is gone. Called only for what was minted with `confirmEveryMs`. */
-  confirm?(handle: Handle): Promise<boolean>;
+  isLockHeld?(handle: Handle): Promise<boolean>;
 }
 
 export type ProviderFailure =
@@ -111,7 +110,7 @@ export type ProviderFailure =
   | 'refused';
 
 /** What the caller can use beside the message. */
-export interface Advice {
+export interface ErrorDetails {
   readonly retryAfterMs?: number | undefined;
   /** With `held`: who has it, in the provider's own terms. */
   readonly holder?: Readonly<Record<string, string>> | undefined;
@@ -123,16 +122,16 @@ export class ProviderError extends Error {
   readonly failure: ProviderFailure;
   /** The call may have taken effect, or may yet: it arrived, for all that is known, and was not answered or undone. */
   readonly unanswered: boolean;
-  readonly advice: Advice;
+  readonly details: ErrorDetails;
 
   constructor(
     failure: ProviderFailure,
     message: string,
-    { unanswered = false, ...advice }: Advice & { readonly unanswered?: boolean } = {},
+    { unanswered = false, ...details }: ErrorDetails & { readonly unanswered?: boolean } = {},
   ) {
     super(message);
     this.failure = failure;
     this.unanswered = unanswered;
-    this.advice = advice;
+    this.details = details;
   }
 }

@@ -1,5 +1,5 @@
 /** Everything that a store keeps about one record beside its body. */
-export interface Entry {
+export interface RecordMeta {
   readonly id: string;
   readonly version: number;
   readonly state: string;
@@ -7,8 +7,8 @@ export interface Entry {
   readonly indexes: readonly string[];
   /** The counter in which this record counts as one. */
   readonly counter: string | null;
-  /** The line in which it waits, for telling how long the first there has. */
-  readonly waits: { readonly line: string; readonly since: number } | null;
+  /** The line in which it timeIndex, for telling how long the first there has. */
+  readonly timeIndex: { readonly name: string; readonly since: number } | null;
   /** When the record needs attention, and the lane whose workers give it. */
   readonly due: { readonly lane: string; readonly at: number } | null;
 }
@@ -16,8 +16,8 @@ export interface Entry {
 /** Creates (`before` is null), replaces or removes (`after` is null) a record that is still at `before`. */
 export interface Change {
   readonly id: string;
-  readonly before: Entry | null;
-  readonly after: (Entry & { readonly body: string }) | null;
+  readonly before: RecordMeta | null;
+  readonly after: (RecordMeta & { readonly body: string }) | null;
 }
 
 export type Condition =
@@ -26,7 +26,7 @@ export type Condition =
   | { readonly kind: 'absent'; readonly id: string }
   | { readonly kind: 'room'; readonly index: string; readonly max: number };
 
-export interface Sighting {
+export interface Heartbeat {
   readonly id: string;
   readonly at: number;
 }
@@ -35,7 +35,7 @@ export interface Transaction {
   readonly changes: readonly Change[];
   readonly conditions: readonly Condition[];
   /** A heartbeat to note with the changes. Its record must be one of the changes or conditions. */
-  readonly sighting?: Sighting;
+  readonly heartbeat?: Heartbeat;
 }
 
 export type CommitResult =
@@ -50,8 +50,6 @@ export interface StoredRecord {
   /** The last heartbeat, or 0. It lives beside the body so that a heartbeat changes no version. */
   readonly seenAt: number;
 }
-
-export type Place = { readonly index: string } | { readonly line: string };
 
 export interface LaneLoad {
   readonly lane: string;
@@ -78,24 +76,21 @@ export interface Store {
    * Waits until what has been written would survive a failover, as far as the store can see to that.
    * False if it finds that the record is not in the given state, as after a failover that has lost it.
    */
-  secure(id: string, state: string): Promise<boolean>;
+  awaitReplication(id: string, state: string): Promise<boolean>;
   /** Notes a heartbeat if the record is in the given state, and says whether it was. Never goes back in time. */
-  touch(sighting: Sighting, state: string): Promise<boolean>;
+  recordHeartbeat(heartbeat: Heartbeat, state: string): Promise<boolean>;
   /** The ids in an index, greatest first. */
   members(index: string, page?: PageRequest): Promise<string[]>;
-  size(index: string): Promise<number>;
   /** The one with the earliest `since`. */
-  firstInLine(line: string): Promise<{ id: string; since: number } | undefined>;
-  /** Takes the id of a record that is gone out of an index or a line. */
-  forget(id: string, place: Place): Promise<void>;
+  oldestIn(name: string): Promise<{ id: string; since: number } | undefined>;
   /** Every lane that has records. */
   lanes(now: number): Promise<LaneLoad[]>;
   /** Every counter that is not zero. */
   counters(): Promise<Map<string, number>>;
   /** Counts one more under a name, and returns the count. It starts afresh `windowMs` after the first. */
-  tally(name: string, windowMs: number): Promise<number>;
+  countInWindow(name: string, windowMs: number): Promise<number>;
   /** Notes that a replica takes heartbeats now. Returns when the last pause longer than `gapMs` ended. */
-  pulse(gapMs: number): Promise<number>;
+  markBrokerAlive(gapMs: number): Promise<number>;
 }
 
 /**

@@ -1,7 +1,7 @@
-import type { Context } from '../context.ts';
-import { BrokerError } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { BrokerError } from '../ports/errors.ts';
 import { endReasonOf, type Run } from '../model/run.ts';
-import { claimedId } from '../tokens.ts';
+import { claimedId } from '../model/ids.ts';
 
 /** A run, as proven by a token. */
 export interface RunAccess {
@@ -29,7 +29,7 @@ export function unknownRunToken(): BrokerError {
 
 function widen(context: Context, bearer: string): Pick<RunAccess, 'token' | 'roles'> {
   if (!bearer.startsWith(NARROWED_PREFIX)) return { token: bearer, roles: null };
-  const opened = context.secrets.unseal(bearer.slice(NARROWED_PREFIX.length), NARROWED_BINDING);
+  const opened = context.sealer.unseal(bearer.slice(NARROWED_PREFIX.length), NARROWED_BINDING);
   if (opened === undefined) throw unknownRunToken();
   return JSON.parse(opened) as Pick<RunAccess, 'token' | 'roles'>;
 }
@@ -41,7 +41,7 @@ async function accessOf(context: Context, bearer: string, freshness: 'stored' | 
   const known = freshness === 'known' ? context.knownRuns.get(id) : undefined;
   const run = known ?? (await context.records.load('run', id));
   // Digests are compared, so the time that this takes says nothing about the token.
-  if (run?.tokenHash !== context.secrets.digest(token)) throw unknownRunToken();
+  if (run?.tokenHash !== context.sealer.digest(token)) throw unknownRunToken();
   if (!known) context.knownRuns.set(id, run);
   return { run, token, roles: roles ?? run.roles };
 }
@@ -66,7 +66,7 @@ export function requireNamedRole({ roles }: RunAccess, name: string): void {
 export function narrowToken(context: Context, access: RunAccess, roles: readonly string[]): string {
   for (const name of roles) requireNamedRole(access, name);
   return (
-    NARROWED_PREFIX + context.secrets.seal(JSON.stringify({ token: access.token, roles }), NARROWED_BINDING)
+    NARROWED_PREFIX + context.sealer.seal(JSON.stringify({ token: access.token, roles }), NARROWED_BINDING)
   );
 }
 

@@ -1,12 +1,12 @@
 // Who may lease what, and how often they may ask.
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
-import { BrokerError, DeniedError } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
+import { BrokerError, DeniedError } from '../ports/errors.ts';
 import type { Denial, DenialRecord } from '../model/notes.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller } from '../model/run.ts';
 import type { AdmittedRole, Role } from '../ports/policy.ts';
-import { hasRoom } from '../records.ts';
+import { hasRoom } from '../records/records.ts';
 
 const RATE_WINDOW_MS = 60_000;
 const MAX_CAUSES = 20;
@@ -46,7 +46,7 @@ export function requireSomeRole(context: Context, caller: Caller): void {
 /** For calls that make new work. Heartbeats, renewals and closes are never limited. */
 export async function countRequest(context: Context, caller: Caller): Promise<void> {
   const limit = context.policy.quotas.get(caller.identity)?.requestsPerMinute ?? null;
-  if (limit === null || (await context.store.tally(caller.account, RATE_WINDOW_MS)) <= limit) return;
+  if (limit === null || (await context.store.countInWindow(caller.account, RATE_WINDOW_MS)) <= limit) return;
   throw new BrokerError(
     'rate_limited',
     `This caller has made more than ${limit} requests in a minute, which is its identity's requests_per_minute.`,

@@ -1,13 +1,13 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
-import { BrokerError } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
+import { BrokerError } from '../ports/errors.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller, Run } from '../model/run.ts';
 import { refusalByBlock } from '../operator/blocks.ts';
 import type { Condition } from '../ports/store.ts';
-import { hasRoom } from '../records.ts';
-import { MIN_HEARTBEAT_TIMEOUT_MS } from '../timing.ts';
-import { jobRecordId, newId, newToken } from '../tokens.ts';
+import { hasRoom } from '../records/records.ts';
+import { MIN_HEARTBEAT_TIMEOUT_MS } from '../model/timing.ts';
+import { jobRecordId, newId, newToken } from '../model/ids.ts';
 import type { RunAccess } from './access.ts';
 import { admittedRole, countRequest, requireSomeRole } from './admission.ts';
 import { refuseFurtherOpens } from './end-run.ts';
@@ -31,7 +31,7 @@ async function saveRun(context: Context, run: Run, unblocked?: Condition): Promi
       ...Object.fromEntries(unfinished),
       full: maxRuns === null ? undefined : hasRoom(INDEX.runsOfAccount(account), maxRuns),
     },
-    sighting: { id: run.id, at: run.createdAt },
+    heartbeat: { id: run.id, at: run.createdAt },
   });
   if (typeof saved !== 'string' || saved === 'blocks') return saved;
   if (saved === 'conflict') throw new RangeError('A new run id is taken');
@@ -84,7 +84,7 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     state: 'active',
     filedAs: undefined,
     endReason: null,
-    tokenHash: context.secrets.digest(token),
+    tokenHash: context.sealer.digest(token),
     caller,
     roles: request.roles ?? null,
     labels: request.labels ?? {},
@@ -97,7 +97,7 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     dueAt: now + Math.min(heartbeatTimeoutMs, limits.maxDurationMs),
   };
   const saved = await saveUnlessBlocked(context, run);
-  const isKept = await context.store.secure(id, 'active').catch(async (error: unknown) => {
+  const isKept = await context.store.awaitReplication(id, 'active').catch(async (error: unknown) => {
     // Nobody has its token, and each retry's would count against the caller's quota until it timed out.
     await context.records.remove([saved]).catch(() => undefined);
     throw error;

@@ -1,10 +1,10 @@
-import type { Context, Pace } from '../context.ts';
-import { INDEX } from '../entries.ts';
+import type { Context, Pace } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
 import { endGuard } from '../guards/end-guard.ts';
 import type { Lease } from '../model/lease.ts';
 import { type EndReason, endReasonOf, type Run } from '../model/run.ts';
-import { allFinished } from '../support/waiting.ts';
-import { FALLBACK_DELAY_MS } from '../timing.ts';
+import { allFinished } from '../replica/waiting.ts';
+import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 import { closeLease } from '../upkeep/revocation.ts';
 
 /** The run as `ending`. Its due time has the wind-down finished by another replica if this one dies. */

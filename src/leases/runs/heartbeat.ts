@@ -1,5 +1,5 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
 import type { Lease } from '../model/lease.ts';
 import { isLive, type Run } from '../model/run.ts';
 import { runEnded, runNoLongerActive } from './access.ts';
@@ -15,7 +15,7 @@ export interface HeartbeatReport {
 export async function noteHeartbeat(context: Context, run: Run): Promise<void> {
   const now = context.clock.now();
   if (!isLive(run, now)) throw runEnded(run);
-  const wasActive = await context.store.touch({ id: run.id, at: now }, 'active');
+  const wasActive = await context.store.recordHeartbeat({ id: run.id, at: now }, 'active');
   if (!wasActive) throw await runNoLongerActive(context, run.id);
 }
 

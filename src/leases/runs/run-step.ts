@@ -1,8 +1,8 @@
-import type { Context } from '../context.ts';
-import { INDEX } from '../entries.ts';
+import type { Context } from '../replica/context.ts';
+import { INDEX } from '../records/indexes.ts';
 import { isFinal } from '../model/lease.ts';
 import { excuseSilence, type Run } from '../model/run.ts';
-import type { SeenRun } from '../records.ts';
+import type { SeenRun } from '../records/records.ts';
 import { ending, refuseFurtherOpens, windDown } from './end-run.ts';
 
 /** The last lease to become final ends its run. This poll only covers a crash in between. */

@@ -1,8 +1,8 @@
-import type { Context } from '../context.ts';
-import { causeOf } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { causeOf } from '../ports/errors.ts';
 import type { RenewalAttempt, Term } from '../model/term.ts';
-import type { Handle, Keeper } from '../ports/provider.ts';
-import { within } from '../support/waiting.ts';
+import type { Handle, CredentialOperations } from '../ports/provider.ts';
+import { within } from '../replica/waiting.ts';
 
 export interface Renewable {
   readonly kind: 'lease' | 'guard';
@@ -22,7 +22,7 @@ const MAX_CALLS = 4;
  */
 export async function attemptRenewal(
   context: Context,
-  keeper: () => Keeper,
+  keeper: () => CredentialOperations,
   { kind, lane, handle, term: { ttlMs, expiresAt }, dueAt }: Renewable,
 ): Promise<RenewalAttempt> {
   const lateMs = context.clock.now() - (dueAt ?? Infinity);

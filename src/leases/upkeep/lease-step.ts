@@ -1,4 +1,4 @@
-import type { Context } from '../context.ts';
+import type { Context } from '../replica/context.ts';
 import { cutShort, isBeingRevoked, type Lease } from '../model/lease.ts';
 import { endReasonOf, isLive } from '../model/run.ts';
 import { settleRunOf } from '../runs/end-run.ts';

@@ -1,6 +1,6 @@
-import { type Context, providerNamed } from '../context.ts';
-import { mountLane } from '../entries.ts';
-import { causeOf } from '../errors.ts';
+import { type Context, providerNamed } from '../replica/context.ts';
+import { mountLane } from '../records/indexes.ts';
+import { causeOf } from '../ports/errors.ts';
 import { closed, type Grant, type Lease, type LossReason } from '../model/lease.ts';
 import { afterRenewal, hasReachedMax, type RenewalAttempt, type TermEnd } from '../model/term.ts';
 import { attemptRenewal } from './attempt-renewal.ts';
@@ -40,7 +40,7 @@ async function confirmed(context: Context, lease: Lease, grant: Grant): Promise<
   let lastError: string | null = null;
   try {
     const ask = async (): Promise<boolean | undefined> =>
-      providerNamed(context, lease.provider).confirm?.(grant.handle);
+      providerNamed(context, lease.provider).isLockHeld?.(grant.handle);
     if ((await context.gates.pass(mountLane(lease, 'renew'), ask)) === false)
       return lost(context, lease, 'revoked_elsewhere');
   } catch (error) {

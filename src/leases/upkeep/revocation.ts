@@ -1,6 +1,6 @@
-import { type Context, type Pace, providerNamed } from '../context.ts';
-import { mountLane } from '../entries.ts';
-import { causeOf, hasCode } from '../errors.ts';
+import { type Context, type Pace, providerNamed } from '../replica/context.ts';
+import { mountLane } from '../records/indexes.ts';
+import { causeOf, hasCode } from '../ports/errors.ts';
 import {
   afterFailedRevocation,
   closed,
@@ -10,7 +10,7 @@ import {
   type Lease,
   moveTo,
 } from '../model/lease.ts';
-import { FALLBACK_DELAY_MS } from '../timing.ts';
+import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 
 export function revocationDueAt(pace: Pace, now: number): number {
   return pace === 'at_once' ? now + FALLBACK_DELAY_MS : now;

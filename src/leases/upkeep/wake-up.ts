@@ -1,5 +1,5 @@
-import type { Context } from '../context.ts';
-import { hasCode } from '../errors.ts';
+import type { Context } from '../replica/context.ts';
+import { hasCode } from '../ports/errors.ts';
 import { stepGuard } from '../guards/guard-step.ts';
 import { stepJob } from '../jobs/finish-jobs.ts';
 import { stepBlock } from '../operator/blocks.ts';

@@ -5,7 +5,7 @@ import { AWS_CALL_MS, callAws, clientOptionsOf } from '../aws.ts';
 import { findingsOf } from '../failures.ts';
 import { acceptNoParams } from '../params.ts';
 import { type Finding, NO_RENEWAL, type ProviderContext, type RunningProvider } from '../provider-type.ts';
-import { durationMs } from '../settings.ts';
+import { durationMs } from '../../util/duration.ts';
 import { DEFAULT_DURATION, policyTextOf, type StsRole, type StsSettings } from './settings.ts';
 
 const MAX_SESSION_NAME_LENGTH = 64;

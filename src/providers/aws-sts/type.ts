@@ -1,11 +1,11 @@
 import { checkNoParams } from '../params.ts';
 import type { ProviderType } from '../provider-type.ts';
-import { checkDuration, checkUrl, type Fault } from '../settings.ts';
+import { checkDuration, checkUrl, type ConfigIssue } from '../settings.ts';
 import { policyTextOf, type StsRole, StsSettings, StsWith } from './settings.ts';
 
 const MAX_POLICY_LENGTH = 2_048;
 
-function checkPolicy(role: StsRole): Fault[] {
+function checkPolicy(role: StsRole): ConfigIssue[] {
   const path = ['with', 'policy'];
   try {
     const length = policyTextOf(role)?.length ?? 0;

@@ -49,7 +49,7 @@ export function createGithubProvider(
       // Only the token itself can revoke it, and that must work when its run's token is long gone.
       handle: {
         lease_id: leaseId,
-        sealed_token: context.secrets.seal(token, { recordId: leaseId }),
+        sealed_token: context.sealer.seal(token, { recordId: leaseId }),
         minted_at: String(context.clock.now()),
       },
       expiry: { at: expiresAt },
@@ -67,7 +67,7 @@ export function createGithubProvider(
     sealed_token: sealed = '',
     minted_at,
   }: Handle): Promise<void> {
-    const token = context.secrets.unseal(sealed, { recordId });
+    const token = context.sealer.unseal(sealed, { recordId });
     if (token === undefined) {
       const remedy = 'Put that key back into sealing_keys, or abandon the lease once the token has expired.';
       throw new ProviderError('refused', `The token is sealed with a key that this replica lacks. ${remedy}`);

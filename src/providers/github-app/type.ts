@@ -1,9 +1,9 @@
 import { checkNoParams } from '../params.ts';
 import type { ProviderType } from '../provider-type.ts';
-import { checkUrl, type Fault } from '../settings.ts';
+import { checkUrl, type ConfigIssue } from '../settings.ts';
 import { type GithubRole, GithubSettings, GithubWith } from './settings.ts';
 
-function checkNarrowing({ with: { repositories, repository_ids, permissions } }: GithubRole): Fault[] {
+function checkNarrowing({ with: { repositories, repository_ids, permissions } }: GithubRole): ConfigIssue[] {
   const remedy = 'or GitHub would grant all that the installation has';
   if (permissions && Object.keys(permissions).length === 0)
     return [{ path: ['with', 'permissions'], message: `must not be empty, ${remedy}` }];

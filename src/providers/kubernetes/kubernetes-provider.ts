@@ -3,7 +3,7 @@ import { afterUndoing, findingsOf } from '../failures.ts';
 import { textOf } from '../http.ts';
 import { acceptNoParams } from '../params.ts';
 import { NO_RENEWAL, type ProviderContext, type RunningProvider } from '../provider-type.ts';
-import { durationMs } from '../settings.ts';
+import { durationMs } from '../../util/duration.ts';
 import { KUBERNETES_CALL_MS, KubernetesApi, KubernetesRefusal } from './api.ts';
 import { checkAccess } from './check.ts';
 import type { KubernetesRole, KubernetesSettings } from './settings.ts';

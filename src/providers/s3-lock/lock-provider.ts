@@ -1,7 +1,7 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { S3Client } from '@aws-sdk/client-s3';
 import { type Handle, type Minted, type MintRequest, ProviderError } from '../../leases/ports/provider.ts';
-import { allFinished } from '../../leases/support/waiting.ts';
+import { allFinished } from '../../leases/replica/waiting.ts';
 import { AWS_CALL_MS, clientOptionsOf } from '../aws.ts';
 import { afterUndoing, findingsOf } from '../failures.ts';
 import { acceptNoParams } from '../params.ts';
@@ -63,8 +63,7 @@ export function createLockProvider(settings: LockSettings, context: ProviderCont
       renewable: false,
       revocable: true,
       guarded: false,
-      exclusive: true,
-      confirmEveryMs: Math.min(Math.ceil(run.heartbeatTimeoutMs / 3), MAX_CONFIRM_INTERVAL_MS),
+      lock: { checkEveryMs: Math.min(Math.ceil(run.heartbeatTimeoutMs / 3), MAX_CONFIRM_INTERVAL_MS) },
     };
   }
 
@@ -91,7 +90,7 @@ export function createLockProvider(settings: LockSettings, context: ProviderCont
     ...NO_RENEWAL,
     revoke: (handle) =>
       allFinished(placesOf(whereOf(handle)).map((place) => giveBack(place, handle.lock_id ?? ''))),
-    async confirm(handle) {
+    async isLockHeld(handle) {
       const verdicts = await Promise.all(
         placesOf(whereOf(handle)).map((place) => isOurs(place, handle.lock_id ?? '')),
       );

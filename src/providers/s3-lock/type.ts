@@ -1,12 +1,12 @@
 import { checkNoParams } from '../params.ts';
 import type { ProviderType } from '../provider-type.ts';
-import { checkUrl, type Fault } from '../settings.ts';
+import { checkUrl, type ConfigIssue } from '../settings.ts';
 import { type LockRole, LockSettings, LockWith } from './settings.ts';
 
 /** S3's 1,024, less `.tflock`. */
 const MAX_KEY_BYTES = 1_017;
 
-function checkRole({ with: { key, use_lockfile, dynamodb_table }, params }: LockRole): Fault[] {
+function checkRole({ with: { key, use_lockfile, dynamodb_table }, params }: LockRole): ConfigIssue[] {
   const faults = checkNoParams(params);
   if (use_lockfile === false && !dynamodb_table)
     faults.push({

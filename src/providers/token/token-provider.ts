@@ -1,8 +1,8 @@
-import type { Params, Source } from '../../leases/ports/provider.ts';
-import { newToken } from '../../leases/tokens.ts';
+import type { Params, CredentialSource } from '../../leases/ports/provider.ts';
+import { newToken } from '../../leases/model/ids.ts';
 import { invalidParam, refuseUnknownParams } from '../params.ts';
 import type { ProviderContext, RunningProvider } from '../provider-type.ts';
-import { durationMs } from '../settings.ts';
+import { durationMs } from '../../util/duration.ts';
 import type { TokenWith } from './type.ts';
 
 const DEFAULT_TTL = '5m';
@@ -22,7 +22,7 @@ function narrowScopes(granted: readonly string[], params: Params): readonly stri
   return granted.filter((scope) => asked.includes(scope));
 }
 
-function sourceOf(settings: TokenWith, context: ProviderContext): Source {
+function sourceOf(settings: TokenWith, context: ProviderContext): CredentialSource {
   const granted = settings.scopes ?? [];
   const audience = [settings.audience ?? []].flat();
   const ttlMs = durationMs(settings.ttl ?? DEFAULT_TTL);
@@ -40,7 +40,7 @@ function sourceOf(settings: TokenWith, context: ProviderContext): Source {
         renewable: true,
         revocable: true,
         guarded: false,
-        tokenFacts: { tokenHash: context.secrets.digest(token), scopes, audience },
+        tokenFacts: { tokenHash: context.sealer.digest(token), scopes, audience },
       };
     },
   };

@@ -1,5 +1,5 @@
-import { causeOf } from '../../leases/errors.ts';
-import type { Keeper } from '../../leases/ports/provider.ts';
+import { causeOf } from '../../leases/ports/errors.ts';
+import type { CredentialOperations } from '../../leases/ports/provider.ts';
 import type { Finding } from '../provider-type.ts';
 import { brokerRules, capabilityOf } from './access.ts';
 import type { VaultReply } from './client.ts';
@@ -17,7 +17,7 @@ import {
 
 export interface Subject {
   readonly session: Session;
-  readonly keeper: Keeper;
+  readonly keeper: CredentialOperations;
   readonly settings: VaultSettings;
   readonly roles: readonly VaultRole[];
   readonly maxRunMs: number;

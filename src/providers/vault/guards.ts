@@ -1,4 +1,9 @@
-import { type GuardKeeper, type Handle, type Keeper, ProviderError } from '../../leases/ports/provider.ts';
+import {
+  type GuardOperations,
+  type Handle,
+  type CredentialOperations,
+  ProviderError,
+} from '../../leases/ports/provider.ts';
 import { authOf, type VaultAuthReply } from './client.ts';
 import { wholeSeconds } from './keeper.ts';
 import type { Session } from './session.ts';
@@ -22,7 +27,7 @@ export function guardPolicies(handle: Handle): string[] {
 /** The metadata shows in Vault's audit log on every request that the guard makes. */
 export async function createGuardToken(
   session: Session,
-  keeper: Keeper,
+  keeper: CredentialOperations,
   settings: VaultSettings,
   meta: Readonly<Record<string, string>>,
 ): Promise<VaultAuthReply> {
@@ -43,7 +48,11 @@ export async function createGuardToken(
   throw new ProviderError('refused', `The guard's token role "${role}" makes ${problem}. ${SETUP_REMEDY}`);
 }
 
-export function createGuardKeeper(session: Session, keeper: Keeper, settings: VaultSettings): GuardKeeper {
+export function createGuardKeeper(
+  session: Session,
+  keeper: CredentialOperations,
+  settings: VaultSettings,
+): GuardOperations {
   return {
     ...keeper,
     async create(run) {

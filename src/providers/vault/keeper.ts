@@ -1,4 +1,4 @@
-import type { Handle, Keeper, Renewal, RenewRequest } from '../../leases/ports/provider.ts';
+import type { Handle, CredentialOperations, Renewal, RenewRequest } from '../../leases/ports/provider.ts';
 import { authOf } from './client.ts';
 import { saysAnyOf, VaultRefusal } from './errors.ts';
 import type { Session } from './session.ts';
@@ -16,7 +16,7 @@ function isExhausted(error: unknown): boolean {
 }
 
 /** Renews and revokes by `lease_id` or by `accessor`, with the broker's own login and no sealed value. */
-export function createKeeper(session: Session, revokeTimeoutMs: number): Keeper {
+export function createKeeper(session: Session, revokeTimeoutMs: number): CredentialOperations {
   async function grantedSeconds({ handle, ttlMs }: RenewRequest): Promise<number> {
     const increment = wholeSeconds(ttlMs);
     const { accessor, lease_id } = handle;

@@ -1,6 +1,6 @@
-import { causeOf } from '../../leases/errors.ts';
+import { causeOf } from '../../leases/ports/errors.ts';
 import { ProviderError } from '../../leases/ports/provider.ts';
-import { renewalDelayMs } from '../../leases/timing.ts';
+import { renewalDelayMs } from '../../leases/model/timing.ts';
 import type { ProviderContext } from '../provider-type.ts';
 import { authOf, type VaultCall, type VaultClient, type VaultReply } from './client.ts';
 import { type Login, logIn } from './login.ts';

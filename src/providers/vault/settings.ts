@@ -1,17 +1,7 @@
 import { type Static, Type } from 'typebox';
 import type { RoleSettings } from '../provider-type.ts';
-import {
-  ANY_CLAIM,
-  Duration,
-  durationMs,
-  FilePath,
-  Mapping,
-  Name,
-  Secret,
-  Text,
-  trimSlash,
-  Url,
-} from '../settings.ts';
+import { ANY_CLAIM, Duration, FilePath, Mapping, Name, Secret, Text, trimSlash, Url } from '../settings.ts';
+import { durationMs } from '../../util/duration.ts';
 
 /** An allow-list, because `..`, `%`, `\`, `?` and `#` all lead out of a path, and `*` and `+` widen a policy. */
 const SEGMENT = '[A-Za-z0-9_][A-Za-z0-9_.@:=~-]{0,127}';

@@ -1,8 +1,8 @@
 import type { ProviderType } from '../provider-type.ts';
-import { ANY_CLAIM, checkDuration, checkUrl, type Fault } from '../settings.ts';
+import { ANY_CLAIM, checkDuration, checkUrl, type ConfigIssue } from '../settings.ts';
 import { guardRoleOf, methodOf, pathOf, type VaultRole, VaultSettings, VaultWith } from './settings.ts';
 
-function checkSettings(settings: VaultSettings): Fault[] {
+function checkSettings(settings: VaultSettings): ConfigIssue[] {
   return [
     ...checkUrl(['address'], settings.address),
     ...checkDuration(['guard', 'ttl'], settings.guard?.ttl, '2s', '24h'),
@@ -12,7 +12,7 @@ function checkSettings(settings: VaultSettings): Fault[] {
   ];
 }
 
-function checkRole(role: VaultRole, settings: VaultSettings): Fault[] {
+function checkRole(role: VaultRole, settings: VaultSettings): ConfigIssue[] {
   const faults = checkDuration(['with', 'settle'], role.with.settle, '1s', '1m');
   const path = pathOf(role);
   if (path.split('/')[0]?.includes(ANY_CLAIM)) {

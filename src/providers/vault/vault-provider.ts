@@ -1,7 +1,7 @@
-import { ProviderError, type Source } from '../../leases/ports/provider.ts';
+import { ProviderError, type CredentialSource } from '../../leases/ports/provider.ts';
 import { acceptByRules } from '../params.ts';
 import type { ProviderContext, RunningProvider } from '../provider-type.ts';
-import { durationMs } from '../settings.ts';
+import { durationMs } from '../../util/duration.ts';
 import { checkVault } from './check.ts';
 import { classify } from './classify.ts';
 import { createVaultClient, type VaultClient } from './client.ts';
@@ -25,7 +25,7 @@ function explainRefusal(error: unknown, path: string, hasParams: boolean): unkno
   });
 }
 
-function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): Source {
+function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): CredentialSource {
   const path = pathOf(role);
   return {
     mount: mountOf(role),

@@ -4,7 +4,7 @@ import { Lease, ReasonRequest } from '../../api/leases.ts';
 import { Block, BlockList, BlockRequest, EndRunsRequest, NewBlock } from '../../api/operator.ts';
 import { RunPage } from '../../api/runs.ts';
 import { keyOf } from '../../identity/keys.ts';
-import { BrokerError } from '../../leases/errors.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import { isFinal } from '../../leases/model/lease.ts';
 import type { Doors } from '../auth.ts';
 import type { App, Services } from '../services.ts';
@@ -12,7 +12,7 @@ import { blockView, leaseView, runView } from '../views.ts';
 import { LeaseParams } from './shared.ts';
 
 export function registerInterventionRoutes(app: App, services: Services, { operator: door }: Doors): void {
-  const { desk } = services.broker;
+  const { operator: desk } = services.broker;
   const config = { door };
 
   app.post('/v1/runs/end', {

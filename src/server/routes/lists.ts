@@ -1,7 +1,7 @@
 import { LeasePage, LeaseQuery } from '../../api/leases.ts';
 import { Summary } from '../../api/operator.ts';
 import { RunPage, RunQuery } from '../../api/runs.ts';
-import { BrokerError } from '../../leases/errors.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import type { HolderFilter, PageQuery } from '../../leases/operator/queries.ts';
 import type { Doors } from '../auth.ts';
 import type { App, Services } from '../services.ts';
@@ -35,7 +35,7 @@ function selectionOf(query: {
   };
 }
 
-export function registerListRoutes(app: App, { broker: { desk } }: Services, doors: Doors): void {
+export function registerListRoutes(app: App, { broker: { operator: desk } }: Services, doors: Doors): void {
   const config = { door: doors.operator };
 
   app.get('/v1/summary', {
@@ -45,7 +45,7 @@ export function registerListRoutes(app: App, { broker: { desk } }: Services, doo
       summary: 'Count runs and leases by state',
       response: { 200: Summary },
     },
-    handler: async () => summaryView(await desk.census()),
+    handler: async () => summaryView(await desk.stats()),
   });
 
   app.get('/v1/runs', {

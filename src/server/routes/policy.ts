@@ -25,6 +25,6 @@ export function registerPolicyRoutes(app: App, { broker }: Services, doors: Door
       params: Type.Object({ id: Type.String({ description: "The denial's request_id." }) }),
       response: { 200: Denial },
     },
-    handler: async (request) => denialView(await broker.desk.denial(request.params.id)),
+    handler: async (request) => denialView(await broker.operator.denial(request.params.id)),
   });
 }

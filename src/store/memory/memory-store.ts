@@ -3,23 +3,22 @@ import type {
   Change,
   CommitResult,
   Condition,
-  Entry,
+  RecordMeta,
   LaneLoad,
   PageRequest,
-  Place,
-  Sighting,
+  Heartbeat,
   Store,
   StoredRecord,
   Transaction,
 } from '../../leases/ports/store.ts';
-import { refilingOf } from '../filing.ts';
+import { indexDiffOf } from '../index-diff.ts';
 
 interface Row {
   readonly version: number;
   readonly state: string;
   readonly body: string;
-  readonly due: Entry['due'];
-  readonly waits: Entry['waits'];
+  readonly due: RecordMeta['due'];
+  readonly timeIndex: RecordMeta['timeIndex'];
   seenAt: number;
 }
 
@@ -44,24 +43,24 @@ export class MemoryStore implements Store {
     return row && { body: row.body, seenAt: row.seenAt };
   }
 
-  async commit({ changes, conditions, sighting }: Transaction): Promise<CommitResult> {
+  async commit({ changes, conditions, heartbeat }: Transaction): Promise<CommitResult> {
     if (changes.some(({ id, before }) => this.#rows.get(id)?.version !== before?.version)) {
       return { outcome: 'conflict' };
     }
     const position = conditions.findIndex((condition) => !this.#holds(condition));
     if (position >= 0) return { outcome: 'unmet', position };
     for (const change of changes) this.#apply(change);
-    if (sighting) this.#note(sighting);
+    if (heartbeat) this.#note(heartbeat);
     return { outcome: 'saved' };
   }
 
-  async secure(id: string, state: string): Promise<boolean> {
+  async awaitReplication(id: string, state: string): Promise<boolean> {
     return this.#rows.get(id)?.state === state;
   }
 
-  async touch(sighting: Sighting, state: string): Promise<boolean> {
-    if (this.#rows.get(sighting.id)?.state !== state) return false;
-    this.#note(sighting);
+  async recordHeartbeat(heartbeat: Heartbeat, state: string): Promise<boolean> {
+    if (this.#rows.get(heartbeat.id)?.state !== state) return false;
+    this.#note(heartbeat);
     return true;
   }
 
@@ -73,20 +72,11 @@ export class MemoryStore implements Store {
       .slice(0, page?.limit);
   }
 
-  async size(index: string): Promise<number> {
-    return this.#indexes.get(index)?.size ?? 0;
-  }
-
-  async firstInLine(line: string): Promise<{ id: string; since: number } | undefined> {
-    const waiting = [...this.#rows].flatMap(([id, { waits }]) =>
-      waits?.line === line ? { id, since: waits.since } : [],
+  async oldestIn(name: string): Promise<{ id: string; since: number } | undefined> {
+    const waiting = [...this.#rows].flatMap(([id, { timeIndex }]) =>
+      timeIndex?.name === name ? { id, since: timeIndex.since } : [],
     );
     return waiting.toSorted((left, right) => left.since - right.since)[0];
-  }
-
-  /** A line is made of the rows, so it has no id without one. */
-  async forget(id: string, place: Place): Promise<void> {
-    if ('index' in place) this.#indexes.get(place.index)?.delete(id);
   }
 
   async lanes(now: number): Promise<LaneLoad[]> {
@@ -103,7 +93,7 @@ export class MemoryStore implements Store {
     return new Map([...this.#counters].filter(([, count]) => count !== 0));
   }
 
-  async tally(name: string, windowMs: number): Promise<number> {
+  async countInWindow(name: string, windowMs: number): Promise<number> {
     const now = this.#clock.now();
     // The oldest come first.
     for (const [key, { until }] of this.#tallies) {
@@ -115,7 +105,7 @@ export class MemoryStore implements Store {
     return ++tally.count;
   }
 
-  async pulse(gapMs: number): Promise<number> {
+  async markBrokerAlive(gapMs: number): Promise<number> {
     const now = this.#clock.now();
     if (now - this.#lastPulseAt > gapMs) this.#resumedAt = now;
     this.#lastPulseAt = now;
@@ -135,7 +125,7 @@ export class MemoryStore implements Store {
     }
   }
 
-  #note({ id, at }: Sighting): void {
+  #note({ id, at }: Heartbeat): void {
     const row = this.#rows.get(id);
     if (row) row.seenAt = Math.max(row.seenAt, at);
   }
@@ -144,12 +134,12 @@ export class MemoryStore implements Store {
     const { id, after } = change;
     if (after) {
       const seenAt = this.#rows.get(id)?.seenAt ?? 0;
-      const { version, state, body, due, waits } = after;
-      this.#rows.set(id, { version, state, body, due, waits, seenAt });
+      const { version, state, body, due, timeIndex } = after;
+      this.#rows.set(id, { version, state, body, due, timeIndex, seenAt });
     } else {
       this.#rows.delete(id);
     }
-    const { leave, join, counts } = refilingOf(change);
+    const { leave, join, counts } = indexDiffOf(change);
     for (const index of join)
       this.#indexes.set(index, (this.#indexes.get(index) ?? new Set<string>()).add(id));
     for (const index of leave) {

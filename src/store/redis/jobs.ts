@@ -2,8 +2,8 @@ import { DelayedError, type Job, Queue, Worker } from 'bullmq';
 import type { Clock } from '../../leases/ports/clock.ts';
 import type { Log } from '../../leases/ports/observer.ts';
 import type { WakeUpHandler } from '../../leases/ports/store.ts';
-import { LANE_CONCURRENCY } from '../../leases/support/gates.ts';
-import { within } from '../../leases/support/waiting.ts';
+import { LANE_CONCURRENCY } from '../../leases/replica/concurrency-limiter.ts';
+import { within } from '../../leases/replica/waiting.ts';
 import { type Connection, describeRedisError } from './connection.ts';
 import { type Keys, parseTicket } from './keys.ts';
 

@@ -1,7 +1,7 @@
-import { BrokerError } from '../../leases/errors.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import type { Log } from '../../leases/ports/observer.ts';
 import type { Change, WakeUpHandler } from '../../leases/ports/store.ts';
-import { within } from '../../leases/support/waiting.ts';
+import { within } from '../../leases/replica/waiting.ts';
 import type { Backend } from '../backend.ts';
 import { systemClock } from '../system-clock.ts';
 import { type Connection, createConnection, describeRedisError } from './connection.ts';

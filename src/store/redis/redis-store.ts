@@ -3,8 +3,7 @@ import type {
   CommitResult,
   LaneLoad,
   PageRequest,
-  Place,
-  Sighting,
+  Heartbeat,
   Store,
   StoredRecord,
   Transaction,
@@ -48,11 +47,11 @@ export class RedisStore implements Store {
     return { outcome: 'saved' };
   }
 
-  secure(id: string, state: string): Promise<boolean> {
-    return this.#replication.secure(id, state);
+  awaitReplication(id: string, state: string): Promise<boolean> {
+    return this.#replication.awaitReplication(id, state);
   }
 
-  async touch({ id, at }: Sighting, state: string): Promise<boolean> {
+  async recordHeartbeat({ id, at }: Heartbeat, state: string): Promise<boolean> {
     return (await scripts.touch(this.#connection, this.#keys.record(id), state, at)) === 1;
   }
 
@@ -63,25 +62,12 @@ export class RedisStore implements Store {
     );
   }
 
-  size(index: string): Promise<number> {
-    return answered(this.#connection.zcard(this.#keys.index(index)));
-  }
-
-  async firstInLine(line: string): Promise<{ id: string; since: number } | undefined> {
-    const key = this.#keys.line(line);
+  async oldestIn(name: string): Promise<{ id: string; since: number } | undefined> {
+    const key = this.#keys.line(name);
     const [id, since] = await answered(
       this.#connection.zrangebyscore(key, '-inf', '+inf', 'WITHSCORES', 'LIMIT', 0, 1),
     );
     return id === undefined ? undefined : { id, since: Number(since) };
-  }
-
-  async forget(id: string, place: Place): Promise<void> {
-    await answered(
-      this.#connection.zrem(
-        'index' in place ? this.#keys.index(place.index) : this.#keys.line(place.line),
-        id,
-      ),
-    );
   }
 
   async lanes(now: number): Promise<LaneLoad[]> {
@@ -102,11 +88,11 @@ export class RedisStore implements Store {
     return new Map(stored.filter(([, count]) => count !== '0').map(([name, count]) => [name, Number(count)]));
   }
 
-  tally(name: string, windowMs: number): Promise<number> {
+  countInWindow(name: string, windowMs: number): Promise<number> {
     return scripts.tally(this.#connection, this.#keys.tally(name), windowMs);
   }
 
-  pulse(gapMs: number): Promise<number> {
+  markBrokerAlive(gapMs: number): Promise<number> {
     return scripts.pulse(this.#connection, this.#keys.pulse, gapMs);
   }
 }

@@ -1,4 +1,4 @@
-import { BrokerError } from '../../leases/errors.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import type { Log } from '../../leases/ports/observer.ts';
 import { answered, type Connection, describeRedisError } from './connection.ts';
 import { infoField } from './inspect.ts';
@@ -33,7 +33,7 @@ export class Replication {
   readonly #keys: Keys;
   readonly #log: Log;
   #mode: ReplicaAck;
-  #primary = { id: '', replicas: 0, shakenAt: -Infinity };
+  #primary = { id: '', replicas: 0, topologyChangedAt: -Infinity };
   #promptReplicas = 0;
   #hasSeenReplica = false;
   #lastRound: Promise<unknown> = Promise.resolve();
@@ -51,7 +51,7 @@ export class Replication {
     if (this.#mode !== 'never') await this.#upcomingRound().outcome.catch(() => undefined);
   }
 
-  async secure(id: string, state: string): Promise<boolean> {
+  async awaitReplication(id: string, state: string): Promise<boolean> {
     if (this.#mode === 'never' || (this.#mode === 'auto' && !this.#hasSeenReplica)) return true;
     const round = this.#upcomingRound();
     const position = round.ids.push(id) - 1;
@@ -101,18 +101,18 @@ export class Replication {
     const hasRestarted =
       this.#hasSeenReplica && Number(infoField(info, 'uptime_in_seconds')) * 1000 < UNSETTLED_MS;
     if (id !== before.id)
-      this.#primary = { id, replicas, shakenAt: hasRestarted ? performance.now() : -Infinity };
+      this.#primary = { id, replicas, topologyChangedAt: hasRestarted ? performance.now() : -Infinity };
     else
       this.#primary = {
         id,
         replicas,
-        shakenAt: replicas < before.replicas ? performance.now() : before.shakenAt,
+        topologyChangedAt: replicas < before.replicas ? performance.now() : before.topologyChangedAt,
       };
     this.#hasSeenReplica ||= replicas > 0;
   }
 
   #doubt(acks: number): string | undefined {
-    if (performance.now() - this.#primary.shakenAt < UNSETTLED_MS)
+    if (performance.now() - this.#primary.topologyChangedAt < UNSETTLED_MS)
       return 'The store has just restarted or lost a replica, and may be failing over.';
     if (acks >= this.#neededAcks()) return undefined;
     return `The store's replicas did not acknowledge a write within ${ACK_TIMEOUT_MS / 1000} s.`;

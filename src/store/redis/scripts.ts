@@ -14,19 +14,19 @@ function script(source: string): Script {
   };
 }
 
-const NOTE_SIGHTING = `
+const NOTE_HEARTBEAT = `
 local function note(key, at)
   if tonumber(at) > tonumber(redis.call('HGET', key, 'seen') or 0) then redis.call('HSET', key, 'seen', at) end
 end`;
 
 /**
- * Takes `[checks, commands, sighting]` as JSON, and then the bodies. A check is `[key, field, value]` or
+ * Takes `[checks, commands, heartbeat]` as JSON, and then the bodies. A check is `[key, field, value]` or
  * `[key, size limit]`. A number at a command's end stands for the argument at that position, which spares a body its
  * escaping. Returns the position, from 1, of the first check that fails, or 0 after it has run the commands.
  * Its key only picks the cluster slot that all keys share.
  */
-export const commit = script(`${NOTE_SIGHTING}
-local checks, commands, sighting = unpack(cjson.decode(ARGV[1]))
+export const commit = script(`${NOTE_HEARTBEAT}
+local checks, commands, heartbeat = unpack(cjson.decode(ARGV[1]))
 for position, check in ipairs(checks) do
   if check[3] then
     if (redis.call('HGET', check[1], check[2]) or '') ~= check[3] then return position end
@@ -38,11 +38,11 @@ for _, command in ipairs(commands) do
   if type(command[#command]) == 'number' then command[#command] = ARGV[command[#command]] end
   redis.call(unpack(command))
 end
-if sighting then note(sighting[1], sighting[2]) end
+if heartbeat then note(heartbeat[1], heartbeat[2]) end
 return 0`);
 
 /** Takes a state and a time. Returns 1 if the record is in that state, and then notes the time. */
-export const touch = script(`${NOTE_SIGHTING}
+export const touch = script(`${NOTE_HEARTBEAT}
 if redis.call('HGET', KEYS[1], 'state') ~= ARGV[1] then return 0 end
 note(KEYS[1], ARGV[2])
 return 1`);

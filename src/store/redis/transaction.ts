@@ -1,5 +1,5 @@
 import type { Change, Condition, Transaction } from '../../leases/ports/store.ts';
-import { refilingOf } from '../filing.ts';
+import { indexDiffOf } from '../index-diff.ts';
 import { type Keys, ticketOf } from './keys.ts';
 
 type Check = [key: string, field: string, equals: string] | [key: string, sizeBelow: number];
@@ -23,7 +23,7 @@ function checkOf(keys: Keys, condition: Condition): Check {
 
 function addCommands(commands: Command[], keys: Keys, change: Change, bodyAt: number): void {
   const { id, before, after } = change;
-  const { leave, join, counts } = refilingOf(change);
+  const { leave, join, counts } = indexDiffOf(change);
   // The record comes first: a Redis that is out of memory refuses a script's first write or none.
   commands.push(
     after
@@ -33,8 +33,9 @@ function addCommands(commands: Command[], keys: Keys, change: Change, bodyAt: nu
   for (const index of leave) commands.push(['ZREM', keys.index(index), id]);
   for (const index of join) commands.push(['ZADD', keys.index(index), '0', id]);
   for (const [counter, delta] of counts) commands.push(['HINCRBY', keys.counters, counter, String(delta)]);
-  if (before?.waits) commands.push(['ZREM', keys.line(before.waits.line), id]);
-  if (after?.waits) commands.push(['ZADD', keys.line(after.waits.line), String(after.waits.since), id]);
+  if (before?.timeIndex) commands.push(['ZREM', keys.line(before.timeIndex.name), id]);
+  if (after?.timeIndex)
+    commands.push(['ZADD', keys.line(after.timeIndex.name), String(after.timeIndex.since), id]);
   if (before?.due) commands.push(['ZREM', keys.due(before.due.lane), ticketOf(before)]);
   if (after?.due) {
     commands.push(['ZADD', keys.due(after.due.lane), String(after.due.at), ticketOf(after)]);
@@ -43,7 +44,7 @@ function addCommands(commands: Command[], keys: Keys, change: Change, bodyAt: nu
 }
 
 /** The arguments of the commit script. Its checks are the changes' versions, then the conditions. */
-export function encodeTransaction(keys: Keys, { changes, conditions, sighting }: Transaction): string[] {
+export function encodeTransaction(keys: Keys, { changes, conditions, heartbeat }: Transaction): string[] {
   const checks: Check[] = [];
   const commands: Command[] = [];
   const bodies: string[] = [];
@@ -53,6 +54,6 @@ export function encodeTransaction(keys: Keys, { changes, conditions, sighting }:
     if (change.after) bodies.push(change.after.body);
   }
   for (const condition of conditions) checks.push(checkOf(keys, condition));
-  const noted = sighting ? [keys.record(sighting.id), String(sighting.at)] : false;
+  const noted = heartbeat ? [keys.record(heartbeat.id), String(heartbeat.at)] : false;
   return [JSON.stringify([checks, commands, noted]), ...bodies];
 }
