@@ -13,10 +13,12 @@ t.getPrototypeOf,__hasOwnProp=Object.prototype.hasOwnProperty;var __esm=(fn,res,
 [e],e}};var __export=(target,all)=>{for(var name in all)__defProp(target,name,{get:all[name],enumerable:!0})},__copyProps=(to,from,except,desc)=>{if(from&&typeof from=="object"||typeof from=="function\
 ")for(let key of __getOwnPropNames(
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(ta\
-rget=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod));function parseDurationSeconds(text){let p\
-arts=/^(?=.)(?:(\\d+)d)?(?:(\\d+)h)?(?:(\\d+)m)?(?:(\\d+)s)?(?:(\\d+)ms)?$/.exec(text)?.slice(1),seconds=[86400,3600,60,1,.001];return parts?.reduce((sum,count,unit)=>sum+
-Number(count??0)*(seconds[unit]??0),0)}var init_duration=__esm({"src/client/duration.ts"(){"use strict"}});function hasCode(error,...codes){return error instanceof SubletError&&codes.includes(error.co\
-de)}var SubletError,init_errors=__esm({"src/client/errors.ts"(){"use strict";SubletError=class extends Error{name="\\
+rget=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod));function parseDurationMs(text){let counts\
+=DURATION.exec(text)?.slice(1);return counts&&UNITS_MS.reduce((sum,unitMs,unit)=>sum+Number(counts[unit]??0)*unitMs,0)}function parseDurationSeconds(text){let ms=parseDurationMs(
+text);return ms===void 0?void 0:ms/1e3}var DURATION,UNITS_MS,init_duration=__esm({"src/util/duration.ts"(){"use strict";DURATION=/^(?=.)(?:(\\d+)d)?(?:(\\d+)h)?(?:(\\d+)m)?(?:(\\d+)s)?(?:(\\d+)ms)?$/,UNITS\
+_MS=
+[864e5,36e5,6e4,1e3,1]}});function hasCode(error,...codes){return error instanceof SubletError&&codes.includes(error.code)}var SubletError,init_errors=__esm({"src/client/errors.ts"(){"use strict";Subl\
+etError=class extends Error{name="\\
 SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.request\
 Id,
 this.holder=details.holder}}}});function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(p\
@@ -35,16 +37,17 @@ return{address:addressOf(options.address??(env.SUBLET_ADDR||"http://127.0.0.1:84
 =
 void 0||env.SUBLET_RETRY_TIMEOUT?retrySeconds*1e3:1e4}}var import_node_fs,ADDRESS_FORM,init_settings=__esm({"src/client/settings.ts"(){"use strict";import_node_fs=require("node:fs");init_duration();in\
 it_errors();
-ADDRESS_FORM="a URL such as https://sublet.example.com:8420"}});function parseObject(text){try{let value=JSON.parse(text);return typeof value=="object"&&value!==null?value:void 0}catch{return}}functio\
-n isProblem(body){return body!==void 0&&"code"in body&&typeof body.
+ADDRESS_FORM="a URL such as https://sublet.example.com:8420"}});function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}va\
+r init_network=__esm({"src/util/network.ts"(){"use strict"}});function parseObject(text){try{let value=JSON.parse(text);return typeof value=="object"&&value!==null?value:void 0}catch{return}}function \
+isProblem(body){return body!==void 0&&"code"in body&&typeof body.
 code=="string"&&"detail"in body}var import_node_http,import_node_https,MAX_REPLY_BYTES,Http,init_http=__esm({"src/client/http.ts"(){"use strict";import_node_http=__toESM(require("node:http"),1),import\
 _node_https=
-__toESM(require("node:https"),1);init_errors();MAX_REPLY_BYTES=16*1024*1024;Http=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.startsWith("http\
-\\
-s:")?import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(call){let[status,text]=await this.#exchange(call).catch(error=>{throw call.si\
-gnal?.
-throwIfAborted(),this.#networkError(error)}),body=parseObject(text);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,holder,request_id:requestId}=body,message2=c\
-ode===
+__toESM(require("node:https"),1);init_network();init_errors();MAX_REPLY_BYTES=16*1024*1024;Http=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.s\
+tartsWith(
+"https:")?import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(call){let[status,text]=await this.#exchange(call).catch(error=>{throw ca\
+ll.
+signal?.throwIfAborted(),this.#networkError(error)}),body=parseObject(text);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,holder,request_id:requestId}=body,me\
+ssage2=code===
 "role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;throw new SubletError(code,message2,{status,reason,requestId,holder})}let message=\`\${this.#address} answered \${status}, but not as a Sublet\
 \\
  broker does. Check the address.\`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange({method:method2,path,token,body,idempotencyKey,joined,timeoutMs,sig\
@@ -57,12 +60,12 @@ etTimeout(
 \\
 ta",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail2("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve([response.statusCode??0,Buffer.c\
 oncat(
-chunks).toString()]))}),request.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(/CERT|SELF_SIGNED|UNABLE_TO|ERR_SSL|EPROTO/.test(code)){le\
-t remedy="\\
-Check http against https in the address, and name its CA in SUBLET_CACERT.";return new SubletError("tls_failed",\`No TLS connection to \${this.#address} (\${code}). \${remedy}\`)}return new SubletError("un\
+chunks).toString()]))}),request.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(tlsFailureOf(code)){let remedy="Check http against https i\
 \\
-reachable",\`Cannot reach the broker at \${this.#address} (\${code}). Check SUBLET_ADDR.\`)}}}});function mayPass(error){return error instanceof SubletError?error.code==="unexpected_reply"?[429,502,503,50\
-4].includes(error.status??0):error.status===503||["unreachable","open_in_progress","unknown_s\\
+n the address, and name its CA in SUBLET_CACERT.";return new SubletError("tls_failed",\`No TLS connection to \${this.#address} (\${code}). \${remedy}\`)}return new SubletError("unreachable",\`Cannot reach t\
+\\
+he broker at \${this.#address} (\${code}). Check SUBLET_ADDR.\`)}}}});function mayPass(error){return error instanceof SubletError?error.code==="unexpected_reply"?[429,502,503,504].includes(error.status??\
+0):error.status===503||["unreachable","open_in_progress","unknown_s\\
 igning_key","rate_limited"].includes(error.code):!1}async function retrying(timeoutMs,signal,call){let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=Math.min(delayMs*2,MAX_DELAY_\
 MS)){
 try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,SLOW_OPEN_PATIENCE_MS):timeoutMs;if(!mayPass(error)||performance.now()-startedAt>=limitMs)throw er\
@@ -1478,7 +1481,7 @@ let widths=[];for(let row of rows)for(let[column,cell2]of row.entries())widths[c
 return/^[\w@%+=:,./-]+$/.test(text2)?text2:`'${text2.replaceAll("'","'\\''")}'`}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_index=__toESM(require_commander(),1),{program,createCommand,createArgument,createOption,CommanderError,InvalidArgumentError,InvalidOptionArgumentError,
 Command,Argument,Option,Help}=import_index.default;init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),
 this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder}};function hasCode(error,...codes){return error instanceof SubletError&&
-codes.includes(error.code)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);var MAX_REPLY_BYTES=16*1024*1024;function parseObject(text2){try{let value=JSON.parse(text2);return typeof value=="object"&&value!==null?value:void 0}catch{return}}function isProblem(body){return body!==
+codes.includes(error.code)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}var MAX_REPLY_BYTES=16*1024*1024;function parseObject(text2){try{let value=JSON.parse(text2);return typeof value=="object"&&value!==null?value:void 0}catch{return}}function isProblem(body){return body!==
 void 0&&"code"in body&&typeof body.code=="string"&&"detail"in body}var Http=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.startsWith("https:")?
 import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(call){let[status,text2]=await this.#exchange(call).catch(error=>{throw call.signal?.
 throwIfAborted(),this.#networkError(error)}),body=parseObject(text2);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,holder,request_id:requestId}=body,message2=code===
@@ -1488,15 +1491,16 @@ authorization:`Bearer ${token}`,...body!==void 0&&{"content-type":"application/j
 let request=this.#protocol.request(this.#address+path,{method,headers,signal,agent:this.#agent}),fail=code=>{request.destroy(Object.assign(new Error(code),{code}))},timer=setTimeout(()=>fail(`no answe\
 r within ${timeoutMs/1e3} s`),timeoutMs);request.on("close",()=>clearTimeout(timer)),request.on("error",reject),request.on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.
 length,size>MAX_REPLY_BYTES?fail("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve4([response.statusCode??0,Buffer.concat(chunks).toString()]))}),
-request.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(/CERT|SELF_SIGNED|UNABLE_TO|ERR_SSL|EPROTO/.test(code)){let remedy="Check http aga\
-inst https in the address, and name its CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connection to ${this.#address} (${code}). ${remedy}`)}return new SubletError("unreachable",`Ca\
-nnot reach the broker at ${this.#address} (${code}). Check SUBLET_ADDR.`)}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,SLOW_OPEN_PATIENCE_MS=3*6e4;function mayPass(error){return error instanceof SubletError?error.code==="unexpected_reply"?[429,502,503,504].includes(error.status??
+request.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(tlsFailureOf(code)){let remedy="Check http against https in the address, and name \
+its CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connection to ${this.#address} (${code}). ${remedy}`)}return new SubletError("unreachable",`Cannot reach the broker at ${this.#address}\
+ (${code}). Check SUBLET_ADDR.`)}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,SLOW_OPEN_PATIENCE_MS=3*6e4;function mayPass(error){return error instanceof SubletError?error.code==="unexpected_reply"?[429,502,503,504].includes(error.status??
 0):error.status===503||["unreachable","open_in_progress","unknown_signing_key","rate_limited"].includes(error.code):!1}async function retrying(timeoutMs,signal,call){let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=
 Math.min(delayMs*2,MAX_DELAY_MS)){try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,SLOW_OPEN_PATIENCE_MS):timeoutMs;if(!mayPass(error)||performance.
 now()-startedAt>=limitMs)throw error}await(0,import_promises.setTimeout)(delayMs*(.5+Math.random()/2),void 0,{signal}).catch(()=>signal?.throwIfAborted())}}function unlessAborted(work,signal){return signal?
 new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.removeEventListener(
-"abort",onAbort))}):work}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function parseDurationSeconds(text2){let parts=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/.exec(text2)?.slice(1),seconds=[
-86400,3600,60,1,.001];return parts?.reduce((sum,count,unit)=>sum+Number(count??0)*(seconds[unit]??0),0)}function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
+"abort",onAbort))}):work}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var DURATION=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/,UNITS_MS=[864e5,36e5,6e4,1e3,1];function parseDurationMs(text2){
+let counts=DURATION.exec(text2)?.slice(1);return counts&&UNITS_MS.reduce((sum,unitMs,unit)=>sum+Number(counts[unit]??0)*unitMs,0)}function parseDurationSeconds(text2){let ms=parseDurationMs(text2);return ms===
+void 0?void 0:ms/1e3}function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
 `Cannot read the ${purpose} ${path} (${error.code}).`)}}var ADDRESS_FORM="a URL such as https://sublet.example.com:8420";function parseAddress(text2){let url=URL.canParse(text2)?new URL(text2):void 0;
 return url&&/^https?:$/.test(url.protocol)&&!url.username&&!url.password&&!url.search&&!url.hash?url.href.replace(/\/+$/,""):void 0}function addressOf(text2){let address=parseAddress(text2);if(address!==
 void 0)return address;throw invalidSettings(`The broker's address (SUBLET_ADDR) must be ${ADDRESS_FORM}.`)}function caOf(path){let pem=readSettingsFile(path,"CA certificate file");if(pem.includes("---\

@@ -14,7 +14,7 @@ const privateKey = generateKeyPairSync('rsa', { modulusLength: 4096 }).privateKe
   type: 'pkcs8',
   format: 'pem',
 });
-const prose = readFileSync(new URL('../docs/guarantees.md', import.meta.url), 'utf8');
+const prose = readFileSync(new URL('../docs/getting-started/guarantees.md', import.meta.url), 'utf8');
 
 function chunksOf(text: string): Buffer[] {
   const all = Buffer.alloc(64 * CHUNK_BYTES, text);

@@ -78,7 +78,7 @@ try {
     .first()
     .click();
   await shoot(join(folder, 'narrow-dark.png'));
-  console.log(`Wrote docs/console.png, and more pictures into ${folder}`);
+  console.log(`Wrote docs/operating/console.png, and more pictures into ${folder}`);
 } finally {
   issuer.stop();
   await browser.close();

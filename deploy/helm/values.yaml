@@ -1,4 +1,4 @@
-# docs/deployment.md explains each value.
+# docs/operating/deployment.md explains each value.
 image:
   repository: '' # required: where you pushed the image that the Dockerfile builds
   tag: '' # default: the chart's appVersion

@@ -19,7 +19,7 @@ tests:
           - exp_labels: { role: db, severity: critical }
             exp_annotations:
               summary: '2 credentials of the role db should be dead, and may still work.'
-              runbook: docs/runbook.md#subletrevocationstuck
+              runbook: docs/operating/runbook.md#subletrevocationstuck
       - { alertname: SubletRevocationStuck, eval_time: 25m }
 
   - interval: 1m
@@ -34,7 +34,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: 'A revocation has been pending for more than 10 minutes.'
-              runbook: docs/runbook.md#subletrevocationoverdue
+              runbook: docs/operating/runbook.md#subletrevocationoverdue
       - { alertname: SubletRevocationOverdue, eval_time: 25m }
 
   - interval: 1m
@@ -51,7 +51,7 @@ tests:
           - exp_labels: { provider: vault, severity: critical }
             exp_annotations:
               summary: 'Renewals at vault are failing, and live runs will lose their credentials.'
-              runbook: docs/runbook.md#subletrenewalsfailing
+              runbook: docs/operating/runbook.md#subletrenewalsfailing
       - { alertname: SubletRenewalsFailing, eval_time: 25m }
 
   - interval: 1m
@@ -68,7 +68,7 @@ tests:
           - exp_labels: { provider: vault, reason: expired, severity: warning }
             exp_annotations:
               summary: 'Credentials of vault died under live runs (expired).'
-              runbook: docs/runbook.md#subletleaseslost
+              runbook: docs/operating/runbook.md#subletleaseslost
       - { alertname: SubletLeasesLost, eval_time: 25m }
 
   - interval: 1m
@@ -85,7 +85,7 @@ tests:
           - exp_labels: { provider: vault, severity: critical }
             exp_annotations:
               summary: 'A broker cannot reach or log in to vault.'
-              runbook: docs/runbook.md#subletproviderdown
+              runbook: docs/operating/runbook.md#subletproviderdown
       - { alertname: SubletProviderDown, eval_time: 25m }
 
   - interval: 1m
@@ -100,7 +100,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: 'A broker cannot reach Redis.'
-              runbook: docs/runbook.md#subletstoredown
+              runbook: docs/operating/runbook.md#subletstoredown
       - { alertname: SubletStoreDown, eval_time: 25m }
 
   - interval: 1m
@@ -115,7 +115,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: 'No broker answers scrapes.'
-              runbook: docs/runbook.md#subletabsent
+              runbook: docs/operating/runbook.md#subletabsent
       - { alertname: SubletAbsent, eval_time: 25m }
 
   - interval: 1m
@@ -130,7 +130,7 @@ tests:
           - exp_labels: { work: revoke, severity: warning }
             exp_annotations:
               summary: 'More than 100 steps of the kind revoke are overdue.'
-              runbook: docs/runbook.md#subletbacklog
+              runbook: docs/operating/runbook.md#subletbacklog
       - { alertname: SubletBacklog, eval_time: 25m }
 
   - interval: 1m
@@ -151,7 +151,7 @@ tests:
           - exp_labels: { provider: vault, severity: critical }
             exp_annotations:
               summary: "A broker's login at vault is in the last quarter of its life, and is not being renewed."
-              runbook: docs/runbook.md#subletvaultloginexpiring
+              runbook: docs/operating/runbook.md#subletvaultloginexpiring
       - { alertname: SubletVaultLoginExpiring, eval_time: 25m }
 
   - interval: 1m
@@ -166,7 +166,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: 'A provider was removed from the configuration while it had live leases.'
-              runbook: docs/runbook.md#subletproviderremoved
+              runbook: docs/operating/runbook.md#subletproviderremoved
       - { alertname: SubletProviderRemoved, eval_time: 25m }
 
   - interval: 1m
@@ -181,7 +181,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: 'A broker refuses the configuration on disk, and would not start with it.'
-              runbook: docs/runbook.md#subletconfigrefused
+              runbook: docs/operating/runbook.md#subletconfigrefused
       - { alertname: SubletConfigRefused, eval_time: 25m }
 
   - interval: 1m
@@ -196,5 +196,5 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: 'Audit events cannot be written, and go to the log instead.'
-              runbook: docs/runbook.md#subletauditfailing
+              runbook: docs/operating/runbook.md#subletauditfailing
       - { alertname: SubletAuditFailing, eval_time: 25m }

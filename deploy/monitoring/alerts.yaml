@@ -6,14 +6,14 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: '{{ $value }} credentials of the role {{ $labels.role }} should be dead, and may still work.'
-          runbook: docs/runbook.md#subletrevocationstuck
+          runbook: docs/operating/runbook.md#subletrevocationstuck
 
       - alert: SubletRevocationOverdue
         expr: max by (job, namespace) (sublet_oldest_pending_revocation_age_seconds) > 600
         labels: { severity: warning }
         annotations:
           summary: 'A revocation has been pending for more than 10 minutes.'
-          runbook: docs/runbook.md#subletrevocationoverdue
+          runbook: docs/operating/runbook.md#subletrevocationoverdue
 
       - alert: SubletRenewalsFailing
         expr: sum by (job, namespace, provider) (rate(sublet_provider_calls_total{operation="renew",result="failure"}[2m])) > 0
@@ -21,14 +21,14 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: 'Renewals at {{ $labels.provider }} are failing, and live runs will lose their credentials.'
-          runbook: docs/runbook.md#subletrenewalsfailing
+          runbook: docs/operating/runbook.md#subletrenewalsfailing
 
       - alert: SubletLeasesLost
         expr: sum by (job, namespace, provider, reason) (increase(sublet_leases_lost_total{reason!="operator"}[10m])) > 0
         labels: { severity: warning }
         annotations:
           summary: 'Credentials of {{ $labels.provider }} died under live runs ({{ $labels.reason }}).'
-          runbook: docs/runbook.md#subletleaseslost
+          runbook: docs/operating/runbook.md#subletleaseslost
 
       - alert: SubletProviderDown
         expr: min by (job, namespace, provider) (sublet_provider_up) == 0
@@ -36,7 +36,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: 'A broker cannot reach or log in to {{ $labels.provider }}.'
-          runbook: docs/runbook.md#subletproviderdown
+          runbook: docs/operating/runbook.md#subletproviderdown
 
       - alert: SubletStoreDown
         expr: min by (job, namespace) (sublet_store_up) == 0
@@ -44,7 +44,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: 'A broker cannot reach Redis.'
-          runbook: docs/runbook.md#subletstoredown
+          runbook: docs/operating/runbook.md#subletstoredown
 
       - alert: SubletAbsent
         expr: absent(sublet_store_up)
@@ -52,7 +52,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: 'No broker answers scrapes.'
-          runbook: docs/runbook.md#subletabsent
+          runbook: docs/operating/runbook.md#subletabsent
 
       - alert: SubletBacklog
         expr: max by (job, namespace, work) (sublet_queue_depth) > 100
@@ -60,7 +60,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: 'More than 100 steps of the kind {{ $labels.work }} are overdue.'
-          runbook: docs/runbook.md#subletbacklog
+          runbook: docs/operating/runbook.md#subletbacklog
 
       - alert: SubletVaultLoginExpiring
         expr: min by (job, namespace, provider) (sublet_provider_login_remaining_seconds / sublet_provider_login_ttl_seconds) < 0.25
@@ -68,14 +68,14 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "A broker's login at {{ $labels.provider }} is in the last quarter of its life, and is not being renewed."
-          runbook: docs/runbook.md#subletvaultloginexpiring
+          runbook: docs/operating/runbook.md#subletvaultloginexpiring
 
       - alert: SubletProviderRemoved
         expr: max by (job, namespace) (sublet_stranded_records) > 0
         labels: { severity: critical }
         annotations:
           summary: 'A provider was removed from the configuration while it had live leases.'
-          runbook: docs/runbook.md#subletproviderremoved
+          runbook: docs/operating/runbook.md#subletproviderremoved
 
       - alert: SubletConfigRefused
         expr: min by (job, namespace) (sublet_config_last_reload_successful) == 0
@@ -83,11 +83,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: 'A broker refuses the configuration on disk, and would not start with it.'
-          runbook: docs/runbook.md#subletconfigrefused
+          runbook: docs/operating/runbook.md#subletconfigrefused
 
       - alert: SubletAuditFailing
         expr: sum by (job, namespace) (increase(sublet_audit_failures_total[10m])) > 0
         labels: { severity: warning }
         annotations:
           summary: 'Audit events cannot be written, and go to the log instead.'
-          runbook: docs/runbook.md#subletauditfailing
+          runbook: docs/operating/runbook.md#subletauditfailing

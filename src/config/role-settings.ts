@@ -1,6 +1,6 @@
 // A role's `with` as it stands for one rule and one caller.
 import type { Rule } from '../policy/rules.ts';
-import { fill, type Lookup, lookupIn, TemplateError } from '../policy/templates.ts';
+import { fillPlaceholders, type Lookup, lookupIn, TemplateError } from '../policy/templates.ts';
 import type { ProviderType, RoleSettings } from '../providers/provider-type.ts';
 import { ANY_CLAIM, type ConfigIssue, under } from '../providers/settings.ts';
 import { explain } from './explain.ts';
@@ -25,12 +25,16 @@ function filled({ entry, type }: RoleConfig, rule: Rule | undefined, claims: Loo
   // A var is filled when it is used, so that a claim which only an unused one needs may be missing.
   const vars: Lookup = (scope, path) => {
     const text = rule ? lookupIn({ vars: rule.vars })(scope, path) : ANY_CLAIM;
-    return text && (fill(text, onlyClaims) as string);
+    return text && (fillPlaceholders(text, onlyClaims) as string);
   };
-  return fill(entry.with ?? {}, (scope, path) => (scope === 'claims' ? claims : vars)(scope, path), {
-    segmented: type.segmentedFields,
-    patterns: type.patternFields,
-  });
+  return fillPlaceholders(
+    entry.with ?? {},
+    (scope, path) => (scope === 'claims' ? claims : vars)(scope, path),
+    {
+      segmented: type.segmentedFields,
+      patterns: type.patternFields,
+    },
+  );
 }
 
 /** The settings, or what is wrong with them. They pass the provider's own checks after filling, whatever a claim holds. */

@@ -66,11 +66,20 @@ function fillText(text: string, lookup: Lookup, place: Place, { segmented, patte
 }
 
 /** Fills the placeholders in every text of a value, and in no key. */
-export function fill(value: unknown, lookup: Lookup, fields: Fields = {}, place: Place = []): unknown {
+export function fillPlaceholders(
+  value: unknown,
+  lookup: Lookup,
+  fields: Fields = {},
+  place: Place = [],
+): unknown {
   if (typeof value === 'string') return fillText(value, lookup, place, fields);
-  if (Array.isArray(value)) return value.map((item, at) => fill(item, lookup, fields, [...place, at]));
+  if (Array.isArray(value))
+    return value.map((item, at) => fillPlaceholders(item, lookup, fields, [...place, at]));
   if (!isMapping(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, fill(item, lookup, fields, [...place, key])]),
+    Object.entries(value).map(([key, item]) => [
+      key,
+      fillPlaceholders(item, lookup, fields, [...place, key]),
+    ]),
   );
 }

@@ -37,7 +37,7 @@ it.skipIf(!have('actionlint'))(
     await mustRun('sh', ['-c', 'mkdir -p .git .github/workflows'], { cwd });
     cpSync(join(ROOT, 'action'), join(cwd, 'action'), { recursive: true });
     const workflow = readDoc('examples/ci/github-workflow.yml');
-    expect(workflow).toContain(codeBlocks('docs/ci.md', 'yaml')[0].replace(/^(?=.)/gm, '    '));
+    expect(workflow).toContain(codeBlocks('docs/ci/jobs.md', 'yaml')[0].replace(/^(?=.)/gm, '    '));
     const local = workflow.replaceAll(/\S+\/action@\S+/g, './action');
     const lint = (text: string) => (
       writeFileSync(join(cwd, '.github/workflows/example.yml'), text),

@@ -136,7 +136,7 @@ describe.skipIf(!haveStack()).concurrent('a CI job', () => {
   it("with only sh and curl follows the docs' recipe past its heartbeat timeout, and leaves no user when it fails", async ({
     expect,
   }) => {
-    const recipe = codeBlocks('docs/ci.md', 'sh').find((block) => block.includes('format=shell'))!;
+    const recipe = codeBlocks('docs/ci/jobs.md', 'sh').find((block) => block.includes('format=shell'))!;
     expect(recipe).toMatch(/"heartbeat_timeout_seconds": 30.*sleep 5.*\.\/migrate\.sh/s);
     const work = `psql -d orders -c 'SELECT pg_sleep(6)' && psql -d orders -Atc "SELECT 'logged in'"; exit 3`;
     const script = recipe

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import { loadConfig } from '../../src/config/load.ts';
 import { matchesGlob } from '../../src/policy/glob.ts';
 import { unmetConditions } from '../../src/policy/rules.ts';
-import { fill, lookupIn } from '../../src/policy/templates.ts';
+import { fillPlaceholders, lookupIn } from '../../src/policy/templates.ts';
 import { TOKENS } from '../support/api.ts';
 import { type InProcess, resolved, startInProcess } from '../support/daemon.ts';
 import { codeBlocks, readDoc } from '../support/docs.ts';
@@ -143,7 +143,7 @@ describe("the docs' policy", () => {
   it('can be tested offline, as the docs show', async () => {
     const cwd = scratchFolder();
     cpSync(join(ROOT, 'examples/ci'), cwd, { recursive: true });
-    const commands = codeBlocks('docs/policy.md', 'sh').find((block) => block.includes('--expect'))!;
+    const commands = codeBlocks('docs/ci/policy.md', 'sh').find((block) => block.includes('--expect'))!;
     const output = await mustRun('sh', ['-ec', `sublet() { node ${SUBLET} "$@"; }\n${commands}`], { cwd });
     expect(output).toContain('with: {"path":"database/creds/orders"}');
     expect(output).toContain('the claim ref is "refs/pull/3/merge"');
@@ -200,7 +200,7 @@ describe('claims', () => {
   it('never leave their segment or field', () => {
     const attempt = (settings: object, x: unknown) => {
       try {
-        return fill(settings, lookupIn({ claims: { x } }), { segmented: ['path'] }) as any;
+        return fillPlaceholders(settings, lookupIn({ claims: { x } }), { segmented: ['path'] }) as any;
       } catch {
         return undefined;
       }

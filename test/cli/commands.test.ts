@@ -34,15 +34,15 @@ it("the docs' examples of the library and of curl run against sublet dev", async
   const options = { cwd: ROOT, env: { SUBLET_ADDR, SUBLET_TOKEN } };
   const library = await mustRun(process.execPath, ['--input-type=module'], {
     ...options,
-    input: codeBlocks('docs/client.md', 'js')[0],
+    input: codeBlocks('docs/reference/client.md', 'js')[0],
   });
   expect(library).toBe('demo is active, with the fields token,scope\n');
-  expect(await mustRun('sh', ['-ec', codeBlocks('docs/api.md', 'sh')[0]], options)).toMatch(
+  expect(await mustRun('sh', ['-ec', codeBlocks('docs/reference/api.md', 'sh')[0]], options)).toMatch(
     /DEMO_TOKEN.*"state":"ended"/,
   );
-  expect(await mustRun('sh', ['-ec', codeBlocks('docs/provider-authors.md', 'sh')[0]], options)).toMatch(
-    /^20\d\d-.*Z\n?revoked\n?completed\n?$/,
-  );
+  expect(
+    await mustRun('sh', ['-ec', codeBlocks('docs/terraform/provider-authors.md', 'sh')[0]], options),
+  ).toMatch(/^20\d\d-.*Z\n?revoked\n?completed\n?$/);
 });
 
 describe('sublet serve', () => {

@@ -304,14 +304,14 @@ describe('the published schema', () => {
       return value;
     });
     const docs = [
-      'configuration',
-      'policy',
-      'vault',
-      'token-provider',
-      'aws-sts',
-      'github-app',
-      'kubernetes',
-      's3-lock',
+      'reference/configuration',
+      'ci/policy',
+      'providers/vault',
+      'providers/token',
+      'providers/aws-sts',
+      'providers/github-app',
+      'providers/kubernetes',
+      'providers/s3-lock',
     ]
       .map((page) => readDoc(`docs/${page}.md`))
       .join();

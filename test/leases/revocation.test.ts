@@ -120,7 +120,7 @@ describe('revocation', () => {
 });
 
 it('a lease moves only as the table in the docs says', () => {
-  const rows = readDoc('docs/guarantees.md').split('\n');
+  const rows = readDoc('docs/getting-started/guarantees.md').split('\n');
   for (const from of LEASE_STATES) {
     const next = rows.find((row) => row.startsWith(`| \`${from}\` `))!.split('|')[3];
     for (const to of LEASE_STATES) {

@@ -47,7 +47,7 @@ describe.skipIf(!have('compose'))('docker-compose.yml', () => {
     const statements = ['postgres.sql', 'vault/creation.sql', 'vault/revocation.sql'].map((name) =>
       readDoc(`deploy/compose/${name}`),
     );
-    expect(statements).toEqual(codeBlocks('docs/vault.md', 'sql'));
+    expect(statements).toEqual(codeBlocks('docs/providers/vault.md', 'sql'));
   });
 
   it.skipIf(!have('prometheus'))("has a configuration that passes Prometheus's check", async () => {

@@ -120,7 +120,7 @@ describe.skipIf(!have('helm'))('the Helm chart', () => {
 
   it('has every value in the docs', () => {
     for (const key of Object.keys(parse(readDoc('deploy/helm/values.yaml'))))
-      expect(readDoc('docs/deployment.md')).toContain(`\`${key}`);
+      expect(readDoc('docs/operating/deployment.md')).toContain(`\`${key}`);
   });
 
   it.skipIf(!haveKubernetes())(

@@ -17,8 +17,8 @@ const ALERTS = read('alerts.yaml').groups[0].rules;
 it('every alert has a runbook entry, and a case in which it fires', () => {
   const cases = read('alerts.test.yaml').tests.flatMap((test) => test.alert_rule_test);
   for (const { alert, annotations } of ALERTS) {
-    expect(annotations.runbook).toBe(`docs/runbook.md#${alert.toLowerCase()}`);
-    expect(readDoc('docs/runbook.md')).toContain(`\n## ${alert}\n`);
+    expect(annotations.runbook).toBe(`docs/operating/runbook.md#${alert.toLowerCase()}`);
+    expect(readDoc('docs/operating/runbook.md')).toContain(`\n## ${alert}\n`);
     expect(cases).toContainEqual(
       expect.objectContaining({ alertname: alert, exp_alerts: expect.anything() }),
     );

@@ -134,7 +134,10 @@ describe.skipIf(!have('moto', 'valkey'))('the aws-sts provider', () => {
     async (sdk) => {
       const broker = await startBroker({ duration: '15m' });
       const file = join(scratchFolder(), 'config');
-      writeFileSync(file, codeBlocks('docs/aws-sts.md', 'ini')[0].replace('= sublet ', `= ${SUBLET} `));
+      writeFileSync(
+        file,
+        codeBlocks('docs/providers/aws-sts.md', 'ini')[0].replace('= sublet ', `= ${SUBLET} `),
+      );
       const env = { ...broker.clientEnv, AWS_CONFIG_FILE: file, AWS_ENDPOINT_URL: moto.endpoint };
       const { code, stdout, stderr } = await runSublet(
         ['exec', '--allow-role', 'deploy', '--', ...SDK_PROGRAMS[sdk]()],

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { judgeOf } from '../../src/config/verdict.ts';
 import { CATALOG } from '../../src/providers/catalog.ts';
 import { resolved, startInProcess } from '../support/daemon.ts';
 import { readDoc } from '../support/docs.ts';
@@ -67,8 +66,8 @@ describe.skipIf(!haveStack())('the Vault provider', () => {
   });
 });
 
-it('the README and the guarantees have a row for every provider', () => {
-  for (const page of ['README.md', 'docs/guarantees.md'])
+it('the index and the guarantees have a row for every provider', () => {
+  for (const page of ['docs/README.md', 'docs/getting-started/guarantees.md'])
     for (const type of Object.keys(CATALOG))
       expect(readDoc(page)).toMatch(new RegExp(`^\\| \\[\`${type}\`\\]`, 'm'));
 });
@@ -89,22 +88,6 @@ it('an SDK is loaded only when its provider is configured', async () => {
   expect(await loadedWith({})).toEqual([]);
   expect(await loadedWith({ aws: awsProvider('aws-sts', `http://127.0.0.1:${await freePort()}`) })).toEqual([
     'client-sts',
-  ]);
-});
-
-it("a claim cannot become a wildcard in an STS role's policy", () => {
-  const policy = { Statement: [{ Resource: '{{ claims.resource }}' }] };
-  const roles = { role: { provider: 'it', with: { role_arn: ROLE_ARN, policy }, allow: LAPTOP } };
-  const [role] = resolved(
-    baseConfig({ providers: { it: { type: 'aws-sts', region: 'us-east-1' } }, roles }),
-  ).roles;
-  const isAllowed = (resource: string) =>
-    'settings' in judgeOf(role)({ identity: 'laptop', claims: { resource } });
-  expect(['arn:aws:s3:::acme/web', '*', 'a?', '${aws:userid}'].map(isAllowed)).toEqual([
-    true,
-    false,
-    false,
-    false,
   ]);
 });
 

@@ -31,7 +31,7 @@ describe.skipIf(!haveKubernetes() || !have('valkey', 'kubectl'))('the kubernetes
       await kubernetes.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
       await kubernetes.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } });
     }
-    for (const document of parseAllDocuments(codeBlocks('docs/kubernetes.md', 'yaml')[1]))
+    for (const document of parseAllDocuments(codeBlocks('docs/providers/kubernetes.md', 'yaml')[1]))
       await kubernetes.create(document.toJS());
     brokerToken = (
       await kubernetes.request('POST', '/api/v1/namespaces/sublet/serviceaccounts/sublet/token', {})

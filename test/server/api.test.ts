@@ -204,7 +204,7 @@ it('metrics start at zero and follow the leases', async () => {
 });
 
 it('the docs name every route of the OpenAPI document, every error code and every metric', async () => {
-  const docs = readDoc('docs/api.md') + readDoc('docs/operations.md');
+  const docs = readDoc('docs/reference/api.md') + readDoc('docs/operating/operations.md');
   const { body: openApi } = await broker.request('GET', '/openapi.json');
   const routes = Object.entries<object>(openApi.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),

@@ -1,9 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { MAX_WAITING } from '../../src/leases/replica/concurrency-limiter.ts';
 import { NewWorkThrottle } from '../../src/server/new-work-throttle.ts';
-import { codeOf, createWorld, MINUTE, SECOND } from '../leases/world.ts';
 import { startInProcess } from '../support/daemon.ts';
 import { waitFor } from '../support/processes.ts';
 import { sendJson, serve } from '../support/proxy.ts';
@@ -13,45 +11,6 @@ import { baseConfig, BrokerProcess, TOKEN_ROLE } from '../support/sublet.ts';
 const many = <T>(count: number, make: () => T) => Array.from({ length: count }, make);
 
 describe('overload', () => {
-  it('has opens beyond a full queue refused at once, with no record, while another mount serves', async () => {
-    const world = createWorld({
-      roles: { db: {}, other: { mount: 'other' } },
-      limits: { maxLeasesPerRun: 2_000 },
-    });
-    const run = await world.begin();
-    world.fake.mintMs = MINUTE;
-    const queued = many(32 + MAX_WAITING, () => codeOf(run.open()));
-    await world.clock.advance(SECOND);
-
-    expect(await codeOf(run.open())).toBe('overloaded');
-    expect(await run.leases()).toHaveLength(32 + MAX_WAITING);
-    world.fake.mintMs = 0;
-    expect(world.isAlive(await run.open('other'))).toBe(true);
-    await world.clock.advance(10 * SECOND);
-    expect((await Promise.all(queued)).filter((code) => code === 'overloaded')).toHaveLength(MAX_WAITING);
-  });
-
-  it('has opens go one at a time while the renewals of their mount are late, and no longer', async () => {
-    const world = createWorld({ roles: { db: {}, other: { mount: 'other' } } });
-    const run = await world.begin();
-    await run.open();
-    await world.stop();
-    await world.clock.advance(40 * SECOND);
-    world.start();
-    await world.clock.advance(0);
-
-    const mintsAfter = async (role: string) => {
-      const before = world.fake.timesOf('mint').length;
-      void many(10, () => codeOf(run.open(role)));
-      await world.clock.advance(1);
-      return world.fake.timesOf('mint').length - before;
-    };
-    world.fake.mintMs = 300;
-    expect([await mintsAfter('db'), await mintsAfter('other')]).toEqual([1, 10]);
-    await world.clock.advance(2 * SECOND);
-    expect((await run.leases()).filter(({ state }) => state === 'active')).toHaveLength(21);
-  });
-
   it('answers 503 with Retry-After when a mount is jammed, and still takes heartbeats', async () => {
     let mints = 0;
     const address = await serve((request, response) => {
@@ -112,13 +71,13 @@ describe('overload', () => {
   });
 
   it('bounds the requests that wait for their turn, and lets them in in order', async () => {
-    const turnstile = new NewWorkThrottle();
+    const throttle = new NewWorkThrottle();
     const order: number[] = [];
     const entered = Array.from({ length: 2_016 }, async (_, number) => {
-      await turnstile.enter();
+      await throttle.enter();
       order.push(number);
     });
-    expect(() => turnstile.enter()).toThrow(/Too many requests are waiting/);
+    expect(() => throttle.enter()).toThrow(/Too many requests are waiting/);
     await Promise.all(entered);
     expect(order).toEqual([...entered.keys()]);
   });

@@ -64,7 +64,9 @@ describe.each(['valkey', 'redis'] as const)('%s', (program) => {
       const server = await Valkey.start([], { program });
       await Valkey.start(['--replicaof', '127.0.0.1', `${server.port}`], { program });
       await awaitReplicas(server, 1);
-      const [command, ...args] = codeBlocks('docs/configuration.md', 'redis')[0].trim().split(/\s+/);
+      const [command, ...args] = codeBlocks('docs/reference/configuration.md', 'redis')[0]
+        .trim()
+        .split(/\s+/);
       await server.call(command, ...args);
       const store = { url: server.url, username: 'sublet', password: { env: 'PASSWORD' } };
       await withBroker(store, { PASSWORD: 'change-me' }, leaseThrough);

@@ -1,4 +1,4 @@
-// Real Vault, Postgres and Valkey, set up as docs/vault.md says.
+// Real Vault, Postgres and Valkey, set up as docs/providers/vault.md says.
 import { randomBytes } from 'node:crypto';
 import { codeBlocks } from './docs.ts';
 import { Postgres } from './postgres.ts';
@@ -45,7 +45,7 @@ export async function applyVaultSetup(vault: Vault, config: object) {
 }
 
 export async function setUpDatabase(vault: Vault, postgres: Postgres, roles: Record<string, DatabaseRole>) {
-  const [preparation, creation, revocation] = codeBlocks('docs/vault.md', 'sql');
+  const [preparation, creation, revocation] = codeBlocks('docs/providers/vault.md', 'sql');
   await postgres.query(preparation);
   await vault.write('sys/mounts/database', { type: 'database' });
   for (const [name, { ttl, maxTtl = '1h', mintSeconds, revokeSeconds }] of Object.entries(roles)) {

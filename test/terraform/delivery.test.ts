@@ -143,7 +143,7 @@ describe.skipIf(!haveClis())('the installed provider', () => {
       TF_CLI_CONFIG_FILE: 'cli.tfrc',
       TF_PLUGIN_CACHE_DIR: scratchFolder(),
     });
-    const configuration = codeBlocks('docs/terraform-install.md', 'hcl').find((block) =>
+    const configuration = codeBlocks('docs/terraform/install.md', 'hcl').find((block) =>
       block.includes('provider_installation'),
     )!;
     await expectToWorkReadOnly(

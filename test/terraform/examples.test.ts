@@ -132,13 +132,13 @@ describe.skipIf(!haveScene())('the Terraform examples', () => {
   it('are formatted, and each is in the docs', async () => {
     await mustRun(pathOf('terraform'), ['fmt', '-check', '-diff', '-recursive', 'examples'], { cwd: ROOT });
     for (const name of EXAMPLES)
-      expect(readDoc('docs/terraform.md')).toContain(`examples/terraform/${name})`);
+      expect(readDoc('docs/terraform/provider.md')).toContain(`examples/terraform/${name})`);
   });
 
   it("the reference's own blocks apply, and it names every attribute", async () => {
     const workspace = workspaceFor('Terraform 1.15').write(
       'main.tf',
-      codeBlocks('docs/terraform.md', 'hcl').join('\n'),
+      codeBlocks('docs/terraform/provider.md', 'hcl').join('\n'),
     );
     await (await workspace.init()).apply();
     const schema = (await workspace.json('providers schema -json')).provider_schemas[
@@ -150,7 +150,7 @@ describe.skipIf(!haveScene())('the Terraform examples', () => {
       schema.ephemeral_resource_schemas.sublet_lease,
     ]) {
       for (const name of Object.keys(block.attributes))
-        expect(readDoc('docs/terraform.md')).toContain(`\`${name}\``);
+        expect(readDoc('docs/terraform/provider.md')).toContain(`\`${name}\``);
     }
   });
 

@@ -47,7 +47,7 @@ describe.skipIf(!have('vault'))("Vault's engines", () => {
 
     const name = { body: { common_name: 'a.example.com', ttl: '1h' } };
     const roles = {
-      ...parse(codeBlocks('docs/vault.md', 'yaml')[0]).roles,
+      ...parse(codeBlocks('docs/providers/vault.md', 'yaml')[0]).roles,
       child: vaultRole('auth/token/create/app', {
         with: { body: { ttl: '3s' } },
         env: { VAULT_TOKEN: 'token' },

@@ -11,7 +11,7 @@ import { Valkey } from '../support/valkey.ts';
 import { Vault } from '../support/vault.ts';
 
 it.skipIf(!haveStack())(
-  "the README's commands lead to a login, with nothing changed but the ports",
+  "the quickstart's commands lead to a login, with nothing changed but the ports",
   async () => {
     const [vault, postgres, valkey, port] = await Promise.all([
       Vault.start(),
@@ -25,13 +25,13 @@ it.skipIf(!haveStack())(
     const PATH = [cwd, vault.env.PATH, database.PATH].join(delimiter);
     const administrator = { cwd, env: { ...vault.env, ...database, PATH } };
 
-    const [preparation, creation, revocation] = codeBlocks('docs/vault.md', 'sql');
+    const [preparation, creation, revocation] = codeBlocks('docs/providers/vault.md', 'sql');
     await postgres.query(preparation);
     writeFileSync(join(cwd, 'creation.sql'), creation);
     writeFileSync(join(cwd, 'revocation.sql'), revocation);
     await mustRun(
       'sh',
-      ['-ec', codeBlocks('docs/vault.md', 'sh').at(-1)!.replace('5432', `${postgres.port}`)],
+      ['-ec', codeBlocks('docs/providers/vault.md', 'sh').at(-1)!.replace('5432', `${postgres.port}`)],
       administrator,
     );
 
@@ -40,7 +40,7 @@ it.skipIf(!haveStack())(
       .replace('6379', `${valkey.port}`)
       .replace('http://127.0.0.1:8200', vault.address);
     writeFileSync(join(cwd, 'sublet.yaml'), config);
-    const [, serve, use] = codeBlocks('README.md', 'sh');
+    const [serve, use] = codeBlocks('docs/getting-started/quickstart.md', 'sh');
     const broker = new Started('sh', ['-ec', serve], administrator);
     await broker.until('the broker listened', () => broker.stdout.includes('"listening"'));
     expect(broker.stdout).not.toMatch(/^(warning|error)/m);
