@@ -70,7 +70,7 @@ try {
   await strandOwner(stack, owner.data);
   await nightly.end();
   await retryUntilStuck(broker, owner);
-  await shoot(join(ROOT, 'docs', 'console.png'));
+  await shoot(join(ROOT, 'docs', 'operating', 'console.png'));
   await page.emulateMedia({ colorScheme: 'dark' });
   await page.setViewportSize({ width: 420, height: 800 });
   await page
