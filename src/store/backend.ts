@@ -1,12 +1,12 @@
 import type { Clock } from '../leases/ports/clock.ts';
 import type { Store, WakeUpHandler } from '../leases/ports/store.ts';
 
-/** A store together with its clock and the machinery that wakes records when they are due. */
+/** A store, together with the store's clock and the wake-ups for records that fall due. */
 export interface Backend {
   readonly store: Store;
   readonly clock: Clock;
   startWakeUps(handler: WakeUpHandler): void;
-  /** Starts no more wake-ups. Those in flight finish. */
+  /** Stops starting wake-ups. Calls to the handler that are in flight are left to finish. */
   stopWakeUps(): Promise<void>;
   /** Rejects with the code `store_unavailable` if the store does not answer. */
   ping(): Promise<void>;

@@ -1,74 +1,84 @@
+// The broker's cryptography: random ids, and the sealing (encryption) of secrets before they are stored.
 import { createCipheriv, createDecipheriv, createHmac, hash, randomBytes } from 'node:crypto';
-import type { SealBinding, Entropy, Sealer } from '../leases/ports/crypto.ts';
+import type { Entropy, SealBinding, Sealer } from '../leases/ports/crypto.ts';
 
 export const SEALING_KEY_BYTES = 32;
 
-const VERSION = '1';
+const FORMAT_VERSION = '1';
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
-const POOL_BYTES = 4_096;
-let pool = Buffer.alloc(0);
+const RANDOM_POOL_BYTES = 4_096;
+let randomPool = Buffer.alloc(0);
 
-/** Drawn in bulk, as `randomUUID` does, since each draw has a high fixed cost. No byte is handed out twice. */
-function unguessable(count: number): Buffer {
-  if (pool.length < count) pool = randomBytes(Math.max(POOL_BYTES, count));
-  const bytes = pool.subarray(0, count);
-  pool = pool.subarray(count);
+/**
+ * Takes secure random bytes from a pool, and never returns the same part of the pool twice.
+ * Each call to `randomBytes` has a high fixed cost, which is why `randomUUID` pools too.
+ */
+function takeRandomBytes(count: number): Buffer {
+  if (randomPool.length < count) randomPool = randomBytes(Math.max(RANDOM_POOL_BYTES, count));
+  const bytes = randomPool.subarray(0, count);
+  randomPool = randomPool.subarray(count);
   return bytes;
 }
 
 export const systemEntropy: Entropy = {
   fraction: () => Math.random(),
-  hex: (bytes) => unguessable(bytes).toString('hex'),
+  hex: (bytes) => takeRandomBytes(bytes).toString('hex'),
 };
 
-/** Undefined unless the text is 32 bytes in base64. */
+/** Returns undefined unless the text is 32 bytes in base64. */
 export function parseSealingKey(text: string): Buffer | undefined {
   return /^[A-Za-z0-9+/_-]{43}=?$/.test(text) ? Buffer.from(text, 'base64') : undefined;
 }
 
-/** A key per record ties each value to its place, and keeps random nonces far from their limit. */
-function deriveKey(key: Buffer, { recordId, runToken }: SealBinding): Buffer {
-  return createHmac('sha256', key)
-    .update(JSON.stringify(['sublet-seal', VERSION, recordId, runToken ?? null]))
+/**
+ * Derives the key for one binding. A sealed value therefore cannot be moved to another record,
+ * and no key is used often enough for two random nonces to collide.
+ */
+function deriveKey(sealingKey: Buffer, { recordId, runToken }: SealBinding): Buffer {
+  return createHmac('sha256', sealingKey)
+    .update(JSON.stringify(['sublet-seal', FORMAT_VERSION, recordId, runToken ?? null]))
     .digest();
 }
 
-function openWith(key: Buffer, box: Buffer, binding: SealBinding): string | undefined {
+/** Returns undefined if the key or the binding is wrong, or if the payload is damaged. */
+function decrypt(sealingKey: Buffer, payload: Buffer, binding: SealBinding): string | undefined {
+  const nonce = payload.subarray(0, NONCE_BYTES);
+  const ciphertext = payload.subarray(NONCE_BYTES, -TAG_BYTES);
+  const tag = payload.subarray(-TAG_BYTES);
   try {
-    const decipher = createDecipheriv(CIPHER, deriveKey(key, binding), box.subarray(0, NONCE_BYTES), {
-      authTagLength: TAG_BYTES,
-    });
-    decipher.setAuthTag(box.subarray(-TAG_BYTES));
-    return Buffer.concat([
-      decipher.update(box.subarray(NONCE_BYTES, -TAG_BYTES)),
-      decipher.final(),
-    ]).toString();
+    const key = deriveKey(sealingKey, binding);
+    const decipher = createDecipheriv(CIPHER, key, nonce, { authTagLength: TAG_BYTES });
+    decipher.setAuthTag(tag);
+    return Buffer.concat([decipher.update(ciphertext), decipher.final()]).toString();
   } catch {
     return undefined;
   }
 }
 
-/** The first key seals and all keys open. A sealed value reads `1.` and then nonce, text and tag in base64url. */
+/**
+ * Seals with the first key and unseals with any key, so that keys can be rotated.
+ * A sealed value is `1.` followed by the nonce, the ciphertext and the tag, together in base64url.
+ */
 export function createSealer(keys: readonly [Buffer, ...Buffer[]]): Sealer {
   return {
     digest: (text) => hash('sha256', text, 'base64url'),
 
     seal(text, binding) {
-      const nonce = unguessable(NONCE_BYTES);
+      const nonce = takeRandomBytes(NONCE_BYTES);
       const cipher = createCipheriv(CIPHER, deriveKey(keys[0], binding), nonce);
-      const box = Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
-      return `${VERSION}.${box.toString('base64url')}`;
+      const payload = Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]);
+      return `${FORMAT_VERSION}.${payload.toString('base64url')}`;
     },
 
     unseal(sealed, binding) {
       const [version, encoded] = sealed.split('.');
-      if (version !== VERSION || encoded === undefined) return undefined;
-      const box = Buffer.from(encoded, 'base64url');
+      if (version !== FORMAT_VERSION || encoded === undefined) return undefined;
+      const payload = Buffer.from(encoded, 'base64url');
       for (const key of keys) {
-        const text = openWith(key, box, binding);
+        const text = decrypt(key, payload, binding);
         if (text !== undefined) return text;
       }
       return undefined;

@@ -8,7 +8,7 @@ import { holdsUntil, waitFor } from '../support/processes.ts';
 import { have } from '../support/programs.ts';
 import { Valkey } from '../support/valkey.ts';
 
-function entry(id: string, version = 1, fields: object = {}) {
+function record(id: string, version = 1, fields: object = {}) {
   return {
     id,
     version,
@@ -21,7 +21,8 @@ function entry(id: string, version = 1, fields: object = {}) {
   };
 }
 
-function contract(create: () => Promise<Backend>) {
+/** The tests that every backend must pass. */
+function describeBackend(create: () => Promise<Backend>) {
   let backend: Backend;
   beforeEach(async () => void (backend = await create()));
   afterEach(() => backend.close());
@@ -34,24 +35,24 @@ function contract(create: () => Promise<Backend>) {
   it('returns a body as it was saved', async () => {
     const body = JSON.stringify({ text: 'a"\\\n\u0000 é 🔑 \ud800', big: 2 ** 53 - 1 });
     expect(await backend.store.read('a')).toBeUndefined();
-    await save(null, entry('a', 1, { body }));
+    await save(null, record('a', 1, { body }));
     expect(await backend.store.read('a')).toEqual({ body, seenAt: 0 });
   });
 
   it('lets exactly one of many writers replace a version', async () => {
-    await save(null, entry('a'));
-    const results = await Promise.all(Array.from({ length: 20 }, () => save(entry('a'), entry('a', 2))));
+    await save(null, record('a'));
+    const results = await Promise.all(Array.from({ length: 20 }, () => save(record('a'), record('a', 2))));
     expect(results.filter(({ outcome }) => outcome === 'saved')).toHaveLength(1);
-    expect(await save(null, entry('a'))).toEqual({ outcome: 'conflict' });
-    expect(await save(entry('a'), null)).toEqual({ outcome: 'conflict' });
-    expect(await save(entry('missing'), entry('missing', 2))).toEqual({ outcome: 'conflict' });
+    expect(await save(null, record('a'))).toEqual({ outcome: 'conflict' });
+    expect(await save(record('a'), null)).toEqual({ outcome: 'conflict' });
+    expect(await save(record('missing'), record('missing', 2))).toEqual({ outcome: 'conflict' });
   });
 
   it('applies a transaction whole or not at all', async () => {
-    await save(null, entry('taken'));
+    await save(null, record('taken'));
     const changes = [
-      change(null, entry('new', 1, { indexes: ['all'], counter: 'n' })),
-      change(null, entry('taken')),
+      change(null, record('new', 1, { indexes: ['all'], counter: 'n' })),
+      change(null, record('taken')),
     ];
     expect(await backend.store.commit({ changes, conditions: [] })).toEqual({ outcome: 'conflict' });
     expect([await backend.store.read('new'), await backend.store.members('all')]).toEqual([undefined, []]);
@@ -59,8 +60,8 @@ function contract(create: () => Promise<Backend>) {
   });
 
   it('names the first condition that fails', async () => {
-    await save(null, entry('run', 1, { indexes: ['full'] }), { heartbeat: { id: 'run', at: 5 } });
-    const holding = [
+    await save(null, record('run', 1, { indexes: ['full'] }), { heartbeat: { id: 'run', at: 5 } });
+    const passing = [
       { kind: 'state', id: 'run', state: 'active' },
       { kind: 'seenAt', id: 'run', seenAt: 5 },
       { kind: 'room', index: 'full', max: 2 },
@@ -75,154 +76,154 @@ function contract(create: () => Promise<Backend>) {
       { kind: 'room', index: 'empty', max: 0 },
     ];
     for (const condition of failing) {
-      const conditions = [...holding, condition, ...failing];
-      expect(await save(null, entry('a'), { conditions })).toEqual({ outcome: 'unmet', position: 4 });
+      const conditions = [...passing, condition, ...failing];
+      expect(await save(null, record('a'), { conditions })).toEqual({ outcome: 'unmet', position: 4 });
     }
-    expect(await save(null, entry('a'), { conditions: holding })).toEqual({ outcome: 'saved' });
+    expect(await save(null, record('a'), { conditions: passing })).toEqual({ outcome: 'saved' });
   });
 
   it('admits no more racing writers to an index than it has room for', async () => {
     const conditions = [{ kind: 'room', index: 'quota', max: 3 }];
     await Promise.all(
       Array.from({ length: 20 }, (_, n) =>
-        save(null, entry(`r${n}`, 1, { indexes: ['quota'] }), { conditions }),
+        save(null, record(`r${n}`, 1, { indexes: ['quota'] }), { conditions }),
       ),
     );
     expect(await backend.store.members('quota')).toHaveLength(3);
   });
 
   it('keeps indexes and counters in step with a record', async () => {
-    const first = entry('a', 1, { indexes: ['all', 'live'], counter: 'active' });
-    const second = entry('a', 2, { indexes: ['all', 'lost'], counter: 'revoked' });
-    const filed = async () => [
+    const first = record('a', 1, { indexes: ['all', 'live'], counter: 'active' });
+    const second = record('a', 2, { indexes: ['all', 'lost'], counter: 'revoked' });
+    const indexesAndCounters = async () => [
       ...(await Promise.all(['all', 'live', 'lost'].map((name) => backend.store.members(name)))),
       await backend.store.counters(),
     ];
     await save(null, first);
-    expect(await filed()).toEqual([['a'], ['a'], [], new Map([['active', 1]])]);
+    expect(await indexesAndCounters()).toEqual([['a'], ['a'], [], new Map([['active', 1]])]);
     await save(first, second);
-    expect(await filed()).toEqual([['a'], [], ['a'], new Map([['revoked', 1]])]);
+    expect(await indexesAndCounters()).toEqual([['a'], [], ['a'], new Map([['revoked', 1]])]);
     await save(second, null);
-    expect(await filed()).toEqual([[], [], [], new Map()]);
+    expect(await indexesAndCounters()).toEqual([[], [], [], new Map()]);
   });
 
-  it('tells the size of an index, the longest wait in a line, and the load of each lane', async () => {
+  it('tells the size of an index, the oldest entry of a time index, and the load of each lane', async () => {
     const waiting = (id: string, since: number, dueInMs: number) =>
-      entry(id, 1, { indexes: ['all'], timeIndex: { name: 'line', since }, ...dueIn(dueInMs) });
+      record(id, 1, { indexes: ['all'], timeIndex: { name: 'pending', since }, ...dueIn(dueInMs) });
     const figures = async () => [
       (await backend.store.members('all')).length,
-      (await backend.store.oldestIn('line'))?.since ?? null,
+      (await backend.store.oldestIn('pending'))?.since ?? null,
       await backend.store.lanes(backend.clock.now()),
     ];
     const [later, earlier] = [waiting('a', 20, 60_000), waiting('b', 10, -1)];
-    for (const record of [later, earlier]) await save(null, record);
+    for (const waitingRecord of [later, earlier]) await save(null, waitingRecord);
     expect(await figures()).toEqual([2, 10, [{ lane: 'vault/db/renew', records: 2, overdue: 1 }]]);
-    await save(earlier, entry('b', 2));
+    await save(earlier, record('b', 2));
     expect(await figures()).toEqual([1, 20, [{ lane: 'vault/db/renew', records: 1, overdue: 0 }]]);
     await save(later, null);
     expect(await figures()).toEqual([0, null, []]);
   });
 
   it('pages an index from the greatest id', async () => {
-    for (const id of ['b', 'd', 'a', 'c']) await save(null, entry(id, 1, { indexes: ['all'] }));
+    for (const id of ['b', 'd', 'a', 'c']) await save(null, record(id, 1, { indexes: ['all'] }));
     expect(await backend.store.members('all', { limit: 3 })).toEqual(['d', 'c', 'b']);
     expect(await backend.store.members('all', { before: 'c', limit: 3 })).toEqual(['b', 'a']);
   });
 
-  it('notes a heartbeat only in the given state, never backwards, and without a new version', async () => {
+  it('records a heartbeat only in the given state, never backwards, and without a new version', async () => {
     const at = Date.UTC(2030, 0, 1) + 1;
-    await save(null, entry('run'));
+    await save(null, record('run'));
     expect(await backend.store.recordHeartbeat({ id: 'run', at }, 'active')).toBe(true);
     expect(await backend.store.recordHeartbeat({ id: 'run', at: at - 1 }, 'active')).toBe(true);
-    expect(await save(entry('run'), entry('run', 2, { state: 'ending' }))).toEqual({ outcome: 'saved' });
+    expect(await save(record('run'), record('run', 2, { state: 'ending' }))).toEqual({ outcome: 'saved' });
     expect(await backend.store.recordHeartbeat({ id: 'run', at: at + 1 }, 'active')).toBe(false);
     expect((await backend.store.read('run'))!.seenAt).toBe(at);
     expect(await backend.store.recordHeartbeat({ id: 'missing', at }, 'active')).toBe(false);
     expect(await backend.store.read('missing')).toBeUndefined();
   });
 
-  it('tallies each name apart, and afresh once its window has passed', async () => {
+  it('counts each name separately, and starts again once the window has passed', async () => {
     expect(await Promise.all(['a', 'a', 'b'].map((name) => backend.store.countInWindow(name, 500)))).toEqual([
       1, 2, 1,
     ]);
     await expect.poll(() => backend.store.countInWindow('a', 500)).toBe(1);
   });
 
-  it('tells when pulses resumed after a pause', async () => {
+  it("tells when the broker's last outage ended", async () => {
     const first = await backend.store.markBrokerAlive(60_000);
     expect(Math.abs(first - backend.clock.now())).toBeLessThan(5_000);
     await waitFor('a pause', () => backend.clock.now() > first + 30);
     expect(await backend.store.markBrokerAlive(60_000)).toBe(first);
-    const pulsedAt = backend.clock.now();
-    await waitFor('a pause', () => backend.clock.now() > pulsedAt + 30);
-    expect(await backend.store.markBrokerAlive(10)).toBeGreaterThan(pulsedAt);
+    const markedAt = backend.clock.now();
+    await waitFor('a pause', () => backend.clock.now() > markedAt + 30);
+    expect(await backend.store.markBrokerAlive(10)).toBeGreaterThan(markedAt);
   });
 
   function recordWakeUps(answer: (id: string) => Promise<number | null> | number | null = () => null) {
-    const woken: { ticket: string; at: number }[] = [];
+    const woken: { jobId: string; at: number }[] = [];
     backend.startWakeUps(async (id, version) => {
-      woken.push({ ticket: `${id}.${version}`, at: backend.clock.now() });
+      woken.push({ jobId: `${id}.${version}`, at: backend.clock.now() });
       return answer(id);
     });
     return woken;
   }
 
   it('wakes what was due before it started, and what falls due later, at its time', async () => {
-    await save(null, entry('early', 1, dueIn(-60_000, 'a:b/odd')));
+    await save(null, record('early', 1, dueIn(-60_000, 'a:b/odd')));
     const woken = recordWakeUps();
-    const later = entry('later', 1, dueIn(400));
+    const later = record('later', 1, dueIn(400));
     await save(null, later);
-    await save(null, entry('never'));
+    await save(null, record('never'));
     await expect
-      .poll(() => new Set(woken.map(({ ticket }) => ticket)))
+      .poll(() => new Set(woken.map(({ jobId }) => jobId)))
       .toEqual(new Set(['early.1', 'later.1']));
-    expect(woken.find(({ ticket }) => ticket === 'later.1')!.at).toBeGreaterThanOrEqual(
+    expect(woken.find(({ jobId }) => jobId === 'later.1')!.at).toBeGreaterThanOrEqual(
       (later.due as any).at - 5,
     );
   });
 
-  it('wakes a record again while it stays due, and no more once it is not', async () => {
-    const due = entry('a', 1, dueIn(0));
+  it('wakes a record again while it stays due, and stops once the record is no longer due', async () => {
+    const due = record('a', 1, dueIn(0));
     const woken = recordWakeUps();
     await save(null, due);
     await expect.poll(() => woken.length).toBeGreaterThan(1);
-    await save(due, entry('a', 2));
-    // One wake-up may be on its way.
+    await save(due, record('a', 2));
+    // One more wake-up may already be in flight.
     const count = woken.length + 1;
     await holdsUntil(Date.now() + 1_500, () => expect(woken.length).toBeLessThanOrEqual(count));
   });
 
   it('does not keep waking a record whose handler has asked for a pause', async () => {
     const woken = recordWakeUps(() => 60_000);
-    await save(null, entry('a', 1, dueIn(0)));
+    await save(null, record('a', 1, dueIn(0)));
     await expect.poll(() => woken.length).toBeGreaterThan(0);
     await holdsUntil(Date.now() + 2_500, () => expect(woken.length).toBeLessThanOrEqual(2));
   });
 
   it("wakes a record's next version while the last wake-up still hangs", async () => {
     const woken = recordWakeUps(() => new Promise(() => undefined));
-    const first = entry('a', 1, dueIn(0));
+    const first = record('a', 1, dueIn(0));
     await save(null, first);
     await expect.poll(() => woken.length).toBeGreaterThan(0);
-    await save(first, entry('a', 2, dueIn(0)));
-    await expect.poll(() => woken.map(({ ticket }) => ticket)).toContain('a.2');
+    await save(first, record('a', 2, dueIn(0)));
+    await expect.poll(() => woken.map(({ jobId }) => jobId)).toContain('a.2');
   });
 
   it('wakes one lane while another is jammed', async () => {
     const woken = recordWakeUps((id) => (id === 'free' ? null : new Promise(() => undefined)));
-    for (let n = 0; n < 100; n++) await save(null, entry(`jam${n}`, 1, dueIn(0, 'vault/db/revoke')));
-    await save(null, entry('free', 1, dueIn(100)));
-    await expect.poll(() => woken.map(({ ticket }) => ticket)).toContain('free.1');
+    for (let n = 0; n < 100; n++) await save(null, record(`jam${n}`, 1, dueIn(0, 'vault/db/revoke')));
+    await save(null, record('free', 1, dueIn(100)));
+    await expect.poll(() => woken.map(({ jobId }) => jobId)).toContain('free.1');
   });
 }
 
-describe('the memory store', () => contract(async () => createMemoryBackend()));
+describe('the memory store', () => describeBackend(async () => createMemoryBackend()));
 
 describe.skipIf(!have('valkey'))('the Redis store', () => {
   let valkey: Valkey;
   beforeAll(async () => void (valkey = await Valkey.start()));
 
-  contract(async () => {
+  describeBackend(async () => {
     const topology = { kind: 'single', node: { host: '127.0.0.1', port: valkey.port } } as const;
     const backend = new RedisBackend({ topology, prefix: randomUUID() }, recordingLog());
     await backend.connect();

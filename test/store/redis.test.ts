@@ -15,18 +15,18 @@ async function startBroker(store: unknown, overrides: object = {}, env: object =
   return broker;
 }
 
-describe.skipIf(!have('valkey'))('Redis', () => {
+describe.skipIf(!have('valkey'))('the Redis backend', () => {
   let valkey: Valkey;
   beforeAll(async () => void (valkey = await Valkey.start()));
 
-  it('has lost jobs made again from the due index', async () => {
+  it('replaces lost wake-ups from the due index', async () => {
     const broker = await startBroker(
       { url: valkey.url, prefix: 'lossy' },
       { roles: { api: { ...baseConfig().roles.api, with: { ttl: '6s' } } } },
     );
     const run = await broker.begin({ heartbeat_timeout_seconds: 8 });
     const lease = await run.open('api');
-    await waitFor('the jobs', async () => (await valkey.keys('{lossy}:queue:*:delayed')).length > 0);
+    await waitFor('the wake-ups', async () => (await valkey.keys('{lossy}:queue:*:delayed')).length > 0);
     await valkey.use(async (redis) => redis.del(await redis.keys('{lossy}:queue:*')));
 
     await holdsUntil(Date.parse(lease.expires_at) + 500, async () =>
@@ -35,7 +35,7 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     await expect.poll(() => run.receipt()).toMatchObject({ state: 'ended', end_reason: 'heartbeat_timeout' });
   });
 
-  it('wakes every record of a backlog that is larger than one sweep, also behind ones that stay due', async () => {
+  it('wakes every record of a backlog that is larger than one sweep, even behind records that stay due', async () => {
     const topology = { kind: 'single', node: { host: '127.0.0.1', port: valkey.port } } as const;
     const backend = new RedisBackend({ topology, prefix: 'backlog' }, recordingLog());
     onTestFinished(() => backend.close());
@@ -56,6 +56,51 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     await expect.poll(() => woken.size).toBe(2_600);
   });
 
+  it.for([
+    { event: 'Redis has flushed its scripts', commands: [['SCRIPT', 'FLUSH']] },
+    { event: 'a reconnect', commands: [['CLIENT', 'KILL', 'TYPE', 'normal']] },
+    {
+      event: 'a reconnect to a Redis that has flushed its scripts',
+      commands: [
+        ['SCRIPT', 'FLUSH'],
+        ['CLIENT', 'KILL', 'TYPE', 'normal'],
+      ],
+    },
+  ])('runs every script, once for each call, after $event', async ({ commands }) => {
+    const own = await Valkey.start();
+    const topology = { kind: 'single', node: { host: '127.0.0.1', port: own.port } } as const;
+    const backend = new RedisBackend({ topology, prefix: 'scripts' }, recordingLog());
+    onTestFinished(() => backend.close());
+    await backend.connect();
+    const { store } = backend;
+
+    async function runEveryScript(id: string) {
+      const meta = {
+        id,
+        version: 1,
+        state: 'active',
+        indexes: [],
+        counter: null,
+        timeIndex: null,
+        due: null,
+      };
+      const changes = [{ id, before: null, after: { ...meta, body: '' } }];
+      expect(await store.commit({ changes, conditions: [] })).toEqual({ outcome: 'saved' });
+      expect(await store.recordHeartbeat({ id, at: 5 }, 'active')).toBe(true);
+      // Several calls are in flight when Redis first says that it lacks the script.
+      const counts = await Promise.all([1, 2, 3].map(() => store.countInWindow(id, 60_000)));
+      expect(counts).toEqual([1, 2, 3]);
+      expect(await store.markBrokerAlive(60_000)).toBeGreaterThan(0);
+      await backend.ping();
+    }
+
+    await runEveryScript('before');
+    for (const [name, ...args] of commands) await own.call(name, ...args);
+    // A plain read, which shows that the connection is up without loading a script.
+    await expect.poll(() => store.read('before')).toBeDefined();
+    await runEveryScript('after');
+  });
+
   it('returns to its starting size once retention has passed, and has every key under one hash tag', async () => {
     const own = await Valkey.start();
     const broker = await startBroker(own.url, { runs: { retention: '1s' } });
@@ -64,18 +109,18 @@ describe.skipIf(!have('valkey'))('Redis', () => {
       return sizes.reduce((sum, size) => sum + size, 0);
     };
     async function work(runs: number) {
-      const job = async (number: number) => {
+      const runCiJob = async (number: number) => {
         const run = await broker.begin({ heartbeat_timeout_seconds: 3 });
         for (const key of ['a', 'b', 'c']) await run.open('api', { key });
         if (number % 2 === 1) await run.end();
       };
-      for (let count = 0; count < runs; count++) await job(count);
+      for (let count = 0; count < runs; count++) await runCiJob(count);
       expect((await own.keys()).filter((key) => !key.startsWith('{sublet}:'))).toEqual([]);
       await expect
         .poll(async () => (await own.keys()).filter((key) => /run_|lease_|:index:|:due:/.test(key)))
         .toEqual([]);
     }
-    // The first runs make what stays: the counters, and each queue's own keys.
+    // The first runs create the keys that stay for good: the counters, and each queue's own keys.
     await work(2);
     const before = await bytes();
     await work(200);
@@ -83,18 +128,18 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     expect(await broker.metric('sublet_runs{state="ended"}')).toBe(0);
   });
 
-  it('is connected to afresh when its connections fall silent, and renewals go on', async () => {
+  it('reconnects when its connections fall silent, and goes on renewing', async () => {
     const relay = await startRelay(valkey.port);
     const roles = { api: { ...baseConfig().roles.api, with: { ttl: '14s' } } };
     const broker = await startBroker({ url: `redis://127.0.0.1:${relay.port}`, prefix: 'silent' }, { roles });
     const lease = await (await broker.begin()).open('api');
-    await waitFor('the job', async () => (await valkey.keys('{silent}:queue:*:delayed')).length > 0);
+    await waitFor('the wake-up', async () => (await valkey.keys('{silent}:queue:*:delayed')).length > 0);
     relay.silence();
     await expect.poll(() => broker.operations('renew', 'api')).toBe(1);
     expect((await broker.introspect(lease.data.token)).active).toBe(true);
   });
 
-  it('has a lease renewed whose job came from a host with a wrong clock', async () => {
+  it('renews a lease whose wake-up was queued by a host with a wrong clock', async () => {
     const config = baseConfig({
       store: { url: valkey.url, prefix: 'skewed' },
       roles: { api: { ...baseConfig().roles.api, with: { ttl: '8s' } } },
@@ -103,7 +148,7 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     writeFileSync(ahead, 'const now = Date.now; Date.now = () => now() + 3_600_000;');
     const skewed = await BrokerProcess.start(config, { NODE_OPTIONS: `--require=${ahead}` });
     const lease = await (await skewed.begin()).open('api');
-    await waitFor('the job', async () => (await valkey.keys('{skewed}:queue:*:delayed')).length > 0);
+    await waitFor('the wake-up', async () => (await valkey.keys('{skewed}:queue:*:delayed')).length > 0);
     await skewed.kill();
 
     const broker = await startBroker(config.store, config);
@@ -111,12 +156,12 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     expect((await broker.introspect(lease.data.token)).active).toBe(true);
   });
 
-  it('is refused if it may evict keys', async () => {
+  it('refuses a Redis that may evict keys', async () => {
     const evicting = await Valkey.start(['--maxmemory', '100mb', '--maxmemory-policy', 'allkeys-lru']);
     await expect(startBroker(evicting.url)).rejects.toThrow(/maxmemory-policy is allkeys-lru.*noeviction/);
   });
 
-  it('draws a warning without persistence, and none with it', async () => {
+  it('warns about a Redis without persistence, and about no other', async () => {
     const warnings = async (url: string) =>
       (await startBroker(url)).logs.filter(({ level }) => level === 'warn');
     const volatile = await Valkey.start(['--appendonly', 'no']);
@@ -124,7 +169,7 @@ describe.skipIf(!have('valkey'))('Redis', () => {
     expect(await warnings(valkey.url)).toEqual([]);
   });
 
-  it('has its password kept out of the log, whatever DEBUG says', async () => {
+  it('keeps the password out of the log, whatever DEBUG says', async () => {
     const locked = await Valkey.start(['--requirepass', 'redis-password']);
     const config = baseConfig({ store: { url: locked.url, password: { env: 'PASSWORD' } } });
     const broker = await BrokerProcess.start(config, { PASSWORD: 'redis-password', DEBUG: '*' });

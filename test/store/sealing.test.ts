@@ -18,21 +18,21 @@ it('a sealed value opens with any listed key, and is sealed with the first', () 
   );
 });
 
-it('the key alone does not open what is bound to a run token, nor does another record', () => {
-  const secrets = createSealer([newKey]);
-  const sealed = secrets.seal('password', binding);
-  expect(secrets.unseal(sealed, { recordId: 'lease_1' })).toBeUndefined();
-  expect(secrets.unseal(sealed, { ...binding, runToken: secrets.digest('run-token') })).toBeUndefined();
-  expect(secrets.unseal(sealed, { ...binding, recordId: 'lease_2' })).toBeUndefined();
+it('a sealed value opens only with the run token and the record that it is bound to', () => {
+  const sealer = createSealer([newKey]);
+  const sealed = sealer.seal('password', binding);
+  expect(sealer.unseal(sealed, { recordId: 'lease_1' })).toBeUndefined();
+  expect(sealer.unseal(sealed, { ...binding, runToken: sealer.digest('run-token') })).toBeUndefined();
+  expect(sealer.unseal(sealed, { ...binding, recordId: 'lease_2' })).toBeUndefined();
 });
 
 it('a damaged value does not open', () => {
-  const secrets = createSealer([newKey]);
-  const box = Buffer.from(secrets.seal('password', binding).slice(2), 'base64url');
-  for (let position = 0; position < box.length; position++) {
-    const flipped = box.map((byte, at) => (at === position ? byte ^ 1 : byte));
-    for (const damaged of [Buffer.from(flipped), box.subarray(0, position)]) {
-      expect(secrets.unseal(`1.${damaged.toString('base64url')}`, binding)).toBeUndefined();
+  const sealer = createSealer([newKey]);
+  const payload = Buffer.from(sealer.seal('password', binding).slice(2), 'base64url');
+  for (let position = 0; position < payload.length; position++) {
+    const flipped = payload.map((byte, at) => (at === position ? byte ^ 1 : byte));
+    for (const damaged of [Buffer.from(flipped), payload.subarray(0, position)]) {
+      expect(sealer.unseal(`1.${damaged.toString('base64url')}`, binding)).toBeUndefined();
     }
   }
 });

@@ -3,7 +3,7 @@ import { classify } from '../../src/providers/vault/classify.ts';
 import { scrub } from '../../src/providers/scrub.ts';
 
 const guard = { secret: 'guard-secret', handle: { accessor: 'a', policies: 'sublet-run' } };
-const kindOf = (reply: object, path = 'aws/sts/deploy') =>
+const classifyReply = (reply: object, path = 'aws/sts/deploy') =>
   classify(reply, { path, revocable: undefined, guard });
 
 // Vault's AWS engine needs AWS itself, so these replies follow its documentation.
@@ -20,7 +20,7 @@ describe('AWS keys', () => {
     },
     { lease_id: '', lease_duration: 0, mount_type: 'aws', data: { ...keys, session_token: 't', ttl: 900 } },
   ])('from STS are neither revocable nor guarded: %j', (reply) => {
-    expect(kindOf(reply)).toMatchObject({
+    expect(classifyReply(reply)).toMatchObject({
       revocable: false,
       guarded: false,
       renewable: false,
@@ -28,23 +28,23 @@ describe('AWS keys', () => {
     });
   });
 
-  it('of an IAM user are both', () => {
+  it('of an IAM user are revocable and guarded', () => {
     const reply = {
       lease_id: 'aws/creds/user/1',
       lease_duration: 900,
       renewable: true,
       data: { ...keys, session_token: null },
     };
-    expect(kindOf(reply)).toMatchObject({ revocable: true, guarded: true, renewable: true });
+    expect(classifyReply(reply)).toMatchObject({ revocable: true, guarded: true, renewable: true });
   });
 });
 
 it('a reply that holds the guard is not delivered', () => {
-  expect(kindOf({ data: { id: 'guard-secret' } }).rejection).toContain('never leaves the broker');
+  expect(classifyReply({ data: { id: 'guard-secret' } }).rejection).toContain('never leaves the broker');
 });
 
 it('a reply without a secret is refused', () => {
-  expect(() => kindOf({})).toThrow('no secret');
+  expect(() => classifyReply({})).toThrow('no secret');
 });
 
 it.for([

@@ -1,13 +1,66 @@
 import type { Clock } from '../../leases/ports/clock.ts';
+import type { Change, WakeUpHandler } from '../../leases/ports/store.ts';
 import type { Backend } from '../backend.ts';
 import { systemClock } from '../system-clock.ts';
 import { MemoryStore } from './memory-store.ts';
-import { Timers } from './timers.ts';
 
+/** How soon a record that is still due after a wake-up is woken again. With Redis, the sweeper does this. */
+const WAKE_AGAIN_MS = 500;
+
+interface WakeUp {
+  readonly version: number;
+  readonly dueAt: number;
+  cancelTimer?: () => void;
+}
+
+/** Keeps one timer for each record that has a due time. */
+class WakeUpTimers {
+  readonly #wakeUps = new Map<string, WakeUp>();
+  readonly #clock: Clock;
+  #handler: WakeUpHandler | undefined;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** Replaces or cancels the wake-up of a record that has changed. */
+  reschedule({ id, after }: Change): void {
+    this.#wakeUps.get(id)?.cancelTimer?.();
+    this.#wakeUps.delete(id);
+    if (!after?.due) return;
+    const wakeUp = { version: after.version, dueAt: after.due.at };
+    this.#wakeUps.set(id, wakeUp);
+    this.#setTimer(id, wakeUp, wakeUp.dueAt - this.#clock.now());
+  }
+
+  start(handler: WakeUpHandler): void {
+    this.#handler = handler;
+    for (const [id, wakeUp] of this.#wakeUps) this.#setTimer(id, wakeUp, wakeUp.dueAt - this.#clock.now());
+  }
+
+  stop(): void {
+    this.#handler = undefined;
+    for (const wakeUp of this.#wakeUps.values()) wakeUp.cancelTimer?.();
+  }
+
+  #setTimer(id: string, wakeUp: WakeUp, delayMs: number): void {
+    const handler = this.#handler;
+    const isSuperseded = this.#wakeUps.get(id) !== wakeUp;
+    if (!handler || isSuperseded) return;
+    wakeUp.cancelTimer?.();
+    wakeUp.cancelTimer = this.#clock.after(delayMs, () => {
+      void handler(id, wakeUp.version)
+        .catch(() => null)
+        .then((againInMs) => this.#setTimer(id, wakeUp, againInMs ?? WAKE_AGAIN_MS));
+    });
+  }
+}
+
+/** The backend for `store: memory`: records in this process, and timers for wake-ups. */
 export function createMemoryBackend(clock: Clock = systemClock): Backend {
-  const timers = new Timers(clock);
+  const timers = new WakeUpTimers(clock);
   return {
-    store: new MemoryStore(clock, (change) => timers.follow(change)),
+    store: new MemoryStore(clock, (change) => timers.reschedule(change)),
     clock,
     startWakeUps: (handler) => timers.start(handler),
     stopWakeUps: async () => timers.stop(),

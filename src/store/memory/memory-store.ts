@@ -22,17 +22,18 @@ interface Row {
   seenAt: number;
 }
 
-/** A store for one process. Everything in it is gone when that process ends. */
+/** A store in the memory of one process. All records are lost when the process ends. */
 export class MemoryStore implements Store {
   readonly #rows = new Map<string, Row>();
   readonly #indexes = new Map<string, Set<string>>();
   readonly #counters = new Map<string, number>();
-  readonly #tallies = new Map<string, { count: number; readonly until: number }>();
+  readonly #windows = new Map<string, { count: number; readonly endsAt: number }>();
   readonly #clock: Clock;
   readonly #onChange: (change: Change) => void;
-  #lastPulseAt = -Infinity;
-  #resumedAt = 0;
+  #lastAliveAt = -Infinity;
+  #outageEndedAt = 0;
 
+  /** `onChange` is called for each change of a transaction that is saved. */
   constructor(clock: Clock, onChange: (change: Change) => void) {
     this.#clock = clock;
     this.#onChange = onChange;
@@ -47,10 +48,10 @@ export class MemoryStore implements Store {
     if (changes.some(({ id, before }) => this.#rows.get(id)?.version !== before?.version)) {
       return { outcome: 'conflict' };
     }
-    const position = conditions.findIndex((condition) => !this.#holds(condition));
+    const position = conditions.findIndex((condition) => !this.#isMet(condition));
     if (position >= 0) return { outcome: 'unmet', position };
     for (const change of changes) this.#apply(change);
-    if (heartbeat) this.#note(heartbeat);
+    if (heartbeat) this.#advanceSeenAt(heartbeat);
     return { outcome: 'saved' };
   }
 
@@ -60,7 +61,7 @@ export class MemoryStore implements Store {
 
   async recordHeartbeat(heartbeat: Heartbeat, state: string): Promise<boolean> {
     if (this.#rows.get(heartbeat.id)?.state !== state) return false;
-    this.#note(heartbeat);
+    this.#advanceSeenAt(heartbeat);
     return true;
   }
 
@@ -73,10 +74,10 @@ export class MemoryStore implements Store {
   }
 
   async oldestIn(name: string): Promise<{ id: string; since: number } | undefined> {
-    const waiting = [...this.#rows].flatMap(([id, { timeIndex }]) =>
+    const entries = [...this.#rows].flatMap(([id, { timeIndex }]) =>
       timeIndex?.name === name ? { id, since: timeIndex.since } : [],
     );
-    return waiting.toSorted((left, right) => left.since - right.since)[0];
+    return entries.toSorted((left, right) => left.since - right.since)[0];
   }
 
   async lanes(now: number): Promise<LaneLoad[]> {
@@ -95,24 +96,24 @@ export class MemoryStore implements Store {
 
   async countInWindow(name: string, windowMs: number): Promise<number> {
     const now = this.#clock.now();
-    // The oldest come first.
-    for (const [key, { until }] of this.#tallies) {
-      if (until > now) break;
-      this.#tallies.delete(key);
+    // A Map iterates in the order of insertion, so the windows that have ended come first.
+    for (const [key, { endsAt }] of this.#windows) {
+      if (endsAt > now) break;
+      this.#windows.delete(key);
     }
-    const tally = this.#tallies.get(name) ?? { count: 0, until: now + windowMs };
-    this.#tallies.set(name, tally);
-    return ++tally.count;
+    const window = this.#windows.get(name) ?? { count: 0, endsAt: now + windowMs };
+    this.#windows.set(name, window);
+    return ++window.count;
   }
 
   async markBrokerAlive(gapMs: number): Promise<number> {
     const now = this.#clock.now();
-    if (now - this.#lastPulseAt > gapMs) this.#resumedAt = now;
-    this.#lastPulseAt = now;
-    return this.#resumedAt;
+    if (now - this.#lastAliveAt > gapMs) this.#outageEndedAt = now;
+    this.#lastAliveAt = now;
+    return this.#outageEndedAt;
   }
 
-  #holds(condition: Condition): boolean {
+  #isMet(condition: Condition): boolean {
     switch (condition.kind) {
       case 'state':
         return this.#rows.get(condition.id)?.state === condition.state;
@@ -125,7 +126,7 @@ export class MemoryStore implements Store {
     }
   }
 
-  #note({ id, at }: Heartbeat): void {
+  #advanceSeenAt({ id, at }: Heartbeat): void {
     const row = this.#rows.get(id);
     if (row) row.seenAt = Math.max(row.seenAt, at);
   }
@@ -139,15 +140,15 @@ export class MemoryStore implements Store {
     } else {
       this.#rows.delete(id);
     }
-    const { leave, join, counts } = indexDiffOf(change);
-    for (const index of join)
+    const { removeFrom, addTo, counterDeltas } = indexDiffOf(change);
+    for (const index of addTo)
       this.#indexes.set(index, (this.#indexes.get(index) ?? new Set<string>()).add(id));
-    for (const index of leave) {
+    for (const index of removeFrom) {
       const ids = this.#indexes.get(index);
       ids?.delete(id);
       if (ids?.size === 0) this.#indexes.delete(index);
     }
-    for (const [counter, delta] of counts)
+    for (const [counter, delta] of counterDeltas)
       this.#counters.set(counter, (this.#counters.get(counter) ?? 0) + delta);
     this.#onChange(change);
   }

@@ -6,26 +6,33 @@ export type Connection = Redis | Cluster;
 
 const COMMAND_TIMEOUT_MS = 2_000;
 const CONNECT_TIMEOUT_MS = 3_000;
-const SILENCE_TIMEOUT_MS = 3_000;
 
-/** Short, because every moment between Redis's return and ours is taken from the credentials' lives. */
+/**
+ * A connection that waits this long without receiving a byte is replaced. Otherwise a peer that vanishes without
+ * closing the socket would hang a queue forever. The blocking reads of BullMQ's workers are shorter than this.
+ */
+const SOCKET_TIMEOUT_MS = 3_000;
+
+/** The delay is short, because credentials run toward their expiry for as long as the broker is disconnected. */
 const reconnectDelayMs = (attempt: number): number => Math.min(attempt * 50, 250);
 
-const PURPOSES = {
-  /** Fails within seconds and never replays: a write that arrives after its caller has moved on does harm. */
-  records: {
+/** The two ways in which a connection can behave while Redis is unreachable. */
+const OUTAGE_BEHAVIORS = {
+  /** Commands fail within seconds and are never resent. A write that arrives after its caller gave up does harm. */
+  failFast: {
     enableOfflineQueue: false,
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
     commandTimeout: COMMAND_TIMEOUT_MS,
   },
-  /** BullMQ's workers insist on waiting out an outage. */
-  jobs: { enableOfflineQueue: true, maxRetriesPerRequest: null },
+  /** Commands wait until Redis is back. BullMQ's workers require this. */
+  waitForRedis: { enableOfflineQueue: true, maxRetriesPerRequest: null },
 } satisfies Record<string, RedisOptions>;
 
 /**
- * Sends the commands of one turn of the event loop in one write, which Redis answers with one fsync. ioredis's own
- * auto-pipelining would hold commands back behind an unanswered batch, past their timeout.
+ * A client that sends all commands from one turn of the event loop in one socket write, for which Redis needs
+ * only one fsync. ioredis's auto-pipelining would do the same, but holds new commands back until the previous
+ * batch is answered, even past their timeout.
  */
 class BatchingRedis extends Redis {
   override sendCommand(...args: Parameters<Redis['sendCommand']>): unknown {
@@ -39,21 +46,23 @@ class BatchingRedis extends Redis {
 }
 
 /** Returns a connection that is not yet connected. */
-export function createConnection(settings: RedisSettings, purpose: keyof typeof PURPOSES): Connection {
+export function createConnection(
+  settings: RedisSettings,
+  outageBehavior: keyof typeof OUTAGE_BEHAVIORS,
+): Connection {
   const { topology, username, password, tls } = settings;
   const options = {
-    ...PURPOSES[purpose],
+    ...OUTAGE_BEHAVIORS[outageBehavior],
     username,
     password,
     tls,
     protocol: 2,
     connectTimeout: CONNECT_TIMEOUT_MS,
-    // A peer that vanishes without a word would otherwise hang the queue for good. Workers block for less.
-    socketTimeout: SILENCE_TIMEOUT_MS,
-    // After a failover the old primary answers, but takes no writes.
+    socketTimeout: SOCKET_TIMEOUT_MS,
+    // After a failover, the old primary still answers but refuses writes. Reconnecting finds the new primary.
     reconnectOnError: (error: Error) => error.message.includes('READONLY'),
   } satisfies RedisOptions;
-  const standalone = {
+  const nonClusterOptions = {
     ...options,
     db: settings.database ?? 0,
     lazyConnect: true,
@@ -62,10 +71,10 @@ export function createConnection(settings: RedisSettings, purpose: keyof typeof 
 
   switch (topology.kind) {
     case 'single':
-      return new BatchingRedis({ ...standalone, ...topology.node });
+      return new BatchingRedis({ ...nonClusterOptions, ...topology.node });
     case 'sentinel':
       return new BatchingRedis({
-        ...standalone,
+        ...nonClusterOptions,
         name: topology.name,
         sentinels: [...topology.nodes],
         sentinelUsername: topology.username,
@@ -81,14 +90,14 @@ export function createConnection(settings: RedisSettings, purpose: keyof typeof 
         lazyConnect: true,
         enableOfflineQueue: options.enableOfflineQueue,
         clusterRetryStrategy: reconnectDelayMs,
-        // A certificate names the host, so its name must not be swapped for an address.
+        // Keeps host names unresolved, because a TLS certificate is checked against the name and not the address.
         dnsLookup: (host, callback) => callback(null, host),
         redisOptions: { ...options, enableOfflineQueue: true } as RedisOptions,
       });
   }
 }
 
-/** An ioredis error carries its command's arguments, a password among them. Only the message is safe. */
+/** Returns text that is safe to log. The error itself is not: it carries the command's arguments, even a password. */
 export function describeRedisError(error: unknown): string {
   if (!(error instanceof Error)) return 'unknown error';
   const { message } = error;
@@ -101,13 +110,18 @@ export function describeRedisError(error: unknown): string {
   return message.replace(/, with args beginning with.*/s, '').slice(0, 200) || code;
 }
 
-export async function answered<T>(command: Promise<T>): Promise<T> {
+export function storeUnavailable(redisError: unknown): BrokerError {
+  return new BrokerError(
+    'store_unavailable',
+    `The store is unavailable (${describeRedisError(redisError)}). Try again shortly.`,
+  );
+}
+
+/** Awaits a command's reply, and turns any failure into the code `store_unavailable`. */
+export async function awaitReply<T>(command: Promise<T>): Promise<T> {
   try {
     return await command;
   } catch (error) {
-    throw new BrokerError(
-      'store_unavailable',
-      `The store is unavailable (${describeRedisError(error)}). Try again shortly.`,
-    );
+    throw storeUnavailable(error);
   }
 }

@@ -1,72 +1,80 @@
 export const DEFAULT_PREFIX = 'sublet';
 
-/** The names of all keys. The prefix is their hash tag, so a script may touch any of them, also on a cluster. */
+/**
+ * The names of all Redis keys. The prefix is every key's hash tag, which puts all keys into
+ * one cluster slot, so that a script may touch any key.
+ */
 export class Keys {
-  readonly #tag: string;
+  readonly #hashTag: string;
 
   constructor(prefix: string) {
-    this.#tag = `{${prefix}}`;
+    this.#hashTag = `{${prefix}}`;
   }
 
-  /** A hash: `version`, `state`, `body` and, for a run, `seen`. */
+  /** A hash with the fields `version`, `state`, `body` and, for a run, `seen` (the last heartbeat). */
   record(id: string): string {
-    return `${this.#tag}:record:${id}`;
+    return `${this.#hashTag}:record:${id}`;
   }
 
-  /** A sorted set of ids, all with score 0. */
+  /** A sorted set of record ids. Every score is 0, so the set is ordered by id. */
   index(name: string): string {
-    return `${this.#tag}:index:${name}`;
+    return `${this.#hashTag}:index:${name}`;
   }
 
-  /** A sorted set of tickets, by due time. */
-  due(lane: string): string {
-    return `${this.#tag}:due:${lane}`;
+  /** A sorted set of job ids (see `jobIdOf`), scored by the record's due time. */
+  dueIndex(lane: string): string {
+    return `${this.#hashTag}:due:${lane}`;
   }
 
-  /** A sorted set of ids, by when they began to wait. */
-  line(name: string): string {
-    return `${this.#tag}:line:${name}`;
+  /** A sorted set of record ids, scored by the time at which each record began to wait. */
+  timeIndex(name: string): string {
+    return `${this.#hashTag}:line:${name}`;
   }
 
-  /** A count that expires. */
-  tally(name: string): string {
-    return `${this.#tag}:tally:${name}`;
+  /** An integer that expires at the end of its window. */
+  windowCount(name: string): string {
+    return `${this.#hashTag}:tally:${name}`;
   }
 
-  /** The set of every lane that has been used. */
+  /** A set with the name of every lane that has ever been used. */
   get lanes(): string {
-    return `${this.#tag}:lanes`;
+    return `${this.#hashTag}:lanes`;
   }
 
+  /** A hash of counts, by the counter's name. */
   get counters(): string {
-    return `${this.#tag}:counters`;
+    return `${this.#hashTag}:counters`;
   }
 
-  /** A hash: `last`, `resumed`, and `acks`, which is written to have something to wait for. */
-  get pulse(): string {
-    return `${this.#tag}:pulse`;
+  /**
+   * A hash with the fields `last` (when a broker replica was last alive), `resumed` (when the broker's
+   * last outage ended) and `acks` (incremented only to give WAIT a write to wait for).
+   */
+  get liveness(): string {
+    return `${this.#hashTag}:pulse`;
   }
 
+  /** The prefix of BullMQ's own keys. */
   get queuePrefix(): string {
-    return `${this.#tag}:queue`;
+    return `${this.#hashTag}:queue`;
   }
 }
 
 /**
- * Names one version of a record, in the due index and as its job's id. BullMQ drops a job whose id is
- * in use, so without the version a job that a dead worker holds would block its successor.
+ * The BullMQ job id of the wake-up for one version of a record. BullMQ drops a queue job whose id is in use,
+ * so without the version a wake-up that a dead worker holds would block the record's next wake-up.
  */
-export function ticketOf({ id, version }: { id: string; version: number }): string {
+export function jobIdOf({ id, version }: { id: string; version: number }): string {
   return `${id}.${version}`;
 }
 
-/** A second job id for the same ticket. */
-export function reminderOf(ticket: string): string {
-  return `${ticket}.late`;
+/** A second job id for the same version of the same record, which BullMQ does not take for a duplicate. */
+export function backupJobIdOf(jobId: string): string {
+  return `${jobId}.late`;
 }
 
-/** Takes a ticket or its reminder. */
-export function parseTicket(ticket: string): { id: string; version: number } {
-  const [id = '', version] = ticket.split('.');
+/** Returns the record and version that a job id or a backup job id names. */
+export function parseJobId(jobId: string): { id: string; version: number } {
+  const [id = '', version] = jobId.split('.');
   return { id, version: Number(version) };
 }

@@ -4,54 +4,61 @@ import type { Change, WakeUpHandler } from '../../leases/ports/store.ts';
 import { within } from '../../leases/replica/waiting.ts';
 import type { Backend } from '../backend.ts';
 import { systemClock } from '../system-clock.ts';
-import { type Connection, createConnection, describeRedisError } from './connection.ts';
+import { awaitReply, type Connection, createConnection, describeRedisError } from './connection.ts';
 import { type Inspection, inspectRedis } from './inspect.ts';
-import { Jobs } from './jobs.ts';
-import { Keys, ticketOf } from './keys.ts';
+import { jobIdOf, Keys } from './keys.ts';
 import { RedisClock } from './redis-clock.ts';
 import { RedisStore } from './redis-store.ts';
 import { Replication } from './replication.ts';
-import * as scripts from './scripts.ts';
+import { defineScripts } from './scripts.ts';
 import type { RedisSettings } from './settings.ts';
-import { SAVE_AHEAD_MS, SWEEP_INTERVAL_MS, Sweeper } from './sweeper.ts';
+import { QUEUE_ON_COMMIT_MS, SWEEP_INTERVAL_MS, Sweeper } from './sweeper.ts';
+import { WakeUpQueues } from './wake-up-queues.ts';
 
 const CONNECT_WAIT_MS = 5_000;
 
+/** The backend on Redis. It owns the connections, and runs the loop that sweeps for due records. */
 export class RedisBackend implements Backend {
   readonly store: RedisStore;
   readonly clock: RedisClock;
-  readonly #records: Connection;
-  readonly #queues: Connection;
+  readonly #recordConnection: Connection;
   readonly #connections: readonly Connection[];
   readonly #replication: Replication;
-  readonly #jobs: Jobs;
+  readonly #queues: WakeUpQueues;
   readonly #sweeper: Sweeper;
   readonly #log: Log;
-  #lastCause = 'no answer';
+  #lastConnectionError = 'no answer';
   #isDown = false;
+  /** Set for as long as the sweep loop runs. */
   #cancelSweep: (() => void) | undefined;
 
   constructor(settings: RedisSettings, log: Log) {
     const keys = new Keys(settings.prefix);
+    const recordConnection = defineScripts(createConnection(settings, 'failFast'));
+    const queueConnection = createConnection(settings, 'waitForRedis');
+    const replicationConnection = createConnection(settings, 'failFast');
     this.#log = log;
-    this.#records = createConnection(settings, 'records');
-    this.#queues = createConnection(settings, 'jobs');
-    const acks = createConnection(settings, 'records');
-    this.#connections = [this.#records, this.#queues, acks];
+    this.#recordConnection = recordConnection;
+    this.#connections = [recordConnection, queueConnection, replicationConnection];
     for (const connection of this.#connections) {
-      // Every lane's queue and worker listens on the shared connection.
+      // Every lane's queue and worker adds listeners to the shared connection.
       connection.setMaxListeners(0);
-      connection.on('error', (error) => (this.#lastCause = describeRedisError(error)));
+      connection.on('error', (error) => (this.#lastConnectionError = describeRedisError(error)));
     }
-    this.clock = new RedisClock(() => scripts.time(this.#records, keys.pulse));
-    this.#replication = new Replication(acks, keys, settings.replicaAck ?? 'auto', log);
-    this.store = new RedisStore(this.#records, keys, this.#replication, (change) => this.#addJob(change));
-    this.#jobs = new Jobs(this.#queues, keys, this.clock, log);
-    this.#sweeper = new Sweeper(this.#records, keys, this.clock, this.#jobs);
-    this.#queues.on('ready', () => this.#sweeper.startOver());
+    this.clock = new RedisClock(() => awaitReply(recordConnection.readTime(keys.liveness)));
+    this.#replication = new Replication(replicationConnection, keys, settings.replicaAck ?? 'auto', log);
+    this.store = new RedisStore(recordConnection, keys, this.#replication, (change) =>
+      this.#queueIfDueSoon(change),
+    );
+    this.#queues = new WakeUpQueues(queueConnection, keys, this.clock, log);
+    this.#sweeper = new Sweeper(recordConnection, keys, this.clock, this.#queues);
+    queueConnection.on('ready', () => this.#sweeper.resetCursors());
   }
 
-  /** Waits a few seconds for Redis, which may be starting beside the broker. Call `close` if it rejects. */
+  /**
+   * Connects, and reports whether this Redis is safe to use. Waits a few seconds, because Redis may be
+   * starting at the same time as the broker. After a rejection, the caller must still call `close`.
+   */
   async connect(): Promise<Inspection> {
     const ready = this.#connections.map((connection) => {
       connection.connect().catch(() => undefined);
@@ -60,22 +67,22 @@ export class RedisBackend implements Backend {
     if (!(await within(systemClock, CONNECT_WAIT_MS, Promise.all(ready)))) {
       throw new BrokerError(
         'store_unavailable',
-        `Cannot connect to Redis (${this.#lastCause}). Check the store setting.`,
+        `Cannot connect to Redis (${this.#lastConnectionError}). Check the store setting.`,
       );
     }
-    await Promise.all([this.clock.synchronize(), this.#replication.watch()]);
-    return inspectRedis(this.#records);
+    await Promise.all([this.clock.synchronize(), this.#replication.refreshTopology()]);
+    return inspectRedis(this.#recordConnection);
   }
 
   startWakeUps(handler: WakeUpHandler): void {
-    this.#jobs.start(handler);
-    this.#sweepAfter(0);
+    this.#queues.start(handler);
+    this.#scheduleSweep(0);
   }
 
   async stopWakeUps(): Promise<void> {
     this.#cancelSweep?.();
     this.#cancelSweep = undefined;
-    await this.#jobs.stop();
+    await this.#queues.stop();
   }
 
   ping(): Promise<void> {
@@ -87,29 +94,37 @@ export class RedisBackend implements Backend {
     for (const connection of this.#connections) connection.disconnect();
   }
 
-  #addJob({ after }: Change): void {
-    if (!after?.due || after.due.at > this.clock.now() + SAVE_AHEAD_MS) return;
-    void this.#jobs.add(after.due.lane, [{ ticket: ticketOf(after), at: after.due.at }]);
+  get #isSweeping(): boolean {
+    return this.#cancelSweep !== undefined;
   }
 
-  #sweepAfter(delayMs: number): void {
+  /** A record that is due later gets its wake-up from the sweeper. */
+  #queueIfDueSoon({ after }: Change): void {
+    if (!after?.due || after.due.at > this.clock.now() + QUEUE_ON_COMMIT_MS) return;
+    void this.#queues.add(after.due.lane, [{ jobId: jobIdOf(after), dueAt: after.due.at }]);
+  }
+
+  #scheduleSweep(delayMs: number): void {
     this.#cancelSweep = this.clock.after(delayMs, () => {
-      void this.#sweep().then(() => this.#cancelSweep && this.#sweepAfter(SWEEP_INTERVAL_MS));
+      void this.#sweep().then(() => {
+        if (this.#isSweeping) this.#scheduleSweep(SWEEP_INTERVAL_MS);
+      });
     });
   }
 
+  /** One turn of the loop. It also keeps the clock and the count of Redis replicas current, and logs outages. */
   async #sweep(): Promise<void> {
     try {
-      void this.#replication.watch();
+      void this.#replication.refreshTopology();
       await this.clock.synchronize();
       await this.#sweeper.sweep();
       if (this.#isDown) this.#log.info({}, 'store is back');
       this.#isDown = false;
     } catch (error) {
-      if (!this.#isDown && this.#cancelSweep)
+      if (!this.#isDown && this.#isSweeping)
         this.#log.error({ cause: describeRedisError(error) }, 'store is unavailable');
       this.#isDown = true;
-      this.#sweeper.startOver();
+      this.#sweeper.resetCursors();
     }
   }
 }

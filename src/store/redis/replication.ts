@@ -1,6 +1,6 @@
 import { BrokerError } from '../../leases/ports/errors.ts';
 import type { Log } from '../../leases/ports/observer.ts';
-import { answered, type Connection, describeRedisError } from './connection.ts';
+import { awaitReply, type Connection, describeRedisError, storeUnavailable } from './connection.ts';
 import { infoField } from './inspect.ts';
 import type { Keys } from './keys.ts';
 import type { ReplicaAck } from './settings.ts';
@@ -8,35 +8,56 @@ import type { ReplicaAck } from './settings.ts';
 const ACK_TIMEOUT_MS = 1_000;
 
 /**
- * A replica that is promoted leaves its primary first, and a primary that restarts may be in the middle of being
- * replaced. For a second or two it still takes writes, its other replicas acknowledge them, and all are lost.
+ * For this long after the primary has restarted or lost a Redis replica, no write counts as safe. Both are signs of a
+ * failover: a Redis replica disconnects when it is promoted, and a restarted primary may already have a successor. The
+ * old primary then takes writes for a second or two, its other Redis replicas acknowledge them, and all are lost.
  */
-const UNSETTLED_MS = 5_000;
+const FAILOVER_WINDOW_MS = 5_000;
 
-/** A failover by hand may promote any replica, so all are waited for, except those that are this far behind. */
+/** A manual failover may promote any Redis replica, so every one must acknowledge, unless it lags this much. */
 const MAX_LAG_SECONDS = 5;
 
-interface Outcome {
+/** What INFO last said about the primary. */
+interface Primary {
+  readonly replicationId: string;
+  readonly onlineReplicas: number;
+  /** The online Redis replicas that lag by less than `MAX_LAG_SECONDS`. */
+  readonly upToDateReplicas: number;
+  /** When the primary was last found to have restarted or lost a Redis replica, by `performance.now()`. */
+  readonly topologyChangedAt: number;
+}
+
+interface RoundResult {
+  /** The stored state of each of the round's records, in the order of `Round.recordIds`. */
   readonly states: readonly unknown[];
-  /** Why the records are not safe yet. */
-  readonly doubt: string | undefined;
+  /** Why a failover could still lose the records. Undefined if the records are safe. */
+  readonly unsafeReason: string | undefined;
 }
 
+/** One pipeline to Redis, which reads the states of some records, waits for the Redis replicas, and reads INFO. */
 interface Round {
-  readonly ids: string[];
-  readonly outcome: Promise<Outcome>;
+  readonly recordIds: string[];
+  readonly result: Promise<RoundResult>;
 }
 
-/** Waits for the replicas. WAIT blocks its connection, so this has its own, and those who ask meanwhile share a round. */
+/**
+ * Waits until Redis replicas have acknowledged a write. WAIT blocks its connection, so this class has a connection
+ * of its own and runs one round at a time. All callers that arrive during a round share the next round.
+ */
 export class Replication {
   readonly #connection: Connection;
   readonly #keys: Keys;
   readonly #log: Log;
   #mode: ReplicaAck;
-  #primary = { id: '', replicas: 0, topologyChangedAt: -Infinity };
-  #promptReplicas = 0;
+  #primary: Primary = {
+    replicationId: '',
+    onlineReplicas: 0,
+    upToDateReplicas: 0,
+    topologyChangedAt: -Infinity,
+  };
   #hasSeenReplica = false;
-  #lastRound: Promise<unknown> = Promise.resolve();
+  #lastRoundDone: Promise<unknown> = Promise.resolve();
+  /** The round that has not been sent yet, and that callers can still join. */
   #nextRound: Round | undefined;
 
   constructor(connection: Connection, keys: Keys, mode: ReplicaAck, log: Log) {
@@ -46,84 +67,107 @@ export class Replication {
     this.#log = log;
   }
 
-  /** Counts the replicas, and is to be called often. Never rejects. */
-  async watch(): Promise<void> {
-    if (this.#mode !== 'never') await this.#upcomingRound().outcome.catch(() => undefined);
+  /** Counts the Redis replicas again. Call it often, so that a change is noticed in time. Never rejects. */
+  async refreshTopology(): Promise<void> {
+    if (this.#mode !== 'never') await this.#joinNextRound().result.catch(() => undefined);
   }
 
+  /** See `Store.awaitReplication`. */
   async awaitReplication(id: string, state: string): Promise<boolean> {
     if (this.#mode === 'never' || (this.#mode === 'auto' && !this.#hasSeenReplica)) return true;
-    const round = this.#upcomingRound();
-    const position = round.ids.push(id) - 1;
-    const { states, doubt } = await round.outcome;
+    const round = this.#joinNextRound();
+    const position = round.recordIds.push(id) - 1;
+    const { states, unsafeReason } = await round.result;
     if (states[position] !== state) return false;
-    if (doubt === undefined) return true;
-    throw new BrokerError('store_unavailable', `${doubt} Try again, and check Redis's replication.`);
+    if (unsafeReason === undefined) return true;
+    throw new BrokerError('store_unavailable', `${unsafeReason} Try again, and check Redis's replication.`);
   }
 
-  #upcomingRound(): Round {
+  #joinNextRound(): Round {
     if (this.#nextRound) return this.#nextRound;
-    const ids: string[] = [];
-    const outcome = this.#lastRound.then(() => {
+    const recordIds: string[] = [];
+    const result = this.#lastRoundDone.then(() => {
       this.#nextRound = undefined;
-      return this.#ask(ids);
+      return this.#runRound(recordIds);
     });
-    this.#lastRound = outcome.catch(() => undefined);
-    return (this.#nextRound = { ids, outcome });
+    this.#lastRoundDone = result.catch(() => undefined);
+    this.#nextRound = { recordIds, result };
+    return this.#nextRound;
   }
 
-  async #ask(ids: readonly string[]): Promise<Outcome> {
-    // On a cluster, the key takes the commands that have none to the right node.
-    const pipeline = this.#connection.pipeline().exists(this.#keys.pulse);
-    for (const id of ids) pipeline.hget(this.#keys.record(id), 'state');
-    // WAIT covers only its own connection's writes, so one is made. A replica that has it has all before it.
-    if (ids.length > 0)
-      pipeline.hincrby(this.#keys.pulse, 'acks', 1).wait(this.#neededAcks(), ACK_TIMEOUT_MS);
-    const results = (await answered(pipeline.info('server').info('replication').exec())) ?? [];
-    const isWithheld = ids.length > 0 && this.#goesWithoutWait(results.at(-3)?.[0]);
-    const error = results.find(([failure]) => failure)?.[0];
-    if (error && !isWithheld) await answered(Promise.reject(error));
-    const values = results.map(([, value]) => value);
-    this.#notePrimary(values.slice(-2).join('\n'));
-    return { states: values.slice(1), doubt: isWithheld ? undefined : this.#doubt(Number(values.at(-3))) };
+  async #runRound(recordIds: readonly string[]): Promise<RoundResult> {
+    const sendsWait = recordIds.length > 0;
+    // WAIT and INFO have no key. On a cluster, the key of EXISTS routes the whole pipeline to the right node.
+    const pipeline = this.#connection.pipeline().exists(this.#keys.liveness);
+    for (const id of recordIds) pipeline.hget(this.#keys.record(id), 'state');
+    // WAIT covers only the writes of its own connection, so the round makes a write.
+    // A Redis replica that has this write also has every earlier write.
+    if (sendsWait)
+      pipeline.hincrby(this.#keys.liveness, 'acks', 1).wait(this.#requiredAcks(), ACK_TIMEOUT_MS);
+    pipeline.info('server').info('replication');
+
+    const replies = (await awaitReply(pipeline.exec())) ?? [];
+    const [waitError, acks] = (sendsWait && replies.at(-3)) || [];
+    const goesWithoutWait = this.#mode !== 'always' && isCommandForbidden(waitError);
+    const firstError = replies.find(([error]) => error)?.[0];
+    if (goesWithoutWait) this.#stopWaiting(waitError);
+    else if (firstError) throw storeUnavailable(firstError);
+
+    const values = replies.map(([, value]) => value);
+    this.#updatePrimary(values.slice(-2).join('\n'));
+    return {
+      states: values.slice(1, 1 + recordIds.length),
+      unsafeReason: goesWithoutWait ? undefined : this.#unsafeReason(Number(acks)),
+    };
   }
 
-  #neededAcks(): number {
-    return Math.max(this.#promptReplicas, this.#mode === 'always' || this.#primary.replicas > 0 ? 1 : 0);
+  #requiredAcks(): number {
+    const minimum = this.#mode === 'always' || this.#primary.onlineReplicas > 0 ? 1 : 0;
+    return Math.max(this.#primary.upToDateReplicas, minimum);
   }
 
-  #notePrimary(info: string): void {
-    const id = infoField(info, 'master_replid') ?? '';
-    const lags = [...info.matchAll(/state=online(?:.*?lag=(\d+))?/g)].map(([, lag]) => Number(lag ?? 0));
-    const replicas = lags.length;
-    this.#promptReplicas = lags.filter((lag) => lag < MAX_LAG_SECONDS).length;
-    const before = this.#primary;
-    const hasRestarted =
-      this.#hasSeenReplica && Number(infoField(info, 'uptime_in_seconds')) * 1000 < UNSETTLED_MS;
-    if (id !== before.id)
-      this.#primary = { id, replicas, topologyChangedAt: hasRestarted ? performance.now() : -Infinity };
-    else
-      this.#primary = {
-        id,
-        replicas,
-        topologyChangedAt: replicas < before.replicas ? performance.now() : before.topologyChangedAt,
-      };
-    this.#hasSeenReplica ||= replicas > 0;
+  #updatePrimary(info: string): void {
+    const previous = this.#primary;
+    const replicationId = infoField(info, 'master_replid') ?? '';
+    const lagsSeconds = [...info.matchAll(/state=online(?:.*?lag=(\d+))?/g)].map(([, lag]) =>
+      Number(lag ?? 0),
+    );
+
+    let topologyChangedAt: number;
+    if (replicationId === previous.replicationId) {
+      const hasLostReplica = lagsSeconds.length < previous.onlineReplicas;
+      topologyChangedAt = hasLostReplica ? performance.now() : previous.topologyChangedAt;
+    } else {
+      // A new replication id can mean a restart. It can also mean that a failover is over, and writes are safe again.
+      const uptimeMs = Number(infoField(info, 'uptime_in_seconds')) * 1000;
+      const hasRestarted = this.#hasSeenReplica && uptimeMs < FAILOVER_WINDOW_MS;
+      topologyChangedAt = hasRestarted ? performance.now() : -Infinity;
+    }
+    this.#primary = {
+      replicationId,
+      onlineReplicas: lagsSeconds.length,
+      upToDateReplicas: lagsSeconds.filter((lag) => lag < MAX_LAG_SECONDS).length,
+      topologyChangedAt,
+    };
+    this.#hasSeenReplica ||= lagsSeconds.length > 0;
   }
 
-  #doubt(acks: number): string | undefined {
-    if (performance.now() - this.#primary.topologyChangedAt < UNSETTLED_MS)
+  #unsafeReason(acks: number): string | undefined {
+    if (performance.now() - this.#primary.topologyChangedAt < FAILOVER_WINDOW_MS)
       return 'The store has just restarted or lost a replica, and may be failing over.';
-    if (acks >= this.#neededAcks()) return undefined;
+    if (acks >= this.#requiredAcks()) return undefined;
     return `The store's replicas did not acknowledge a write within ${ACK_TIMEOUT_MS / 1000} s.`;
   }
 
-  /** An ACL or a managed service may withhold the command. */
-  #goesWithoutWait(error: Error | null | undefined): boolean {
-    if (this.#mode === 'always' || !/^(NOPERM|ERR unknown command)/.test(error?.message ?? '')) return false;
+  /** Goes on without acknowledgements from now on, and warns the operator. */
+  #stopWaiting(waitError: unknown): void {
     this.#mode = 'never';
-    const detail = `Redis refuses WAIT (${describeRedisError(error)}), so a failover can lose the newest leases.`;
+    const detail = `Redis refuses WAIT (${describeRedisError(waitError)}), so a failover can lose the newest leases.`;
     this.#log.warn({ detail }, 'unsafe for production');
-    return true;
   }
+}
+
+/** Whether the error says that an ACL or a managed service does not allow the command. */
+function isCommandForbidden(error: Error | null | undefined): boolean {
+  return /^(NOPERM|ERR unknown command)/.test(error?.message ?? '');
 }

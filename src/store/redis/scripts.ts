@@ -1,31 +1,39 @@
-import { createHash } from 'node:crypto';
-import { answered, type Connection } from './connection.ts';
+// The Lua scripts behind the store's atomic operations. ioredis loads them into Redis, again whenever Redis has lost them.
+import type { Connection } from './connection.ts';
 
-export type Script = (connection: Connection, key: string, ...args: (string | number)[]) => Promise<number>;
-
-function script(source: string): Script {
-  const sha = createHash('sha1').update(source).digest('hex');
-  return async (connection, key, ...args) => {
-    const call = connection.evalsha(sha, 1, key, ...args).catch((error: unknown) => {
-      if (!(error instanceof Error) || !error.message.startsWith('NOSCRIPT')) throw error;
-      return connection.eval(source, 1, key, ...args);
-    });
-    return Number(await answered(call));
-  };
+/** The commands that `defineScripts` adds to a connection. In Lua, the key is `KEYS[1]` and the rest are `ARGV`. */
+interface Scripts {
+  /**
+   * Runs a transaction's checks and, if all pass, its commands. `encodeTransaction` makes the arguments.
+   * Returns the position, counted from 1, of the first check that fails, or 0 if the commands have run.
+   * `slotKey` is not read: it routes the script to the cluster slot that all keys share.
+   */
+  commitTransaction(slotKey: string, ...encodedTransaction: string[]): Promise<number>;
+  /** Records a heartbeat and returns 1 if the record is in the given state. Otherwise returns 0. */
+  recordHeartbeat(recordKey: string, state: string, at: number): Promise<number>;
+  /** Adds one to a count that expires `windowMs` after its first increment, and returns the count. */
+  countInWindow(countKey: string, windowMs: number): Promise<number>;
+  /** Returns the time of the node that holds the key. On a cluster, a bare TIME could go to any node. */
+  readTime(slotKey: string): Promise<number>;
+  /** Records that a broker replica is alive. Returns when the last silence longer than `gapMs` ended. */
+  markBrokerAlive(livenessKey: string, gapMs: number): Promise<number>;
 }
 
-const NOTE_HEARTBEAT = `
-local function note(key, at)
+export type ScriptedConnection = Connection & Scripts;
+
+/** Defines a Lua function that moves a record's last heartbeat forward, and never back. */
+const DEFINE_ADVANCE_SEEN = `
+local function advanceSeen(key, at)
   if tonumber(at) > tonumber(redis.call('HGET', key, 'seen') or 0) then redis.call('HSET', key, 'seen', at) end
 end`;
 
-/**
- * Takes `[checks, commands, heartbeat]` as JSON, and then the bodies. A check is `[key, field, value]` or
- * `[key, size limit]`. A number at a command's end stands for the argument at that position, which spares a body its
- * escaping. Returns the position, from 1, of the first check that fails, or 0 after it has run the commands.
- * Its key only picks the cluster slot that all keys share.
- */
-export const commit = script(`${NOTE_HEARTBEAT}
+/** Defines the Lua variable `now`: Redis's time in milliseconds. */
+const DEFINE_NOW = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
+
+const LUA: Record<keyof Scripts, string> = {
+  commitTransaction: `${DEFINE_ADVANCE_SEEN}
 local checks, commands, heartbeat = unpack(cjson.decode(ARGV[1]))
 for position, check in ipairs(checks) do
   if check[3] then
@@ -38,34 +46,33 @@ for _, command in ipairs(commands) do
   if type(command[#command]) == 'number' then command[#command] = ARGV[command[#command]] end
   redis.call(unpack(command))
 end
-if heartbeat then note(heartbeat[1], heartbeat[2]) end
-return 0`);
+if heartbeat then advanceSeen(heartbeat[1], heartbeat[2]) end
+return 0`,
 
-/** Takes a state and a time. Returns 1 if the record is in that state, and then notes the time. */
-export const touch = script(`${NOTE_HEARTBEAT}
+  recordHeartbeat: `${DEFINE_ADVANCE_SEEN}
 if redis.call('HGET', KEYS[1], 'state') ~= ARGV[1] then return 0 end
-note(KEYS[1], ARGV[2])
-return 1`);
+advanceSeen(KEYS[1], ARGV[2])
+return 1`,
 
-/** Takes a window in milliseconds. Returns the count so far within it. */
-export const tally = script(`
+  countInWindow: `
 local count = redis.call('INCR', KEYS[1])
 if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
-return count`);
+return count`,
 
-const NOW = `
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
+  readTime: `${DEFINE_NOW}
+return now`,
 
-/** The time of the node that holds the key, which on a cluster a bare TIME would not be. */
-export const time = script(`${NOW}
-return now`);
-
-/** Takes a gap in milliseconds. Returns when pulses last resumed after a pause longer than that. */
-export const pulse = script(`${NOW}
-local stamp = string.format('%d', now)
+  markBrokerAlive: `${DEFINE_NOW}
+local nowText = string.format('%d', now)
 if now - tonumber(redis.call('HGET', KEYS[1], 'last') or 0) > tonumber(ARGV[1]) then
-  redis.call('HSET', KEYS[1], 'resumed', stamp)
+  redis.call('HSET', KEYS[1], 'resumed', nowText)
 end
-redis.call('HSET', KEYS[1], 'last', stamp)
-return tonumber(redis.call('HGET', KEYS[1], 'resumed'))`);
+redis.call('HSET', KEYS[1], 'last', nowText)
+return tonumber(redis.call('HGET', KEYS[1], 'resumed'))`,
+};
+
+/** Adds each script to the connection as a method, and returns the same connection. */
+export function defineScripts(connection: Connection): ScriptedConnection {
+  for (const [name, lua] of Object.entries(LUA)) connection.defineCommand(name, { lua, numberOfKeys: 1 });
+  return connection as ScriptedConnection;
+}

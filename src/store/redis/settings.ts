@@ -3,11 +3,14 @@ export interface Endpoint {
   readonly port: number;
 }
 
+/** How Redis is deployed, and where to reach it. */
 export type Topology =
   | { readonly kind: 'single'; readonly node: Endpoint }
   | {
       readonly kind: 'sentinel';
+      /** The name under which the sentinels know the primary. */
       readonly name: string;
+      /** The sentinels. The username and password here are for the sentinels too. */
       readonly nodes: readonly Endpoint[];
       readonly username?: string | undefined;
       readonly password?: string | undefined;
@@ -23,7 +26,11 @@ export interface RedisSettings {
   readonly password?: string | undefined;
   readonly database?: number | undefined;
   readonly tls?: { ca?: string; cert?: string; key?: string; servername?: string } | undefined;
+  /** The start of every key's name. */
   readonly prefix: string;
-  /** When a replica must have a run or a lease before its caller does. Default `auto`: if there is one. */
+  /**
+   * Whether Redis replicas must acknowledge a new run or lease before the caller gets the reply.
+   * The default is `auto`, which waits only if Redis has replicas.
+   */
   readonly replicaAck?: ReplicaAck | undefined;
 }

@@ -1,94 +1,106 @@
 import type { Clock } from '../../leases/ports/clock.ts';
-import { answered, type Connection } from './connection.ts';
-import type { DueTicket, Jobs } from './jobs.ts';
-import { type Keys, reminderOf } from './keys.ts';
+import { awaitReply, type Connection } from './connection.ts';
+import { backupJobIdOf, type Keys } from './keys.ts';
+import type { WakeUp, WakeUpQueues } from './wake-up-queues.ts';
 
 export const SWEEP_INTERVAL_MS = 250;
 
 /**
- * Jobs exist only for what is due this soon, so a lease that is closed first never has one, nor has work that a
- * request finishes itself.
+ * How far ahead of its due time a record gets a wake-up. Queuing this late saves most wake-ups:
+ * a lease that is closed before its renewal never gets one, nor does work that a request finishes itself.
  */
 const LOOK_AHEAD_MS = 750;
 
-/** A save adds its own job if the sweeper may have passed its time already. */
-export const SAVE_AHEAD_MS = LOOK_AHEAD_MS + 250;
+/** A commit queues the wake-up itself for a record that is due this soon, since a sweep may have passed that time. */
+export const QUEUE_ON_COMMIT_MS = LOOK_AHEAD_MS + 250;
 
-/** A record that is this late may have lost its job. If it has not, BullMQ drops the duplicate. */
-const OVERDUE_MS = 250;
+/** A record that is this late may have lost its wake-up, which is queued again. BullMQ drops a duplicate. */
+const REQUEUE_AFTER_MS = 250;
 
 /**
- * A record that is this late gets a second job, under another id. Its first may be held by a dead worker, or
- * be far in the future: BullMQ times a job by the clock of the host that added it.
+ * A record that is this late gets a backup wake-up under another job id. The first wake-up may be held by a dead
+ * worker, or be set far in the future, because BullMQ times a queue job by the clock of the host that added the job.
  */
-const REMIND_MS = 1_000;
+const BACKUP_AFTER_MS = 1_000;
 
-/** Tickets per lane, range and sweep. */
-const BATCH = 1_000;
+/** The most overdue records, and the most upcoming records, that one sweep reads from one lane. */
+const PAGE_SIZE = 1_000;
 
-interface Progress {
-  /** Jobs have been added for everything due before this time, and for `skip` tickets due at it. */
-  aheadFrom: number;
-  aheadSkip: number;
-  /** Rotates through a long backlog, so that its head cannot hide a lost job behind it. */
-  overdueSkip: number;
+/** Where the next sweep of a lane starts to read. */
+interface Cursor {
+  /** Every record that is due before this time has had its wake-up queued. */
+  upcomingFrom: number;
+  /** How many of the records that are due exactly at `upcomingFrom` have had theirs queued too. */
+  upcomingOffset: number;
+  /** Cycles through a long backlog, so that the first page cannot hide a lost wake-up on a later page. */
+  overdueOffset: number;
 }
 
-/** Makes jobs from the due index: those that are coming up, and those that were lost. */
+/**
+ * Queues wake-ups from each lane's due index, for records that are about to be due and for records that are overdue.
+ * The due index is the source of truth, so a wake-up that BullMQ loses is replaced by a later sweep.
+ */
 export class Sweeper {
-  readonly #progress = new Map<string, Progress>();
+  readonly #cursors = new Map<string, Cursor>();
   readonly #connection: Connection;
   readonly #keys: Keys;
   readonly #clock: Clock;
-  readonly #jobs: Jobs;
+  readonly #queues: WakeUpQueues;
 
-  constructor(connection: Connection, keys: Keys, clock: Clock, jobs: Jobs) {
+  constructor(connection: Connection, keys: Keys, clock: Clock, queues: WakeUpQueues) {
     this.#connection = connection;
     this.#keys = keys;
     this.#clock = clock;
-    this.#jobs = jobs;
+    this.#queues = queues;
   }
 
   async sweep(): Promise<void> {
-    const lanes = await answered(this.#connection.smembers(this.#keys.lanes));
+    const lanes = await awaitReply(this.#connection.smembers(this.#keys.lanes));
     await Promise.all(lanes.map((lane) => this.#sweepLane(lane)));
   }
 
-  /** After an outage, jobs that were added ahead may be gone, and adds may have been skipped. */
-  startOver(): void {
-    this.#progress.clear();
+  /** Forgets what has been queued. During an outage, queued wake-ups may be lost and new wake-ups are skipped. */
+  resetCursors(): void {
+    this.#cursors.clear();
   }
 
   async #sweepLane(lane: string): Promise<void> {
     const now = this.#clock.now();
-    const overdueAt = now - OVERDUE_MS;
-    const progress = this.#progress.get(lane) ?? { aheadFrom: overdueAt, aheadSkip: 0, overdueSkip: 0 };
-    this.#progress.set(lane, progress);
-    const horizon = now + LOOK_AHEAD_MS;
-    const [overdue, ahead] = await Promise.all([
-      this.#range(lane, '-inf', overdueAt, progress.overdueSkip),
-      this.#range(lane, progress.aheadFrom, horizon, progress.aheadSkip),
+    const overdueUntil = now - REQUEUE_AFTER_MS;
+    const upcomingUntil = now + LOOK_AHEAD_MS;
+    const cursor = this.#cursors.get(lane) ?? {
+      upcomingFrom: overdueUntil,
+      upcomingOffset: 0,
+      overdueOffset: 0,
+    };
+    this.#cursors.set(lane, cursor);
+    const [overdue, upcoming] = await Promise.all([
+      this.#readPage(lane, '-inf', overdueUntil, cursor.overdueOffset),
+      this.#readPage(lane, cursor.upcomingFrom, upcomingUntil, cursor.upcomingOffset),
     ]);
 
-    progress.overdueSkip = overdue.length < BATCH ? 0 : progress.overdueSkip + BATCH;
-    const reached = ahead.length < BATCH ? horizon + 1 : (ahead.at(-1)?.at ?? horizon);
-    const atReached = ahead.filter(({ at }) => at === reached).length;
-    progress.aheadSkip = atReached + (reached === progress.aheadFrom ? progress.aheadSkip : 0);
-    progress.aheadFrom = reached;
-    const retried = overdue.map(({ ticket, at }) => ({
-      ticket: now - at < REMIND_MS ? ticket : reminderOf(ticket),
-      at,
+    cursor.overdueOffset = overdue.length < PAGE_SIZE ? 0 : cursor.overdueOffset + PAGE_SIZE;
+    // A full page may end among records with the same due time, so the next page starts at that time.
+    const nextFrom =
+      upcoming.length < PAGE_SIZE ? upcomingUntil + 1 : (upcoming.at(-1)?.dueAt ?? upcomingUntil);
+    const readAtNextFrom = upcoming.filter(({ dueAt }) => dueAt === nextFrom).length;
+    cursor.upcomingOffset = readAtNextFrom + (nextFrom === cursor.upcomingFrom ? cursor.upcomingOffset : 0);
+    cursor.upcomingFrom = nextFrom;
+
+    const requeued = overdue.map(({ jobId, dueAt }) => ({
+      jobId: now - dueAt < BACKUP_AFTER_MS ? jobId : backupJobIdOf(jobId),
+      dueAt,
     }));
-    await this.#jobs.add(lane, [...retried, ...ahead]);
+    await this.#queues.add(lane, [...requeued, ...upcoming]);
   }
 
-  async #range(lane: string, from: number | '-inf', to: number, skip: number): Promise<DueTicket[]> {
-    const key = this.#keys.due(lane);
-    const flat = await answered(
-      this.#connection.zrangebyscore(key, from, to, 'WITHSCORES', 'LIMIT', skip, BATCH),
+  async #readPage(lane: string, from: number | '-inf', until: number, offset: number): Promise<WakeUp[]> {
+    const key = this.#keys.dueIndex(lane);
+    const membersAndScores = await awaitReply(
+      this.#connection.zrangebyscore(key, from, until, 'WITHSCORES', 'LIMIT', offset, PAGE_SIZE),
     );
-    return flat.flatMap((ticket, position) =>
-      position % 2 === 0 ? { ticket, at: Number(flat[position + 1]) } : [],
+    return membersAndScores.flatMap((jobId, position) =>
+      position % 2 === 0 ? { jobId, dueAt: Number(membersAndScores[position + 1]) } : [],
     );
   }
 }

@@ -1,12 +1,19 @@
+// Turns a transaction into the arguments of the Lua script `commitTransaction`.
 import type { Change, Condition, Transaction } from '../../leases/ports/store.ts';
 import { indexDiffOf } from '../index-diff.ts';
-import { type Keys, ticketOf } from './keys.ts';
+import { jobIdOf, type Keys } from './keys.ts';
 
+/** Either a hash's field has a given value (a missing field has the value ''), or a sorted set is below a given size. */
 type Check = [key: string, field: string, equals: string] | [key: string, sizeBelow: number];
+
+/**
+ * A Redis command and its arguments. The script replaces a number in the last place with `ARGV[number]`.
+ * Record bodies are passed that way, which saves escaping them into the JSON.
+ */
 type Command = (string | number)[];
 
-/** The bodies follow the JSON among the script's arguments, which count from 1. */
-const FIRST_BODY = 2;
+/** `ARGV[1]` is the JSON, and the record bodies follow. */
+const FIRST_BODY_ARGV = 2;
 
 function checkOf(keys: Keys, condition: Condition): Check {
   switch (condition.kind) {
@@ -21,39 +28,45 @@ function checkOf(keys: Keys, condition: Condition): Check {
   }
 }
 
-function addCommands(commands: Command[], keys: Keys, change: Change, bodyAt: number): void {
+/** Appends the commands that write one record and update the indexes and counters to match. */
+function appendCommands(commands: Command[], keys: Keys, change: Change, bodyArgv: number): void {
   const { id, before, after } = change;
-  const { leave, join, counts } = indexDiffOf(change);
-  // The record comes first: a Redis that is out of memory refuses a script's first write or none.
+  const { removeFrom, addTo, counterDeltas } = indexDiffOf(change);
+  // The record must be written first. A Redis that is out of memory can refuse only a script's first write.
   commands.push(
     after
-      ? ['HSET', keys.record(id), 'version', String(after.version), 'state', after.state, 'body', bodyAt]
+      ? ['HSET', keys.record(id), 'version', String(after.version), 'state', after.state, 'body', bodyArgv]
       : ['DEL', keys.record(id)],
   );
-  for (const index of leave) commands.push(['ZREM', keys.index(index), id]);
-  for (const index of join) commands.push(['ZADD', keys.index(index), '0', id]);
-  for (const [counter, delta] of counts) commands.push(['HINCRBY', keys.counters, counter, String(delta)]);
-  if (before?.timeIndex) commands.push(['ZREM', keys.line(before.timeIndex.name), id]);
+  for (const index of removeFrom) commands.push(['ZREM', keys.index(index), id]);
+  for (const index of addTo) commands.push(['ZADD', keys.index(index), '0', id]);
+  for (const [counter, delta] of counterDeltas)
+    commands.push(['HINCRBY', keys.counters, counter, String(delta)]);
+  if (before?.timeIndex) commands.push(['ZREM', keys.timeIndex(before.timeIndex.name), id]);
   if (after?.timeIndex)
-    commands.push(['ZADD', keys.line(after.timeIndex.name), String(after.timeIndex.since), id]);
-  if (before?.due) commands.push(['ZREM', keys.due(before.due.lane), ticketOf(before)]);
+    commands.push(['ZADD', keys.timeIndex(after.timeIndex.name), String(after.timeIndex.since), id]);
+  if (before?.due) commands.push(['ZREM', keys.dueIndex(before.due.lane), jobIdOf(before)]);
   if (after?.due) {
-    commands.push(['ZADD', keys.due(after.due.lane), String(after.due.at), ticketOf(after)]);
+    commands.push(['ZADD', keys.dueIndex(after.due.lane), String(after.due.at), jobIdOf(after)]);
     if (after.due.lane !== before?.due?.lane) commands.push(['SADD', keys.lanes, after.due.lane]);
   }
 }
 
-/** The arguments of the commit script. Its checks are the changes' versions, then the conditions. */
+/**
+ * Returns `[checks, commands, heartbeat]` as JSON, followed by the record bodies.
+ * There is one check for each change's version, and after those one for each condition.
+ */
 export function encodeTransaction(keys: Keys, { changes, conditions, heartbeat }: Transaction): string[] {
   const checks: Check[] = [];
   const commands: Command[] = [];
   const bodies: string[] = [];
   for (const change of changes) {
     checks.push([keys.record(change.id), 'version', String(change.before?.version ?? '')]);
-    addCommands(commands, keys, change, FIRST_BODY + bodies.length);
+    appendCommands(commands, keys, change, FIRST_BODY_ARGV + bodies.length);
     if (change.after) bodies.push(change.after.body);
   }
   for (const condition of conditions) checks.push(checkOf(keys, condition));
-  const noted = heartbeat ? [keys.record(heartbeat.id), String(heartbeat.at)] : false;
-  return [JSON.stringify([checks, commands, noted]), ...bodies];
+  // `false` and not `null`, which Lua's JSON decoder turns into a truthy value.
+  const heartbeatArgs = heartbeat ? [keys.record(heartbeat.id), String(heartbeat.at)] : false;
+  return [JSON.stringify([checks, commands, heartbeatArgs]), ...bodies];
 }
