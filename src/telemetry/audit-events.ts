@@ -1,12 +1,20 @@
-// What the audit says. Every field is named, since the records in an event hold sealed values and hashes.
+// Decides which of the broker's events go into the audit log, and with which fields. Fields are picked
+// one by one, because the records in an event also hold sealed values and token hashes.
 import type { Lease } from '../leases/model/lease.ts';
 import type { Caller } from '../leases/model/run.ts';
 import type { BrokerEvent, OperatorAction } from '../leases/ports/observer.ts';
 
-export type AuditFields = Readonly<Record<string, unknown>>;
-export type AuditEvent = readonly [name: string, ...fields: AuditFields[]];
+/** A field whose value is undefined is left out of the line. */
+type AuditFields = Readonly<Record<string, unknown>>;
 
-function timeOrNull(at: number | null | undefined): string | null {
+export interface AuditEvent {
+  readonly name: 'grant' | 'redelivery' | 'loss' | 'revocation' | 'operator_action' | 'denial';
+  readonly fields: AuditFields;
+}
+
+type EventOfType<Type> = Extract<BrokerEvent, { type: Type }>;
+
+function isoTimeOrNull(at: number | null | undefined): string | null {
   return typeof at === 'number' ? new Date(at).toISOString() : null;
 }
 
@@ -27,41 +35,77 @@ function leaseFields({ holder, runId, id, role, provider, grant }: Lease): Audit
   };
 }
 
+/** Describes the lease, run or block that an operator acted on. */
 function targetFields(action: OperatorAction): AuditFields {
   if ('lease' in action) return leaseFields(action.lease);
   if ('run' in action) return { run_id: action.run.id, ...callerFields(action.run.caller) };
   const { id, callers, until } = action.block;
-  return { block_id: id, identity: callers.identity, claims: callers.claims, until: timeOrNull(until) };
+  return { block_id: id, identity: callers.identity, claims: callers.claims, until: isoTimeOrNull(until) };
 }
 
-function leaseEvents(lease: Lease): AuditEvent[] {
+/** A lost lease that cannot be revoked goes straight to `released`, which is both a loss and a revocation event. */
+function leaseStateEvents(lease: Lease): AuditEvent[] {
   const { state, reason, lost, lastError, grant } = lease;
-  const isLoss = lost && (state === 'revoking' || state === 'released');
-  const isOutcome = state === 'revoked' || state === 'released' || state === 'stuck' || state === 'abandoned';
-  if (!isLoss && !isOutcome) return [];
-  const why = { reason, cause: lastError ?? undefined };
-  const expires = state === 'released' ? { expires_at: timeOrNull(grant?.term?.expiresAt) } : {};
+  const cause = lastError ?? undefined;
   const events: AuditEvent[] = [];
-  if (isLoss) events.push(['loss', leaseFields(lease), why]);
-  if (isOutcome) events.push(['revocation', leaseFields(lease), { state }, why, expires]);
+  if (lost && (state === 'revoking' || state === 'released'))
+    events.push({ name: 'loss', fields: { ...leaseFields(lease), reason, cause } });
+  if (state === 'revoked' || state === 'released' || state === 'stuck' || state === 'abandoned') {
+    const expires_at = state === 'released' ? isoTimeOrNull(grant?.term?.expiresAt) : undefined;
+    events.push({ name: 'revocation', fields: { ...leaseFields(lease), state, reason, cause, expires_at } });
+  }
   return events;
 }
 
+function deliveryEvent({ lease, run, rule, isRepeat }: EventOfType<'delivery'>): AuditEvent {
+  return {
+    name: isRepeat ? 'redelivery' : 'grant',
+    fields: {
+      ...leaseFields(lease),
+      reason: `allow[${rule}]`,
+      url: run.caller.job?.url ?? undefined,
+      labels: run.labels,
+    },
+  };
+}
+
+function operatorEvent(event: EventOfType<'operator'>): AuditEvent {
+  const { by, reason } = event.request;
+  return {
+    name: 'operator_action',
+    fields: {
+      action: event.action,
+      operator: by.identity,
+      operator_name: by.name ?? undefined,
+      reason,
+      ...targetFields(event),
+    },
+  };
+}
+
+function denialEvent(
+  caller: Caller,
+  { runId, role, route, requestId, code, causes }: EventOfType<'denial'>,
+): AuditEvent {
+  return {
+    name: 'denial',
+    fields: {
+      ...callerFields(caller),
+      run_id: runId ?? undefined,
+      role: role ?? undefined,
+      route,
+      request_id: requestId,
+      reason: code,
+      cause: causes.join('; '),
+    },
+  };
+}
+
 export function auditEventsOf(event: BrokerEvent): AuditEvent[] {
-  if (event.type === 'lease') return leaseEvents(event.lease);
-  if (event.type === 'delivery') {
-    const { lease, run, rule, isRepeat } = event;
-    const why = { reason: `allow[${rule}]`, url: run.caller.job?.url ?? undefined, labels: run.labels };
-    return [[isRepeat ? 'redelivery' : 'grant', leaseFields(lease), why]];
-  }
-  if (event.type === 'operator') {
-    const { by, reason } = event.request;
-    const what = { action: event.action, operator: by.identity, operator_name: by.name ?? undefined, reason };
-    return [['operator_action', what, targetFields(event)]];
-  }
-  // Anyone can send a request without a valid token, and must not be able to fill the audit.
-  if (event.type !== 'denial' || !event.caller) return [];
-  const { caller, runId, role, route, requestId, code, causes } = event;
-  const what = { run_id: runId ?? undefined, role: role ?? undefined, route, request_id: requestId };
-  return [['denial', callerFields(caller), what, { reason: code, cause: causes.join('; ') }]];
+  if (event.type === 'lease') return leaseStateEvents(event.lease);
+  if (event.type === 'delivery') return [deliveryEvent(event)];
+  if (event.type === 'operator') return [operatorEvent(event)];
+  // A denial of an unknown caller is not audited, or anyone without a token could flood the audit log.
+  if (event.type === 'denial' && event.caller) return [denialEvent(event.caller, event)];
+  return [];
 }

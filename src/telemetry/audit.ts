@@ -5,44 +5,46 @@ import { Batch, standardStream } from './output.ts';
 
 export type AuditTarget = 'stdout' | 'stderr' | 'off' | { readonly file: string };
 
+/** Writes the audit log, one JSON object on each line. */
 export class Audit {
   readonly #target: AuditTarget;
   readonly #log: Log;
-  readonly #onFailure: () => void;
-  readonly #batch: Batch<string>;
-  #file: number | undefined;
-  #isTorn = false;
-  #hasPending = false;
+  readonly #onEventNotWritten: () => void;
+  readonly #lines: Batch<string>;
+  #fileDescriptor: number | undefined;
+  /** A failed write may have left half a line, so the next write must start on a new line. */
+  #lastWriteFailed = false;
+  /** Tracked here because a standard stream's batch also holds log lines, which need no early flush. */
+  #hasUnflushedEvents = false;
 
-  /** Throws if the file cannot be opened. */
-  constructor(target: AuditTarget, log: Log, onFailure: () => void) {
+  /** Throws if the target is a file that cannot be opened. */
+  constructor(target: AuditTarget, log: Log, onEventNotWritten: () => void) {
     this.#target = target;
     this.#log = log;
-    this.#onFailure = onFailure;
+    this.#onEventNotWritten = onEventNotWritten;
     const isStream = target === 'stdout' || target === 'stderr';
-    this.#batch = isStream ? standardStream(target) : new Batch((lines) => this.#append(lines));
-    this.#open();
+    this.#lines = isStream ? standardStream(target) : new Batch((lines) => this.#appendToFile(lines));
+    this.#openFile();
   }
 
   observe(event: BrokerEvent): void {
     if (this.#target === 'off') return;
-    for (const [audit, ...fields] of auditEventsOf(event)) {
-      this.#hasPending = true;
-      this.#batch.write(
-        `${JSON.stringify(Object.assign({ audit, time: new Date().toISOString() }, ...fields))}\n`,
-      );
+    for (const { name, fields } of auditEventsOf(event)) {
+      this.#hasUnflushedEvents = true;
+      this.#lines.write(`${JSON.stringify({ audit: name, time: new Date().toISOString(), ...fields })}\n`);
     }
   }
 
+  /** Writes pending events now, so that they are in the audit log before a reply is sent. */
   flush(): void {
-    if (this.#hasPending) this.#batch.flush();
-    this.#hasPending = false;
+    if (this.#hasUnflushedEvents) this.#lines.flush();
+    this.#hasUnflushedEvents = false;
   }
 
-  /** After the file has been moved away. If no new one can be made, the old one goes on. */
+  /** Opens the file's path again, for log rotation. If that fails, events keep going to the file that is open. */
   reopen(): void {
     try {
-      this.#open();
+      this.#openFile();
     } catch (error) {
       this.#log.error({ cause: (error as NodeJS.ErrnoException).code }, 'audit file cannot be opened again');
     }
@@ -50,30 +52,29 @@ export class Audit {
 
   close(): void {
     this.flush();
-    if (this.#file !== undefined) closeSync(this.#file);
-    this.#file = undefined;
+    if (this.#fileDescriptor !== undefined) closeSync(this.#fileDescriptor);
+    this.#fileDescriptor = undefined;
   }
 
-  #open(): void {
+  #openFile(): void {
     if (typeof this.#target === 'string') return;
-    const file = openSync(this.#target.file, 'a', 0o600);
+    const fileDescriptor = openSync(this.#target.file, 'a', 0o600);
     this.close();
-    this.#file = file;
+    this.#fileDescriptor = fileDescriptor;
   }
 
-  /** A full disk must not stop a revocation, so the events go to the log instead. */
-  #append(lines: string[]): void {
+  /** Never throws, because a full disk must not stop a revocation. Events that cannot be written go to the log. */
+  #appendToFile(lines: string[]): void {
     try {
-      writeFileSync(this.#file ?? -1, (this.#isTorn ? '\n' : '') + lines.join(''));
-      this.#isTorn = false;
+      // After `close`, the invalid descriptor -1 makes the write fail.
+      writeFileSync(this.#fileDescriptor ?? -1, (this.#lastWriteFailed ? '\n' : '') + lines.join(''));
+      this.#lastWriteFailed = false;
     } catch (error) {
-      this.#isTorn = true;
+      this.#lastWriteFailed = true;
+      const cause = (error as NodeJS.ErrnoException).code;
       for (const line of lines) {
-        this.#onFailure();
-        this.#log.error(
-          { cause: (error as NodeJS.ErrnoException).code, event: line.trimEnd() },
-          'audit event not written',
-        );
+        this.#onEventNotWritten();
+        this.#log.error({ cause, event: line.trimEnd() }, 'audit event not written');
       }
     }
   }

@@ -1,8 +1,10 @@
-import { causeOf, framesOf } from '../leases/ports/errors.ts';
 import type { Lease } from '../leases/model/lease.ts';
+import { causeOf, framesOf } from '../leases/ports/errors.ts';
 import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
 
-function logLease(log: Log, lease: Lease): void {
+const RUN_MESSAGES = { active: 'run begun', ending: 'run ending', ended: 'run ended' };
+
+function logLeaseState(log: Log, lease: Lease): void {
   const fields = {
     run_id: lease.runId,
     lease_id: lease.id,
@@ -34,28 +36,26 @@ function logLease(log: Log, lease: Lease): void {
   }
 }
 
-/** Logs chosen fields only, since the records in an event hold sealed values and hashes. */
+/** Fields are picked one by one, because the records in an event also hold sealed values and token hashes. */
 function logEvent(log: Log, event: BrokerEvent): void {
   switch (event.type) {
     case 'run': {
       const { id, caller, state, endReason } = event.run;
-      const messages = { active: 'run begun', ending: 'run ending', ended: 'run ended' };
       return log.info(
         { run_id: id, identity: caller.identity, job: caller.job?.name, end_reason: endReason ?? undefined },
-        messages[state],
+        RUN_MESSAGES[state],
       );
     }
     case 'lease':
-      return logLease(log, event.lease);
+      return logLeaseState(log, event.lease);
     case 'operation': {
       const { operation, result, role, runId, leaseId, cause } = event;
       const fields = { run_id: runId, lease_id: leaseId, role, operation, cause };
       if (result === 'failure') return log.warn(fields, 'lease operation failed');
-      return result === 'denied'
-        ? log.info(fields, 'open denied')
-        : log.debug(fields, 'lease operation succeeded');
+      if (result === 'denied') return log.info(fields, 'open denied');
+      return log.debug(fields, 'lease operation succeeded');
     }
-    // These are for the metrics and the audit.
+    // These events go only to the metrics and the audit log.
     case 'delivery':
     case 'denial':
     case 'operator':
@@ -83,15 +83,19 @@ function logEvent(log: Log, event: BrokerEvent): void {
   }
 }
 
-/** Such a record is met again every second, and a rollback can leave thousands. The metric counts each time. */
-const UNKNOWN_FORMAT_PAUSE_MS = 60_000;
+/**
+ * The least time between two warnings about a record in an unknown format. Each such record is read again every
+ * second, and a rollback can leave thousands of them. The metric still counts every read.
+ */
+const UNKNOWN_FORMAT_WARNING_INTERVAL_MS = 60_000;
 
+/** Returns an observer that writes the broker's events to the log. */
 export function createEventLog(log: Log): Observer {
-  let quietUntil = 0;
+  let nextWarningAt = 0;
   return (event) => {
     if (event.type === 'unknown_format') {
-      if (performance.now() < quietUntil) return;
-      quietUntil = performance.now() + UNKNOWN_FORMAT_PAUSE_MS;
+      if (performance.now() < nextWarningAt) return;
+      nextWarningAt = performance.now() + UNKNOWN_FORMAT_WARNING_INTERVAL_MS;
     }
     logEvent(log, event);
   };

@@ -1,8 +1,7 @@
-import { Registry } from 'prom-client';
-import { hasCode } from '../leases/ports/errors.ts';
 import { LOSS_REASONS } from '../leases/model/lease.ts';
 import { END_REASONS, endReasonOf, type Run } from '../leases/model/run.ts';
 import type { Stats } from '../leases/operator/stats.ts';
+import { hasCode } from '../leases/ports/errors.ts';
 import { type BrokerEvent, DENIAL_CODES, type Operation, OPERATIONS } from '../leases/ports/observer.ts';
 import { Series } from './series.ts';
 
@@ -11,22 +10,25 @@ const RESULTS = ['success', 'failure'] as const;
 export interface ProviderHealth {
   readonly provider: string;
   readonly isUp: boolean;
-  /** Absent for a provider that has no login of its own. */
+  /** The broker's login at the provider. Absent if the provider needs no login, or before the first login. */
   readonly login?: { readonly remainingMs: number; readonly ttlMs: number } | undefined;
 }
 
-/** What is read at the time of a scrape. */
+/** The current state of the broker, from which a scrape sets the gauges. */
 export interface Snapshot {
+  /** Rejects with the code `store_unavailable` while the store is down. */
   readonly stats: Promise<Stats>;
   readonly health: readonly ProviderHealth[];
   readonly isConfigured: (provider: string) => boolean;
 }
 
-/** Keeps the series up to date. Each exists from the start, so that its first increase shows. */
+/**
+ * Updates the broker's Prometheus metrics and renders them for a scrape. Series are created at zero
+ * before they are needed, because Prometheus does not see a new series' first value as an increase.
+ */
 export class Metrics {
-  readonly #registry = new Registry();
-  readonly #series = new Series(this.#registry);
-  readonly contentType: string = this.#registry.contentType;
+  readonly #series = new Series();
+  readonly contentType: string = this.#series.registry.contentType;
 
   constructor() {
     const series = this.#series;
@@ -34,17 +36,18 @@ export class Metrics {
     for (const code of DENIAL_CODES) series.denials.inc({ code }, 0);
     for (const result of RESULTS) series.reloads.inc({ result }, 0);
     for (const kind of ['lease', 'guard']) series.renewalLateness.zero({ kind });
-    series.reloadSuccessful.set(1);
+    series.lastReloadSuccessful.set(1);
   }
 
+  /** Creates a role's series at zero. */
   addRole(role: string): void {
-    const { operations } = this.#series;
-    operations.inc({ operation: 'open', role, result: 'denied' }, 0);
+    const { leaseOperations } = this.#series;
+    leaseOperations.inc({ operation: 'open', role, result: 'denied' }, 0);
     for (const operation of OPERATIONS)
-      for (const result of RESULTS) operations.inc({ operation, role, result }, 0);
+      for (const result of RESULTS) leaseOperations.inc({ operation, role, result }, 0);
   }
 
-  /** Once for each. */
+  /** Creates a provider's series at zero. Call it only once for each provider, because it resets the histograms. */
   addProvider(provider: string): void {
     const series = this.#series;
     series.openDuration.zero({ provider });
@@ -58,11 +61,12 @@ export class Metrics {
   observe(event: BrokerEvent): void {
     const series = this.#series;
     if (event.type === 'operation') {
-      series.operations.inc({ operation: event.operation, role: event.role, result: event.result });
+      series.leaseOperations.inc({ operation: event.operation, role: event.role, result: event.result });
     } else if (event.type === 'delivery' && !event.isRepeat) {
       series.openDuration.observe({ provider: event.lease.provider }, event.tookMs / 1000);
     } else if (event.type === 'lease') {
       const { lost, state, provider, reason } = event.lease;
+      // A lost lease enters exactly one of these two states, so each loss is counted once.
       if (lost && (state === 'revoking' || state === 'released'))
         series.leasesLost.inc({ provider, reason: reason ?? '' });
     } else if (event.type === 'run') {
@@ -72,13 +76,13 @@ export class Metrics {
     } else if (event.type === 'denial') {
       series.denials.inc({ code: event.code });
     } else if (event.type === 'unknown_format') {
-      series.unknownFormats.inc();
+      series.unknownFormatReads.inc();
     }
   }
 
-  /** The route is its pattern, such as `/v1/leases/{id}`. */
+  /** `route` is the route's pattern, such as `/v1/leases/{id}`, and never the requested path. */
   countRequest(method: string, route: string, status: number): void {
-    this.#series.requests.inc({ method, route, status });
+    this.#series.httpRequests.inc({ method, route, status });
   }
 
   countProviderCall(provider: string, operation: Operation, succeeded: boolean, tookMs: number): void {
@@ -88,39 +92,30 @@ export class Metrics {
 
   countReload(succeeded: boolean): void {
     this.#series.reloads.inc({ result: succeeded ? 'success' : 'failure' });
-    this.#series.reloadSuccessful.set(Number(succeeded));
+    this.#series.lastReloadSuccessful.set(Number(succeeded));
   }
 
   countAuditFailure(): void {
     this.#series.auditFailures.inc();
   }
 
-  async render({ stats: pending, health, isConfigured }: Snapshot): Promise<string> {
+  /** Sets the gauges from the snapshot, and returns all metrics in Prometheus's text format. */
+  async render({ stats: pendingStats, health, isConfigured }: Snapshot): Promise<string> {
     const series = this.#series;
-    const stats = await pending.catch((error: unknown) => {
+    const stats = await pendingStats.catch((error: unknown) => {
       if (!hasCode(error, 'store_unavailable')) throw error;
       return undefined;
     });
     series.storeUp.set(stats ? 1 : 0);
-    for (const gauge of [
-      series.leases,
-      series.runs,
-      series.queueDepth,
-      series.providerUp,
-      series.loginRemaining,
-      series.loginTtl,
-    ])
-      gauge.reset();
-    for (const gauge of [series.oldestRevocation, series.stranded]) gauge.remove({});
-    if (stats) this.#showStats(stats, isConfigured);
-    for (const { provider, isUp, login } of health) {
-      if (!isConfigured(provider) && !stats?.recordsOfProvider.has(provider)) continue;
-      series.providerUp.set({ provider }, Number(isUp));
-      if (!login) continue;
-      series.loginRemaining.set({ provider }, login.remainingMs / 1000);
-      series.loginTtl.set({ provider }, login.ttlMs / 1000);
+    this.#clearSnapshotGauges();
+    if (stats) this.#setStatsGauges(stats, isConfigured);
+    for (const providerHealth of health) {
+      const { provider } = providerHealth;
+      // A provider that was removed from the configuration is reported for as long as it has records.
+      if (isConfigured(provider) || stats?.recordsOfProvider.has(provider))
+        this.#setHealthGauges(providerHealth);
     }
-    return this.#registry.metrics();
+    return series.registry.metrics();
   }
 
   #observeRun(run: Run): void {
@@ -129,13 +124,30 @@ export class Metrics {
       this.#series.revocationLag.observe(Math.max(run.endedAt - run.endingAt, 0) / 1000);
   }
 
-  #showStats(stats: Stats, isConfigured: Snapshot['isConfigured']): void {
+  /** Removes the values of the previous scrape, so that a value that is unknown now is absent and not stale. */
+  #clearSnapshotGauges(): void {
+    const { leases, runs, queueDepth, providerUp, loginRemaining, loginTtl } = this.#series;
+    for (const gauge of [leases, runs, queueDepth, providerUp, loginRemaining, loginTtl]) gauge.reset();
+    // On a gauge without labels, `reset` would leave the value 0.
+    this.#series.oldestRevocationAge.remove({});
+    this.#series.strandedRecords.remove({});
+  }
+
+  #setHealthGauges({ provider, isUp, login }: ProviderHealth): void {
+    const series = this.#series;
+    series.providerUp.set({ provider }, Number(isUp));
+    if (!login) return;
+    series.loginRemaining.set({ provider }, login.remainingMs / 1000);
+    series.loginTtl.set({ provider }, login.ttlMs / 1000);
+  }
+
+  #setStatsGauges(stats: Stats, isConfigured: Snapshot['isConfigured']): void {
     const series = this.#series;
     for (const { role, state, count } of stats.leases) series.leases.set({ role, state }, count);
     for (const { state, count } of stats.runs) series.runs.set({ state }, count);
     for (const { work, count } of stats.overdue) series.queueDepth.set({ work }, count);
-    series.oldestRevocation.set(stats.oldestRevocationAgeMs / 1000);
+    series.oldestRevocationAge.set(stats.oldestRevocationAgeMs / 1000);
     const stranded = [...stats.recordsOfProvider].filter(([provider]) => !isConfigured(provider));
-    series.stranded.set(stranded.reduce((sum, [, records]) => sum + records, 0));
+    series.strandedRecords.set(stranded.reduce((sum, [, records]) => sum + records, 0));
   }
 }

@@ -1,46 +1,50 @@
 import { destination } from 'pino';
 
-/** Items that are handled together: at the end of this turn of the event loop, at exit, or when asked. */
+/**
+ * Collects items and handles them together: at the end of the current turn of the event loop,
+ * when the process exits, or on `flush`, whichever comes first.
+ */
 export class Batch<Item> {
-  static readonly #unflushed = new Set<() => void>();
-  readonly #handle: (items: Item[]) => void;
-  #pending: Item[] = [];
+  /** The `flush` of every batch that holds items. */
+  static readonly #pendingFlushes = new Set<() => void>();
+  readonly #handleItems: (items: Item[]) => void;
+  #items: Item[] = [];
 
   static {
     process.on('exit', () => Batch.#flushAll());
   }
 
-  constructor(handle: (items: Item[]) => void) {
-    this.#handle = handle;
+  constructor(handleItems: (items: Item[]) => void) {
+    this.#handleItems = handleItems;
   }
 
-  /** Handling one batch may fill another, which is then handled too. */
+  /** Flushing one batch may write to another. The loop reaches that batch too, because a Set iterates over additions. */
   static #flushAll(this: void): void {
-    for (const flush of Batch.#unflushed) flush();
+    for (const flush of Batch.#pendingFlushes) flush();
   }
 
   write(item: Item): void {
-    if (Batch.#unflushed.size === 0) setImmediate(Batch.#flushAll);
-    Batch.#unflushed.add(this.flush);
-    this.#pending.push(item);
+    if (Batch.#pendingFlushes.size === 0) setImmediate(Batch.#flushAll);
+    Batch.#pendingFlushes.add(this.flush);
+    this.#items.push(item);
   }
 
   readonly flush = (): void => {
-    const items = this.#pending;
-    this.#pending = [];
-    Batch.#unflushed.delete(this.flush);
-    if (items.length > 0) this.#handle(items);
+    const items = this.#items;
+    this.#items = [];
+    Batch.#pendingFlushes.delete(this.flush);
+    if (items.length > 0) this.#handleItems(items);
   };
 }
 
-const streams = new Map<string, Batch<string>>();
+const standardStreams = new Map<string, Batch<string>>();
 
-/** One for each, so that the log's lines and the audit's share their writes. */
+/** Returns the process's only batch of lines for the stream, so that log lines and audit lines share one write. */
 export function standardStream(name: 'stdout' | 'stderr'): Batch<string> {
-  const known = streams.get(name);
-  if (known) return known;
+  const existing = standardStreams.get(name);
+  if (existing) return existing;
   const output = destination({ dest: name === 'stdout' ? 1 : 2, sync: true });
   const batch = new Batch<string>((lines) => output.write(lines.join('')));
-  streams.set(name, batch);
+  standardStreams.set(name, batch);
   return batch;
 }

@@ -1,165 +1,147 @@
-// Every metric that the broker offers. No label holds an id or anything else that a caller chooses.
-import { collectDefaultMetrics, Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 
-const QUICK_SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
-const SLOW_SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3_600];
+const SHORT_BUCKETS_SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
+const LONG_BUCKETS_SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3_600];
 
-/** Gauges that are named like counters, against Prometheus's rules. Each has a twin without the suffix. */
-const MISNAMED = [
+/**
+ * Default metrics of prom-client that are left out. They are gauges whose names end in `_total`, which Prometheus
+ * reserves for counters. The metrics of the same names without the suffix remain.
+ */
+const MISNAMED_DEFAULT_METRICS = [
   'nodejs_active_handles_total',
   'nodejs_active_requests_total',
   'nodejs_active_resources_total',
 ];
 
+/**
+ * Declares every metric that the broker exposes. No label holds an id or
+ * a value that a caller chooses, so the number of series is bounded.
+ */
 export class Series {
-  readonly leases: Gauge;
-  readonly runs: Gauge;
-  readonly queueDepth: Gauge;
-  readonly oldestRevocation: Gauge;
-  readonly stranded: Gauge;
-  readonly storeUp: Gauge;
-  readonly operations: Counter;
-  readonly runsEnded: Counter;
-  readonly leasesLost: Counter;
-  readonly denials: Counter;
-  readonly requests: Counter;
-  readonly openDuration: Histogram;
-  readonly renewalLateness: Histogram;
-  readonly revocationLag: Histogram;
-  readonly providerUp: Gauge;
-  readonly providerCalls: Counter;
-  readonly providerCallDuration: Histogram;
-  readonly loginRemaining: Gauge;
-  readonly loginTtl: Gauge;
-  readonly reloadSuccessful: Gauge;
-  readonly reloads: Counter;
-  readonly auditFailures: Counter;
-  readonly unknownFormats: Counter;
+  readonly registry = new Registry();
 
-  constructor(registry: Registry) {
-    const spec = (name: string, help: string, labelNames: string[]) => ({
-      name,
-      help,
-      labelNames,
-      registers: [registry],
-    });
-    const gauge = (name: string, help: string, ...labels: string[]) => new Gauge(spec(name, help, labels));
-    const counter = (name: string, help: string, ...labels: string[]) =>
-      new Counter(spec(name, help, labels));
-    const histogram = (name: string, help: string, buckets: number[], ...labels: string[]) =>
-      new Histogram({ ...spec(name, help, labels), buckets });
+  readonly leases = this.#gauge(
+    'sublet_leases',
+    'Cluster-wide: leases in the store. A lease in a final state counts until its run is removed.',
+    ['role', 'state'],
+  );
+  readonly runs = this.#gauge('sublet_runs', 'Cluster-wide: runs in the store.', ['state']);
+  readonly queueDepth = this.#gauge(
+    'sublet_queue_depth',
+    'Cluster-wide: renewals, revocations and other work that is due and not yet done.',
+    ['work'],
+  );
+  readonly oldestRevocationAge = this.#gauge(
+    'sublet_oldest_pending_revocation_age_seconds',
+    'Cluster-wide: the longest time that a closed lease has been waiting to be revoked.',
+  );
+  readonly strandedRecords = this.#gauge(
+    'sublet_stranded_records',
+    'Cluster-wide: live leases and guards of providers that are no longer configured.',
+  );
+  readonly storeUp = this.#gauge(
+    'sublet_store_up',
+    '1 if the store answered during this scrape. If 0, the cluster-wide gauges are absent.',
+  );
 
-    this.leases = gauge(
-      'sublet_leases',
-      'Cluster-wide: leases in the store. Final ones count until their run is removed.',
-      'role',
-      'state',
-    );
-    this.runs = gauge('sublet_runs', 'Cluster-wide: runs in the store.', 'state');
-    this.queueDepth = gauge(
-      'sublet_queue_depth',
-      'Cluster-wide: steps that are due and not yet done.',
-      'work',
-    );
-    this.oldestRevocation = gauge(
-      'sublet_oldest_pending_revocation_age_seconds',
-      'Cluster-wide: time since the oldest lease that is not yet revoked was closed.',
-    );
-    this.stranded = gauge(
-      'sublet_stranded_records',
-      'Cluster-wide: live leases and guards of providers that are no longer configured.',
-    );
-    this.storeUp = gauge(
-      'sublet_store_up',
-      '1 if the store answered this scrape. Otherwise the cluster-wide gauges are absent.',
-    );
-    this.operations = counter(
-      'sublet_lease_operations_total',
-      'Attempts by this replica to open, renew or revoke a lease.',
-      'operation',
-      'role',
-      'result',
-    );
-    this.runsEnded = counter('sublet_runs_ended_total', 'Runs that stopped being active.', 'reason');
-    this.leasesLost = counter(
-      'sublet_leases_lost_total',
-      'Leases that died under a live run.',
-      'provider',
-      'reason',
-    );
-    this.denials = counter(
-      'sublet_denials_total',
-      'Requests that were refused for who sent them or what they asked.',
-      'code',
-    );
-    this.requests = counter(
-      'sublet_http_requests_total',
-      'Calls to the API that this replica answered.',
-      'method',
-      'route',
-      'status',
-    );
-    this.openDuration = histogram(
-      'sublet_open_duration_seconds',
-      'Time that a successful open took.',
-      QUICK_SECONDS,
-      'provider',
-    );
-    this.renewalLateness = histogram(
-      'sublet_renewal_lateness_seconds',
-      'Time from when a renewal was due to when it began.',
-      QUICK_SECONDS,
-      'kind',
-    );
-    this.revocationLag = histogram(
-      'sublet_revocation_lag_seconds',
-      "Time from a run's end until the last of its leases was final.",
-      SLOW_SECONDS,
-    );
-    this.providerUp = gauge(
-      'sublet_provider_up',
-      "1 if the provider passed this replica's last probe.",
-      'provider',
-    );
-    this.providerCalls = counter(
-      'sublet_provider_calls_total',
-      'Calls to providers, those for guards included.',
-      'provider',
-      'operation',
-      'result',
-    );
-    this.providerCallDuration = histogram(
-      'sublet_provider_call_duration_seconds',
-      'Time that calls to providers took.',
-      QUICK_SECONDS,
-      'provider',
-      'operation',
-    );
-    this.loginRemaining = gauge(
-      'sublet_provider_login_remaining_seconds',
-      "Life left in this replica's login. +Inf if it never expires.",
-      'provider',
-    );
-    this.loginTtl = gauge(
-      'sublet_provider_login_ttl_seconds',
-      "Life that this replica's login had when it was new.",
-      'provider',
-    );
-    this.reloadSuccessful = gauge(
-      'sublet_config_last_reload_successful',
-      '0 while the configuration on disk is refused and an older one is in use.',
-    );
-    this.reloads = counter('sublet_config_reloads_total', 'Attempts to reload the configuration.', 'result');
-    this.auditFailures = counter(
-      'sublet_audit_failures_total',
-      'Audit events that could not be written, and went to the log.',
-    );
-    this.unknownFormats = counter(
-      'sublet_unknown_format_reads_total',
-      'Times that this replica met a record of a format that it cannot read, and left it untouched.',
-    );
+  readonly leaseOperations = this.#counter(
+    'sublet_lease_operations_total',
+    'Attempts by this replica to open, renew or revoke a lease.',
+    ['operation', 'role', 'result'],
+  );
+  readonly runsEnded = this.#counter('sublet_runs_ended_total', 'Runs that stopped being active.', [
+    'reason',
+  ]);
+  readonly leasesLost = this.#counter(
+    'sublet_leases_lost_total',
+    'Leases whose credential was lost while the run was still active.',
+    ['provider', 'reason'],
+  );
+  readonly denials = this.#counter(
+    'sublet_denials_total',
+    'Requests that were denied because of their token, their params, the policy, a quota or a block.',
+    ['code'],
+  );
+  readonly httpRequests = this.#counter(
+    'sublet_http_requests_total',
+    'API requests that this replica answered.',
+    ['method', 'route', 'status'],
+  );
+  readonly openDuration = this.#histogram(
+    'sublet_open_duration_seconds',
+    'Duration of successful opens.',
+    SHORT_BUCKETS_SECONDS,
+    ['provider'],
+  );
+  readonly renewalLateness = this.#histogram(
+    'sublet_renewal_lateness_seconds',
+    'Time from when a renewal was due until the renewal began.',
+    SHORT_BUCKETS_SECONDS,
+    ['kind'],
+  );
+  readonly revocationLag = this.#histogram(
+    'sublet_revocation_lag_seconds',
+    "Time from the end of a run until the last of the run's leases reached a final state.",
+    LONG_BUCKETS_SECONDS,
+  );
 
-    collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 50 });
-    for (const name of MISNAMED) registry.removeSingleMetric(name);
+  readonly providerUp = this.#gauge(
+    'sublet_provider_up',
+    "1 if the provider passed this replica's last probe.",
+    ['provider'],
+  );
+  readonly providerCalls = this.#counter(
+    'sublet_provider_calls_total',
+    'Calls to providers, including calls for guards.',
+    ['provider', 'operation', 'result'],
+  );
+  readonly providerCallDuration = this.#histogram(
+    'sublet_provider_call_duration_seconds',
+    'Duration of calls to providers.',
+    SHORT_BUCKETS_SECONDS,
+    ['provider', 'operation'],
+  );
+  readonly loginRemaining = this.#gauge(
+    'sublet_provider_login_remaining_seconds',
+    "Time until this replica's login at the provider expires. +Inf if the login never expires.",
+    ['provider'],
+  );
+  readonly loginTtl = this.#gauge(
+    'sublet_provider_login_ttl_seconds',
+    "The TTL with which this replica's login at the provider was created.",
+    ['provider'],
+  );
+
+  readonly lastReloadSuccessful = this.#gauge(
+    'sublet_config_last_reload_successful',
+    '0 while the configuration on disk is rejected and an older configuration is in use, otherwise 1.',
+  );
+  readonly reloads = this.#counter('sublet_config_reloads_total', 'Attempts to reload the configuration.', [
+    'result',
+  ]);
+  readonly auditFailures = this.#counter(
+    'sublet_audit_failures_total',
+    'Audit events that could not be written to the audit file, and went to the log instead.',
+  );
+  readonly unknownFormatReads = this.#counter(
+    'sublet_unknown_format_reads_total',
+    'Times that this replica read a record in an unknown format, and left the record untouched.',
+  );
+
+  constructor() {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 50 });
+    for (const name of MISNAMED_DEFAULT_METRICS) this.registry.removeSingleMetric(name);
+  }
+
+  #gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+    return new Gauge({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  #counter(name: string, help: string, labelNames: string[] = []): Counter {
+    return new Counter({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  #histogram(name: string, help: string, buckets: number[], labelNames: string[] = []): Histogram {
+    return new Histogram({ name, help, buckets, labelNames, registers: [this.registry] });
   }
 }
