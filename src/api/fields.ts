@@ -1,3 +1,4 @@
+// The building blocks of the API's schemas. Every `description` in this folder is published in /openapi.json.
 import {
   type Static,
   type TObject,
@@ -8,7 +9,7 @@ import {
   Type,
 } from 'typebox';
 
-/** A request's object. An unknown field is an error, so that a typo cannot pass silently. */
+/** An object in a request. An unknown field is an error, so that a typo cannot pass silently. */
 export function Strict<Properties extends TProperties>(properties: Properties): TObject<Properties> {
   return Type.Object(properties, { additionalProperties: false });
 }
@@ -19,54 +20,63 @@ export function Nullable<Schema extends TSchema & { type: string }>(
   return Type.Unsafe({ ...schema, type: [schema.type, 'null'] });
 }
 
-export function OneOf<const Value extends string>(values: readonly Value[]): TUnsafe<Value> {
-  return Type.Unsafe({ type: 'string', enum: values });
+export function OneOf<const Value extends string>(
+  values: readonly Value[],
+  description: string,
+): TUnsafe<Value> {
+  return Type.Unsafe({ type: 'string', enum: values, description });
 }
 
+/** An object with any keys, whose values all have one schema. */
 export function MapOf<Value extends TSchema>(
   value: Value,
-  options: Record<string, unknown> = {},
+  options: Record<string, unknown>,
 ): TUnsafe<Record<string, Static<Value>>> {
   return Type.Unsafe({ type: 'object', additionalProperties: value, ...options });
+}
+
+/** An object with any keys and any values. */
+export function AnyObject(description: string): TUnsafe<Record<string, unknown>> {
+  return Type.Unsafe({ type: 'object', additionalProperties: true, description });
+}
+
+export function Text(description: string): TString {
+  return Type.String({ description });
 }
 
 export function Time(description: string): TString {
   return Type.String({ format: 'date-time', description });
 }
 
-export const Name = Type.String({ pattern: '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$' });
+/** The name of a role, an identity or a param, in a request. */
+export function Name(description?: string): TString {
+  return Type.String({ pattern: '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$', ...(description && { description }) });
+}
 
-export const PageQuery = {
+/** The query parameters that select a page of a list. */
+export const pageParameters = {
   cursor: Type.Optional(
-    Type.String({ pattern: '^(run|lease)_[0-9a-f]{32}$', description: "The last page's next_cursor." }),
+    Type.String({
+      pattern: '^(run|lease)_[0-9a-f]{32}$',
+      description: 'Where to continue: the `next_cursor` of the previous page.',
+    }),
   ),
   limit: Type.Optional(
-    Type.String({ pattern: '^([1-9][0-9]?|[1-4][0-9]{2}|500)$', description: 'From 1 to 500. Default 100.' }),
+    Type.String({
+      pattern: '^([1-9][0-9]?|[1-4][0-9]{2}|500)$',
+      description: 'The most items to return, from 1 to 500. Default: 100.',
+    }),
   ),
 };
 
 export const NextCursor = Nullable(
-  Type.String({ description: 'Null after the last page. A page may be short before that.' }),
+  Text(
+    'Pass this as `cursor` to get the next page. Null on the last page. An earlier page may be short or even empty.',
+  ),
 );
 
-export const Claims = Type.Unsafe<Record<string, unknown>>({ type: 'object', additionalProperties: true });
-
-export const FormatQuery = Strict({
-  format: Type.Optional(
-    Type.Unsafe<'json' | 'shell'>({
-      type: 'string',
-      enum: ['json', 'shell'],
-      description: '`shell` answers with `export` lines.',
-    }),
-  ),
-});
-
-export const Reason = Type.String({ minLength: 1, maxLength: 500, description: 'Why, for the audit.' });
-
-/** Not strict, as the routes that take it never were. */
-export const ReasonQuery = Type.Object({ reason: Type.Optional(Reason) });
-
-function Pairs(description: string): TUnsafe<string | string[]> {
+/** A `NAME=VALUE` query parameter that may be repeated. The query parser gives a string for one, and a list for more. */
+function NameValuePairs(description: string): TUnsafe<string | string[]> {
   const pair = { pattern: '^[^=]{1,256}=', maxLength: 1_024 };
   return Type.Unsafe({
     type: ['string', 'array'],
@@ -77,8 +87,35 @@ function Pairs(description: string): TUnsafe<string | string[]> {
   });
 }
 
-export const HolderQuery = {
-  identity: Type.Optional(Name),
-  claim: Type.Optional(Pairs("NAME=VALUE, of the caller's token. The value may be a glob. May be repeated.")),
-  label: Type.Optional(Pairs('NAME=VALUE, of the run. May be repeated.')),
+/** The query parameters that filter a list of runs, or of leases, by the run's caller and labels. */
+export const runFilterParameters = {
+  identity: Type.Optional(Name("Matches if the run's caller has this identity.")),
+  claim: Type.Optional(
+    NameValuePairs(
+      "NAME=VALUE. Matches if the run's caller has this claim. The value may be a glob. Repeat the parameter to require several claims.",
+    ),
+  ),
+  label: Type.Optional(
+    NameValuePairs(
+      'NAME=VALUE. Matches if the run has this label. Repeat the parameter to require several labels.',
+    ),
+  ),
 };
+
+export const FormatQuery = Strict({
+  format: Type.Optional(
+    OneOf(
+      ['json', 'shell'],
+      'The format of the reply. `shell` gives `export` lines for `eval`. Default: `json`.',
+    ),
+  ),
+});
+
+export const Reason = Type.String({
+  minLength: 1,
+  maxLength: 500,
+  description: 'Why the operator takes this action. Recorded in the audit log.',
+});
+
+/** Not `Strict`: the routes that take this query ignore unknown parameters, and clients may rely on that. */
+export const ReasonQuery = Type.Object({ reason: Type.Optional(Reason) });

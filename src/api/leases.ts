@@ -1,18 +1,20 @@
 import { type Static, Type } from 'typebox';
 import {
-  HolderQuery,
+  AnyObject,
   MapOf,
   Name,
   NextCursor,
   Nullable,
   OneOf,
-  PageQuery,
+  pageParameters,
   Reason,
+  runFilterParameters,
   Strict,
+  Text,
   Time,
 } from './fields.ts';
 
-export const LeaseState = OneOf([
+const LEASE_STATES = [
   'opening',
   'active',
   'revoking',
@@ -21,46 +23,69 @@ export const LeaseState = OneOf([
   'released',
   'failed',
   'abandoned',
-]);
+] as const;
+
+const LeaseState = OneOf(
+  LEASE_STATES,
+  [
+    'The state of the lease. The last four states are final.',
+    '- `opening`: the provider is being asked for the credential.',
+    '- `active`: the credential is delivered, and the broker keeps it alive.',
+    '- `revoking`: the lease is closed, and the provider has not yet confirmed the revocation.',
+    '- `stuck`: revocation keeps failing, and the broker keeps trying.',
+    '- `revoked`: the provider has confirmed that the credential no longer works.',
+    '- `released`: the lease is closed, but the credential cannot be revoked and works until it expires.',
+    '- `failed`: no credential was delivered.',
+    '- `abandoned`: an operator gave up on the revocation, so the credential may still work.',
+  ].join('\n'),
+);
 
 const leaseFields = {
   id: Type.String(),
-  run_id: Type.String(),
-  identity: Nullable(Type.String({ description: "Its run's." })),
-  name: Nullable(Type.String({ description: "Its run's job's." })),
-  role: Type.String(),
-  provider: Type.String(),
-  provider_id: Nullable(
-    Type.String({ description: 'What the provider calls it, such as a Vault lease id.' }),
-  ),
-  public_fields: MapOf(Type.String(), { description: 'The fields that its role declares as not secret.' }),
+  run_id: Text('The id of the run that opened the lease.'),
+  identity: Nullable(Text("The identity of the caller that began the lease's run.")),
+  name: Nullable(Text("The name of the CI job that began the lease's run. Null for a static identity.")),
+  role: Text('The role that was leased.'),
+  provider: Text('The name of the provider that mints the credential.'),
+  provider_id: Nullable(Text("The provider's own id for the credential, such as a Vault lease id.")),
+  public_fields: MapOf(Type.String(), {
+    description: 'The fields of the credential that the role declares as not secret, such as a user name.',
+  }),
   state: LeaseState,
-  renewable: Type.Boolean(),
-  revocable: Type.Boolean({ description: 'Closing the lease stops the credential from working.' }),
+  renewable: Type.Boolean({ description: "Whether the provider can extend the credential's life." }),
+  revocable: Type.Boolean({ description: 'Whether closing the lease stops the credential from working.' }),
   guarded: Type.Boolean({
-    description: 'The credential dies within one guard TTL if the broker is destroyed.',
+    description:
+      "Whether the credential belongs to a guard, the run's parent token in Vault. If the broker is destroyed, a guarded credential stops working within the guard's TTL.",
   }),
   exclusive: Type.Boolean({
-    description: 'It keeps others out, as a lock does. Stop work once it cannot be confirmed.',
+    description:
+      'Whether the lease is a lock, which keeps others out. The holder must stop its work once it cannot confirm that it still has the lock.',
   }),
   held_until: Nullable(
-    Time('While it is revoking: it is not revoked before this, unless its holder closes it.'),
+    Time(
+      "The time until which revocation is put off, for example so that a lock's holder can stop. The holder ends the wait by closing the lease. Null unless the lease is `revoking`.",
+    ),
   ),
-  expires_at: Nullable(Time('When the credential dies if nothing more is renewed. Null if never.')),
+  expires_at: Nullable(
+    Time('When the credential stops working unless it is renewed. Null if the credential never expires.'),
+  ),
   max_expires_at: Nullable(
-    Time("The latest that renewal can reach. Null until the provider's maximum shows."),
+    Time('The latest time to which renewal can extend the credential. Null while that maximum is unknown.'),
   ),
-  renew_at: Nullable(Time('When to call Renew. Null unless the lease is active.')),
-  lost: Type.Boolean({ description: 'The credential died under a live run.' }),
-  reason: Nullable(Type.String({ description: 'Why the lease is no longer active, or never was.' })),
-  last_error: Nullable(Type.String({ description: 'Why the last call to the provider failed.' })),
-  abandoned_by: Nullable(Type.String({ description: 'The operator who gave up on revoking it.' })),
-  abandon_reason: Nullable(Type.String()),
-  created_at: Time('When it was asked for.'),
-  opened_at: Nullable(Time('When it became active.')),
-  renewed_at: Nullable(Time('When the provider last renewed it.')),
-  closed_at: Nullable(Time('When it stopped being active.')),
-  ended_at: Nullable(Time('When it reached a final state.')),
+  renew_at: Nullable(Time('When the client should next renew the lease. Null unless the lease is `active`.')),
+  lost: Type.Boolean({
+    description: 'Whether the credential stopped working while its run was still active.',
+  }),
+  reason: Nullable(Text('Why the lease is no longer active, or never became active.')),
+  last_error: Nullable(Text('Why the last call to the provider failed.')),
+  abandoned_by: Nullable(Text('The operator who gave up on revoking the credential.')),
+  abandon_reason: Nullable(Text('The reason that the operator gave for abandoning the lease.')),
+  created_at: Time('When the lease was requested.'),
+  opened_at: Nullable(Time('When the lease became active.')),
+  renewed_at: Nullable(Time('When the provider last renewed the credential.')),
+  closed_at: Nullable(Time('When the lease stopped being active.')),
+  ended_at: Nullable(Time('When the lease reached a final state.')),
 };
 
 export const Lease = Type.Object(leaseFields, { description: 'A lease, without its secret.' });
@@ -69,14 +94,13 @@ export type Lease = Static<typeof Lease>;
 export const OpenedLease = Type.Object(
   {
     ...leaseFields,
-    data: Type.Unsafe<Record<string, unknown>>({
-      type: 'object',
-      additionalProperties: true,
-      description: 'The secret.',
+    data: AnyObject('The secret: the fields of the credential, such as `username` and `password`.'),
+    env: MapOf(Type.String(), {
+      description: "The environment variables to set, filled from the secret as the role's `env` says.",
     }),
-    env: MapOf(Type.String(), { description: "The secret as environment variables, by the role's mapping." }),
     files: MapOf(Type.String(), {
-      description: 'The content of each file, by the variable that is to name it.',
+      description:
+        "The files to write. Each key is the environment variable to set to a file's path, and each value is the file's content.",
     }),
   },
   { description: 'A lease with its secret.' },
@@ -91,23 +115,29 @@ const ParamValue = Type.Unsafe<string | number | boolean | readonly string[]>({
 });
 
 export const OpenRequest = Strict({
-  role: Name,
-  params: Type.Optional(MapOf(ParamValue, { propertyNames: Name, maxProperties: 32 })),
+  role: Name('The role to lease.'),
+  params: Type.Optional(
+    MapOf(ParamValue, {
+      propertyNames: Name(),
+      maxProperties: 32,
+      description: 'Values for the params that the role takes, by name.',
+    }),
+  ),
 });
 export type OpenRequest = Static<typeof OpenRequest>;
 
 export const OpenHeaders = Type.Object({
   'sublet-joined': Type.Optional(
-    Type.String({
-      description:
-        '`true` if another process ends the run. That then does not release an exclusive lease at once.',
-    }),
+    Text(
+      '`true` if this client has joined a run that another process will end. When the run ends, a lock that this client opened is then kept until the client has had time to stop.',
+    ),
   ),
   'idempotency-key': Type.Optional(
     Type.String({
       minLength: 1,
       maxLength: 255,
-      description: 'A repeat with the same key gets the same lease and secret.',
+      description:
+        'Makes the request safe to repeat: within a run, a request with the same key gets the same lease and secret.',
     }),
   ),
 });
@@ -115,21 +145,24 @@ export const OpenHeaders = Type.Object({
 export const ReasonRequest = Strict({ reason: Reason });
 
 export const LeaseQuery = Strict({
-  state: Type.Optional(LeaseState),
-  role: Type.Optional(Name),
-  run_id: Type.Optional(Type.String({ pattern: '^run_[0-9a-f]{32}$' })),
+  state: Type.Optional(OneOf(LEASE_STATES, 'Matches the leases in this state.')),
+  role: Type.Optional(Name('Matches the leases of this role.')),
+  run_id: Type.Optional(
+    Type.String({ pattern: '^run_[0-9a-f]{32}$', description: 'Matches the leases of this run.' }),
+  ),
   find: Type.Optional(
     Type.String({
       minLength: 1,
       maxLength: 1_024,
-      description: 'A provider_id, or the value of a public field.',
+      description:
+        'Matches the leases that have this value as their `provider_id` or in their `public_fields`.',
     }),
   ),
-  ...HolderQuery,
-  ...PageQuery,
+  ...runFilterParameters,
+  ...pageParameters,
 });
 
 export const LeasePage = Type.Object(
   { items: Type.Array(Lease), next_cursor: NextCursor },
-  { description: 'Newest first.' },
+  { description: 'One page of leases, newest first.' },
 );

@@ -1,29 +1,45 @@
+// The requests and replies that only operators use.
 import { type Static, Type } from 'typebox';
-import { MapOf, Name, Nullable, OneOf, PageQuery, Reason, Strict, Time } from './fields.ts';
+import { MapOf, Name, Nullable, OneOf, pageParameters, Reason, Strict, Text, Time } from './fields.ts';
 
 const ClaimPatterns = MapOf(Type.String({ minLength: 1, maxLength: 1_024 }), {
   propertyNames: { type: 'string', minLength: 1, maxLength: 256 },
   maxProperties: 32,
-  description: "Values or globs that the caller's claims must all match.",
+  description: 'Matches the callers whose token has all of these claims. A value may be a glob.',
 });
 
 export const EndRunsRequest = Strict({
-  identity: Type.Optional(Name),
+  identity: Type.Optional(Name('Matches the runs whose caller has this identity.')),
   claims: Type.Optional(ClaimPatterns),
-  labels: Type.Optional(MapOf(Type.String({ maxLength: 256 }), { maxProperties: 32 })),
-  role: Type.Optional(Name),
-  all: Type.Optional(Type.Boolean({ description: 'Needed where there is no filter.' })),
-  dry_run: Type.Optional(Type.Boolean({ description: 'Lists the runs, and ends none.' })),
+  labels: Type.Optional(
+    MapOf(Type.String({ maxLength: 256 }), {
+      maxProperties: 32,
+      description: 'Matches the runs that have all of these labels.',
+    }),
+  ),
+  role: Type.Optional(Name('Matches the runs that have, or have had, a lease of this role.')),
+  all: Type.Optional(
+    Type.Boolean({
+      description: 'Must be true if the request has no filter, to confirm that every run is to end.',
+    }),
+  ),
+  dry_run: Type.Optional(
+    Type.Boolean({ description: 'If true, the matching runs are listed and not ended.' }),
+  ),
   reason: Type.Optional(Reason),
-  cursor: PageQuery.cursor,
+  cursor: pageParameters.cursor,
 });
 export type EndRunsRequest = Static<typeof EndRunsRequest>;
 
 export const BlockRequest = Strict({
-  identity: Name,
+  identity: Name('The identity of the callers to block. Without `claims`, all of its callers are blocked.'),
   claims: Type.Optional(ClaimPatterns),
   for_seconds: Type.Optional(
-    Type.Number({ minimum: 1, maximum: 365 * 86_400, description: 'Default: until it is lifted.' }),
+    Type.Number({
+      minimum: 1,
+      maximum: 365 * 86_400,
+      description: 'How long the block lasts. Default: until an operator lifts the block.',
+    }),
   ),
   reason: Reason,
 });
@@ -31,34 +47,42 @@ export type BlockRequest = Static<typeof BlockRequest>;
 
 const blockFields = {
   id: Type.String(),
-  state: OneOf(['ending', 'standing']),
-  identity: Type.String(),
-  claims: MapOf(Type.String()),
-  blocked_by: Type.String(),
-  reason: Type.String(),
-  created_at: Time('When it was made.'),
-  until: Nullable(Time('When it runs out. Null if it stands until it is lifted.')),
+  state: OneOf(
+    ['ending', 'standing'],
+    "`ending` until the blocked callers' runs have been ended, and then `standing`. New runs are refused in both states.",
+  ),
+  identity: Text('The identity of the blocked callers.'),
+  claims: MapOf(Type.String(), {
+    description: 'The claims that a caller must match to be blocked. Empty if the whole identity is blocked.',
+  }),
+  blocked_by: Text('The operator who created the block.'),
+  reason: Text('The reason that the operator gave for the block.'),
+  created_at: Time('When the block was created.'),
+  until: Nullable(Time('When the block expires. Null if it lasts until an operator lifts it.')),
 };
 
 export const Block = Type.Object(blockFields, {
-  description: "It is `ending` until its callers' runs are ended.",
+  description: "A block, which ends the matching callers' runs and refuses their new runs.",
 });
 export type Block = Static<typeof Block>;
 
 export const NewBlock = Type.Object(
-  { ...blockFields, ended_runs: Type.Integer() },
-  { description: 'A block, with the number of runs that it has ended so far.' },
+  { ...blockFields, ended_runs: Type.Integer({ description: 'How many runs the block has ended so far.' }) },
+  { description: 'The new block, with the number of runs that it has ended.' },
 );
 export type NewBlock = Static<typeof NewBlock>;
 
-export const BlockList = Type.Object({ items: Type.Array(Block) }, { description: 'Newest first.' });
+export const BlockList = Type.Object(
+  { items: Type.Array(Block) },
+  { description: 'The blocks in force, newest first.' },
+);
 
 export const Summary = Type.Object(
   {
-    now: Time("By the store's clock."),
-    runs: MapOf(Type.Integer(), { description: 'By state.' }),
-    leases: MapOf(Type.Integer(), { description: 'By state.' }),
+    now: Time("When the counts were taken, by the store's clock."),
+    runs: MapOf(Type.Integer(), { description: 'The number of runs in each state.' }),
+    leases: MapOf(Type.Integer(), { description: 'The number of leases in each state.' }),
   },
-  { description: 'Totals over all replicas.' },
+  { description: 'Counts of runs and leases, over all replicas of the broker.' },
 );
 export type Summary = Static<typeof Summary>;

@@ -1,35 +1,48 @@
+// Replies about what a caller may lease, why a caller was denied, and what a webhook has ended.
 import { type Static, Type } from 'typebox';
-import { Claims, Nullable, Time } from './fields.ts';
+import { AnyObject, Nullable, Text, Time } from './fields.ts';
 
-export const Role = Type.Object({
-  name: Type.String(),
-  description: Nullable(Type.String()),
-  provider: Type.String(),
-  env: Type.Array(Type.String(), { description: 'The variables that a lease sets.' }),
-  files: Type.Array(Type.String(), { description: 'The variables that name a file with a secret.' }),
-  params: Type.Array(Type.String(), { description: 'The params that the role declares.' }),
-});
+export const Role = Type.Object(
+  {
+    name: Text('The name to give as `role` when opening a lease.'),
+    description: Nullable(Text('What the role is for, as its configuration says.')),
+    provider: Text("The name of the provider that mints the role's credentials."),
+    env: Type.Array(Type.String(), {
+      description: 'The environment variables that a lease of the role sets.',
+    }),
+    files: Type.Array(Type.String(), {
+      description:
+        'The environment variables that a lease of the role sets to the path of a file with a secret.',
+    }),
+    params: Type.Array(Type.String(), { description: 'The names of the params that the role declares.' }),
+  },
+  { description: 'A role: a kind of credential that can be leased.' },
+);
 export type Role = Static<typeof Role>;
 
 export const RoleList = Type.Object(
   { items: Type.Array(Role) },
-  { description: 'What the caller may lease.' },
+  { description: 'The roles that the caller may lease.' },
 );
 
 export const Denial = Type.Object(
   {
-    identity: Type.String(),
-    name: Nullable(Type.String({ description: "The job's name." })),
-    claims: Claims,
-    role: Nullable(Type.String({ description: 'Null if no role at all allowed the caller.' })),
-    causes: Type.Array(Type.String(), { description: 'The conditions that failed.' }),
-    denied_at: Time('When it was denied.'),
+    identity: Text('The identity of the denied caller.'),
+    name: Nullable(Text("The name of the denied caller's CI job. Null for a static identity.")),
+    claims: AnyObject("The claims of the denied caller's token."),
+    role: Nullable(
+      Text('The role that was denied. Null if the caller could not begin a run because no role allows it.'),
+    ),
+    causes: Type.Array(Type.String(), {
+      description: 'The conditions of the policy that the caller did not meet.',
+    }),
+    denied_at: Time('When the request was denied.'),
   },
   { description: 'Why a request was denied.' },
 );
 export type Denial = Static<typeof Denial>;
 
 export const WebhookResult = Type.Object(
-  { ended_runs: Type.Integer() },
-  { description: 'The event is authentic and noted.' },
+  { ended_runs: Type.Integer({ description: 'How many runs the event has ended.' }) },
+  { description: 'The event is authentic, and any CI job that it reports as finished has been recorded.' },
 );

@@ -1,7 +1,7 @@
 import { type Static, Type } from 'typebox';
-import { MapOf } from './fields.ts';
+import { MapOf, OneOf, Text } from './fields.ts';
 
-/** Every error code, with its status. A code never changes its meaning. */
+/** Every error code, with its HTTP status. A code never changes its meaning. */
 export const PROBLEM_STATUS = {
   invalid_request: 400,
   invalid_params: 400,
@@ -39,17 +39,22 @@ export type ProblemCode = keyof typeof PROBLEM_STATUS;
 
 export const Problem = Type.Object(
   {
-    type: Type.String(),
-    title: Type.String(),
-    status: Type.Integer(),
-    code: Type.Unsafe<ProblemCode>({ type: 'string', enum: Object.keys(PROBLEM_STATUS) }),
-    detail: Type.String({ description: 'The cause and the remedy, for people.' }),
-    reason: Type.Optional(Type.String({ description: 'With a 410: why the run or the lease is over.' })),
-    holder: Type.Optional(
-      MapOf(Type.String(), { description: "With lock_held: the holder's lock information." }),
+    type: Text('Always `about:blank`. Use `code` to tell errors apart.'),
+    title: Text('The standard phrase for the HTTP status.'),
+    status: Type.Integer({ description: 'The HTTP status of the reply.' }),
+    code: OneOf(
+      Object.keys(PROBLEM_STATUS) as ProblemCode[],
+      'The kind of error, for programs to branch on. A code never changes its meaning.',
     ),
-    request_id: Type.Optional(Type.String({ description: "Finds the request in the broker's log." })),
+    detail: Text('The cause of the error and what to do about it, for people to read.'),
+    reason: Type.Optional(Text('With the status 410: why the run has ended or the lease is closed.')),
+    holder: Type.Optional(
+      MapOf(Type.String(), {
+        description: 'With the code `lock_held`: what the lock records about its holder.',
+      }),
+    ),
+    request_id: Type.Optional(Text("The id under which the broker's log has this request.")),
   },
-  { description: 'An RFC 9457 problem document.' },
+  { description: 'An error, as an RFC 9457 problem document.' },
 );
 export type Problem = Static<typeof Problem>;

@@ -1,32 +1,51 @@
 import { type Static, Type } from 'typebox';
 import {
-  Claims,
-  HolderQuery,
+  AnyObject,
   MapOf,
   Name,
   NextCursor,
   Nullable,
   OneOf,
-  PageQuery,
+  pageParameters,
+  runFilterParameters,
   Strict,
+  Text,
   Time,
 } from './fields.ts';
 import { Lease } from './leases.ts';
 
-export const RunState = OneOf(['active', 'ending', 'ended']);
+const RUN_STATES = ['active', 'ending', 'ended'] as const;
+
+const RunState = OneOf(
+  RUN_STATES,
+  [
+    'The state of the run.',
+    '- `active`: the run may open leases, and its leases are renewed.',
+    '- `ending`: the run opens no more leases, and some of its leases are not yet final.',
+    '- `ended`: every lease of the run is final.',
+  ].join('\n'),
+);
 
 export const BeginRequest = Strict({
   heartbeat_timeout_seconds: Type.Optional(
-    Type.Number({ minimum: 2, description: 'The run ends after this long without a heartbeat.' }),
+    Type.Number({
+      minimum: 2,
+      description:
+        "How long the run lives without a heartbeat. Default: the broker's `runs.heartbeat_timeout`.",
+    }),
   ),
   roles: Type.Optional(
-    Type.Array(Name, { maxItems: 100, description: 'The only roles that the run may open.' }),
+    Type.Array(Name(), {
+      maxItems: 100,
+      description: 'The only roles that the run may lease. Default: every role that allows the caller.',
+    }),
   ),
   labels: Type.Optional(
     MapOf(Type.String({ maxLength: 256 }), {
       propertyNames: { type: 'string', pattern: '^[A-Za-z0-9][A-Za-z0-9_./-]{0,63}$' },
       maxProperties: 32,
-      description: 'Notes for operators. They prove nothing.',
+      description:
+        'Names and values by which operators can find the run. Labels are not verified and grant nothing.',
     }),
   ),
 });
@@ -36,72 +55,104 @@ const runFields = {
   id: Type.String(),
   state: RunState,
   end_reason: Nullable(
-    Type.String({ description: 'completed, heartbeat_timeout, deadline, webhook or operator.' }),
+    Text(
+      'Why the run ended: `completed`, `heartbeat_timeout`, `deadline`, `webhook` or `operator`. Null while the run is active.',
+    ),
   ),
-  identity: Type.String(),
-  name: Nullable(Type.String({ description: "The job's name, from its token." })),
-  url: Nullable(Type.String({ description: "The job's page at its CI system." })),
-  roles: Nullable(Type.Array(Type.String(), { description: 'Null if the run is not limited to a list.' })),
-  labels: MapOf(Type.String()),
-  heartbeat_timeout_seconds: Type.Number(),
-  deadline: Time('When the run ends at the latest.'),
-  created_at: Time('When it began.'),
-  ending_at: Nullable(Time('When it stopped being active.')),
-  ended_at: Nullable(Time('When its last lease became final.')),
+  identity: Text('The identity of the caller that began the run.'),
+  name: Nullable(
+    Text("The name of the CI job that began the run, from the job's token. Null for a static identity."),
+  ),
+  url: Nullable(Text("The URL of the CI job's page in its CI system, if known.")),
+  roles: Nullable(
+    Type.Array(Type.String(), {
+      description:
+        'The only roles that the run may lease. Null if it may lease every role that allows its caller.',
+    }),
+  ),
+  labels: MapOf(Type.String(), {
+    description: 'The labels that the caller gave the run. They are not verified.',
+  }),
+  heartbeat_timeout_seconds: Type.Number({ description: 'How long the run lives without a heartbeat.' }),
+  deadline: Time('When the run ends at the latest, even with heartbeats.'),
+  created_at: Time('When the run began.'),
+  ending_at: Nullable(Time('When the run stopped being active.')),
+  ended_at: Nullable(Time('When the run reached the state `ended`, with all of its leases final.')),
 };
 
-export const Run = Type.Object(runFields);
+export const Run = Type.Object(runFields, {
+  description: 'A run: one piece of work, such as a CI job. Its leases are closed when it ends.',
+});
 export type Run = Static<typeof Run>;
 
 export const BegunRun = Type.Object(
-  { ...runFields, token: Type.String() },
-  { description: 'A new run, with its token.' },
+  {
+    ...runFields,
+    token: Text("The run's bearer token, for all further requests about the run and its leases."),
+  },
+  { description: 'The new run, with its token.' },
 );
 export type BegunRun = Static<typeof BegunRun>;
 
 export const Receipt = Type.Object(
   {
     ...runFields,
-    claims: Claims,
-    last_heartbeat_at: Time('When the client was last heard from.'),
-    leases: Type.Array(Lease),
+    claims: AnyObject('The claims of the token that began the run. Empty for a static identity.'),
+    last_heartbeat_at: Time("When the broker last heard from the run's client."),
+    leases: Type.Array(Lease, { description: 'Every lease of the run, in any state.' }),
   },
-  { description: 'A run and all of its leases, without secrets.' },
+  { description: 'A receipt: a run and all of its leases, without secrets.' },
 );
 export type Receipt = Static<typeof Receipt>;
 
-export const NarrowRequest = Strict({ roles: Type.Array(Name, { maxItems: 100 }) });
+export const NarrowRequest = Strict({
+  roles: Type.Array(Name(), { maxItems: 100, description: 'The only roles that the new token may lease.' }),
+});
 
 export const NarrowedToken = Type.Object(
-  { token: Type.String() },
+  { token: Text('A bearer token for the same run that may lease only the requested roles.') },
   { description: 'A token for the same run, with fewer roles.' },
 );
 
+const LostLease = Type.Object({
+  id: Type.String(),
+  role: Type.String(),
+  reason: Text('Why the credential stopped working, such as `max_ttl` or `revoked_elsewhere`.'),
+});
+
+const ExpiringLease = Type.Object({
+  id: Type.String(),
+  role: Type.String(),
+  max_expires_at: Time('When the credential will stop working.'),
+});
+
 export const Heartbeat = Type.Object(
   {
-    id: Type.String(),
+    id: Text('The id of the run.'),
     state: RunState,
-    heartbeat_timeout_seconds: Type.Number(),
+    heartbeat_timeout_seconds: runFields.heartbeat_timeout_seconds,
     deadline: runFields.deadline,
-    active_leases: Type.Array(Type.String()),
-    lost_leases: Type.Array(Type.Object({ id: Type.String(), role: Type.String(), reason: Type.String() })),
-    expiring_leases: Type.Array(
-      Type.Object({ id: Type.String(), role: Type.String(), max_expires_at: Time('When it will be lost.') }),
-      { description: "Active leases whose renewal has met the provider's maximum." },
-    ),
+    active_leases: Type.Array(Type.String(), { description: "The ids of the run's active leases." }),
+    lost_leases: Type.Array(LostLease, {
+      description: 'The leases whose credentials stopped working while the run was active.',
+    }),
+    expiring_leases: Type.Array(ExpiringLease, {
+      description:
+        "The active leases that renewal cannot extend any further, because of the provider's maximum lifetime.",
+    }),
   },
-  { description: 'The run lives for another heartbeat timeout.' },
+  { description: 'The heartbeat is recorded, and the run lives for another heartbeat timeout.' },
 );
 export type Heartbeat = Static<typeof Heartbeat>;
 
 export const RunQuery = Strict({
-  state: Type.Optional(RunState),
-  role: Type.Optional(Name),
-  ...HolderQuery,
-  ...PageQuery,
+  state: Type.Optional(OneOf(RUN_STATES, 'Matches the runs in this state.')),
+  role: Type.Optional(Name('Matches the runs that have, or have had, a lease of this role.')),
+  ...runFilterParameters,
+  ...pageParameters,
 });
 
 export const RunPage = Type.Object(
   { items: Type.Array(Run), next_cursor: NextCursor },
-  { description: 'Newest first.' },
+  { description: 'One page of runs, newest first.' },
 );
