@@ -5,23 +5,26 @@ import { resolveConfig, type ResolvedConfig } from './resolve.ts';
 
 export const DEV_ROLE = 'demo';
 
-/** A broker that needs nothing but Node. Its one identity may do everything, and gets a new token at each start. */
+/**
+ * The configuration of `sublet dev`, which needs no Redis and no Vault.
+ * Its one identity may do everything, and gets a new token at each start.
+ */
 export function devConfig(port: number): { config: ResolvedConfig; token: string } {
   const token = `dev-${randomBytes(16).toString('hex')}`;
-  const everyone = [{ identity: 'dev' }];
+  const devOnly = [{ identity: 'dev' }];
   const file = {
     listen: `127.0.0.1:${port}`,
     store: 'memory',
     audit: 'stderr',
     identities: { dev: { type: 'static', token: { env: 'TOKEN' } } },
-    operators: everyone,
+    operators: devOnly,
     roles: {
       [DEV_ROLE]: {
         provider: 'token',
         with: { scopes: ['read', 'write'], audience: 'demo', ttl: '30s' },
         env: { DEMO_TOKEN: 'token' },
-        allow: everyone,
-        introspectors: everyone,
+        allow: devOnly,
+        introspectors: devOnly,
       },
     },
   };

@@ -1,13 +1,15 @@
-// A validator says that a value fails its schema. This says where and why, in words for the file's author.
-// No message repeats a value, since a secret may have been pasted in the wrong place.
-import type { TSchema } from 'typebox';
+// Turns the validator's errors into messages for the author of a configuration file.
+// No message repeats a value, because a secret may have been pasted in the wrong place.
+import type { TLocalizedValidationError as ValidationError } from 'typebox/error';
+import { Pointer } from 'typebox/schema';
+import { Settings } from 'typebox/system';
 import { Value } from 'typebox/value';
-import type { ConfigPath, ConfigIssue } from '../providers/settings.ts';
+import type { ConfigIssue, ConfigPath } from '../providers/settings.ts';
 import { isMapping } from '../util/json.ts';
 import { nearest } from '../util/nearest.ts';
 
-/** The keywords that the configuration's schemas use. */
-interface Schema {
+/** The JSON Schema keywords that this folder reads. */
+export interface Schema {
   readonly type?: string;
   readonly title?: string;
   readonly const?: unknown;
@@ -19,24 +21,165 @@ interface Schema {
   readonly propertyNames?: Schema;
   readonly required?: readonly string[];
   readonly items?: Schema;
+  readonly pattern?: string;
   readonly minimum?: number;
   readonly maximum?: number;
+  /** Our own keyword: the words that complete "must be ...". */
   readonly 'x-expected'?: string;
 }
 
-type Mapping = Readonly<Record<string, unknown>>;
+/** A value in the configuration, with its path. */
+interface Located {
+  readonly path: ConfigPath;
+  readonly value: unknown;
+}
 
 const TYPE_WORDS: Readonly<Record<string, string>> = {
   object: 'a mapping',
   array: 'a list',
   string: 'text',
+  number: 'a number',
   boolean: 'true or false',
 };
 
-function passes(schema: Schema, value: unknown): boolean {
-  return Value.Check(schema as TSchema, value);
+/** The keys whose value selects a branch of a union, as in `type: vault`. */
+const DISCRIMINATORS = ['type', 'method'];
+
+/** The limits on a text, a list or a mapping, for which the validator's own message says enough. */
+const SELF_EXPLANATORY_KEYWORDS = /^(min|max)(Length|Items|Properties)$|^uniqueItems$/;
+
+/** Lists what is wrong with a value, or nothing if the value fits the schema. `path` is the value's own path. */
+export function explain(schema: object, value: unknown, path: ConfigPath = []): ConfigIssue[] {
+  if (Value.Check(schema, value)) return [];
+  const issues = allErrors(schema, value)
+    // A failed union, or an invalid key, gets inner errors and then one overall error. Only that last error is used.
+    .filter(({ schemaPath }) => !/\/(anyOf|propertyNames)(\/|$)/.test(schemaPath))
+    .flatMap((error) => {
+      const failedSchema = Pointer.Get(schema, error.schemaPath.replace('#', '')) as Schema;
+      return explainError(error, failedSchema, locate({ path, value }, error.instancePath));
+    });
+  // A value that fails two keywords, such as `type` and `minimum`, gets the same message for both.
+  return [...new Map(issues.map((issue) => [JSON.stringify(issue), issue])).values()];
 }
 
+/** The validator stops at 8 errors, which one failed union can use up. That limit is global, so it is put back. */
+function allErrors(schema: object, value: unknown): ValidationError[] {
+  const { maxErrors } = Settings.Get();
+  Settings.Set({ maxErrors: Infinity });
+  try {
+    return Value.Errors(schema, value);
+  } finally {
+    Settings.Set({ maxErrors });
+  }
+}
+
+/** Follows a JSON Pointer. Unlike the pointer, the resulting path tells a list's index from a key. */
+function locate(root: Located, pointer: string): Located {
+  return Pointer.Fragments(pointer).reduce(
+    ({ path, value }, key) => ({
+      path: [...path, Array.isArray(value) ? Number(key) : key],
+      value: (value as Record<string, unknown>)[key],
+    }),
+    root,
+  );
+}
+
+function explainError(error: ValidationError, schema: Schema, { path, value }: Located): ConfigIssue[] {
+  if (error.keyword === 'anyOf') return explainUnion(schema, { path, value });
+  // The validator reports an unknown key twice: as `boolean`, and as `additionalProperties`.
+  if (error.keyword === 'boolean') return [];
+  if (error.keyword === 'additionalProperties') {
+    // Where any key is allowed, this error only sums up the errors of the values.
+    if (schema.additionalProperties !== false) return [];
+    return error.params.additionalProperties.map((key) => unknownKeyIssue(path, key, validKeys(schema)));
+  }
+  if (error.keyword === 'required') {
+    // A misspelt key is reported as unknown, and not also as missing.
+    const meantKeys = unknownKeys(schema, value).map((key) => nearest(key, validKeys(schema)));
+    return error.params.requiredProperties
+      .filter((key) => !meantKeys.includes(key))
+      .map((key) => ({ path, message: `needs the key "${key}"` }));
+  }
+  if (error.keyword === 'propertyNames') {
+    const message = `is not a valid key: it must be ${expectation(schema.propertyNames ?? {})}`;
+    return error.params.propertyNames.map((key) => ({ path: [...path, key], message }));
+  }
+  if (SELF_EXPLANATORY_KEYWORDS.test(error.keyword)) return [{ path, message: error.message }];
+  return [wrongValueIssue(schema, { path, value })];
+}
+
+/** Explains the value against the one branch that its author most likely meant. */
+function explainUnion(union: Schema, { path, value }: Located): ConfigIssue[] {
+  const branches = branchesOf(union);
+  const discriminator = DISCRIMINATORS.find((key) =>
+    branches.every(({ properties }) => properties?.[key]?.const),
+  );
+  if (!discriminator || !isMapping(value)) {
+    const meant = meantBranch(branches, value);
+    return meant ? explain(meant, value, path) : [wrongValueIssue(union, { path, value })];
+  }
+
+  const choices = branches.map(({ properties }) => properties?.[discriminator]?.const);
+  const chosen = branches[choices.indexOf(value[discriminator])];
+  if (chosen) return explain(chosen, value, path);
+  const allKeys = branches.flatMap(validKeys);
+  const misspelling = Object.keys(value).find(
+    (key) => !allKeys.includes(key) && nearest(key, allKeys) === discriminator,
+  );
+  if (misspelling !== undefined) return [unknownKeyIssue(path, misspelling, [discriminator])];
+  return [{ path: [...path, discriminator], message: `must be one of ${choices.join(', ')}` }];
+}
+
+/** A union's branches, with nested unions flattened. */
+function branchesOf(schema: Schema): Schema[] {
+  return schema.anyOf?.flatMap(branchesOf) ?? [schema];
+}
+
+/** Picks a branch by the value's kind and, for a mapping, by its keys. Undefined if no branch stands out. */
+function meantBranch(branches: readonly Schema[], value: unknown): Schema | undefined {
+  if (Array.isArray(value)) return branches.find(({ type }) => type === 'array');
+  // A branch that takes any text can only have refused the text's length.
+  if (typeof value === 'string')
+    return branches.find((branch) => branch.type === 'string' && !branch.pattern && !branch.const);
+  if (!isMapping(value)) return undefined;
+
+  const allKeys = branches.flatMap(validKeys);
+  const meantKeys = Object.keys(value).map((key) => nearest(key, allKeys) ?? key);
+  const takes = (branch: Schema) => (key: string) => validKeys(branch).includes(key);
+  const candidates = branches.filter((branch) => meantKeys.some(takes(branch)));
+  return (
+    candidates.find((branch) => meantKeys.every(takes(branch))) ??
+    candidates.findLast(({ required }) => !required)
+  );
+}
+
+function validKeys(schema: Schema): string[] {
+  return Object.keys(schema.properties ?? {});
+}
+
+/** The keys of a mapping that its schema takes neither by name nor by pattern. */
+function unknownKeys(schema: Schema, mapping: unknown): string[] {
+  const patterns = Object.keys(schema.patternProperties ?? {});
+  return Object.keys(mapping as object).filter(
+    (key) => !validKeys(schema).includes(key) && !patterns.some((pattern) => new RegExp(pattern).test(key)),
+  );
+}
+
+function unknownKeyIssue(parent: ConfigPath, key: string, valid: readonly string[]): ConfigIssue {
+  return {
+    path: [...parent, key],
+    message: `is an unknown key. The nearest valid key is "${nearest(key, valid)}"`,
+  };
+}
+
+function wrongValueIssue(schema: Schema, { path, value }: Located): ConfigIssue {
+  const message = `must be ${expectation(schema)}`;
+  if (value === null) return { path, message: `${message}, but is empty` };
+  const isQuoted = typeof value === 'string' && (schema.type === 'integer' || schema.type === 'boolean');
+  return { path, message: isQuoted ? `${message}, without quotes` : message };
+}
+
+/** What a schema accepts, in words that complete "must be ...". */
 function expectation(schema: Schema): string {
   if (schema['x-expected']) return schema['x-expected'];
   if (schema.const !== undefined) return JSON.stringify(schema.const);
@@ -44,112 +187,4 @@ function expectation(schema: Schema): string {
   if (schema.anyOf) return [...new Set(schema.anyOf.map(expectation))].join(' or ');
   if (schema.type === 'integer') return `a whole number from ${schema.minimum} to ${schema.maximum}`;
   return TYPE_WORDS[schema.type ?? ''] ?? 'of another kind';
-}
-
-function schemaOfKey(schema: Schema, key: string): Schema | undefined {
-  if (schema.properties && Object.hasOwn(schema.properties, key)) return schema.properties[key];
-  const patterned = Object.entries(schema.patternProperties ?? {}).find(([pattern]) =>
-    new RegExp(pattern).test(key),
-  );
-  return (
-    patterned?.[1] ??
-    (schema.additionalProperties === false ? undefined : (schema.additionalProperties ?? {}))
-  );
-}
-
-function explainMapping(schema: Schema, value: Mapping, path: ConfigPath): ConfigIssue[] {
-  const misspelt = new Set<string | undefined>();
-  const faults = Object.entries(value).flatMap(([key, child]): ConfigIssue[] => {
-    if (schema.propertyNames && !passes(schema.propertyNames, key)) {
-      return [
-        {
-          path: [...path, key],
-          message: `is not a valid key: it must be ${expectation(schema.propertyNames)}`,
-        },
-      ];
-    }
-    const childSchema = schemaOfKey(schema, key);
-    if (childSchema) return explain(childSchema, child, [...path, key]);
-    const suggestion = nearest(key, Object.keys(schema.properties ?? {}));
-    misspelt.add(suggestion);
-    return [{ path: [...path, key], message: `is an unknown key. The nearest valid key is "${suggestion}"` }];
-  });
-  const missing = (schema.required ?? []).filter((key) => !Object.hasOwn(value, key) && !misspelt.has(key));
-  return [...faults, ...missing.map((key) => ({ path, message: `needs the key "${key}"` }))];
-}
-
-function mappingBranches(schema: Schema): Schema[] {
-  return schema.anyOf ? schema.anyOf.flatMap(mappingBranches) : schema.type === 'object' ? [schema] : [];
-}
-
-/** Explains against the branch that the author must have meant. */
-function explainUnion(schema: Schema, value: Mapping, path: ConfigPath): ConfigIssue[] {
-  const branches = mappingBranches(schema);
-  const tag = ['type', 'method'].find((key) => branches.every((branch) => branch.properties?.[key]?.const));
-  if (tag !== undefined && branches.length > 0) {
-    const tags = branches.map((branch) => branch.properties?.[tag]?.const);
-    const tagged = branches[tags.indexOf(value[tag])];
-    if (tagged) return explain(tagged, value, path);
-    const known = branches.flatMap((branch) => Object.keys(branch.properties ?? {}));
-    const slip = Object.keys(value).find((key) => !known.includes(key) && nearest(key, known) === tag);
-    if (slip !== undefined)
-      return [{ path: [...path, slip], message: `is an unknown key. The nearest valid key is "${tag}"` }];
-    return [{ path: [...path, tag], message: `must be one of ${tags.join(', ')}` }];
-  }
-  const keys = branches.flatMap((branch) => Object.keys(branch.properties ?? {}));
-  const meant = Object.keys(value).map((key) => nearest(key, keys) ?? key);
-  const fitting = branches.find(
-    (branch) => meant.length > 0 && meant.every((key) => schemaOfKey(branch, key)),
-  );
-  const closest =
-    fitting ??
-    branches.findLast((branch) => !branch.required && meant.some((key) => schemaOfKey(branch, key)));
-  return closest ? explain(closest, value, path) : [];
-}
-
-function explainParts(schema: Schema, value: unknown, path: ConfigPath): ConfigIssue[] {
-  const { anyOf, items, type } = schema;
-  if (isMapping(value))
-    return anyOf
-      ? explainUnion(schema, value, path)
-      : type === 'object'
-        ? explainMapping(schema, value, path)
-        : [];
-  if (!Array.isArray(value)) return [];
-  const itemSchema = items ?? anyOf?.find((branch) => branch.items)?.items;
-  return itemSchema ? value.flatMap((item, position) => explain(itemSchema, item, [...path, position])) : [];
-}
-
-export function explain(definition: TSchema, value: unknown, path: ConfigPath = []): ConfigIssue[] {
-  const schema = definition as Schema;
-  if (passes(schema, value)) return [];
-  const faults = explainParts(schema, value, path);
-  if (faults.length > 0) return faults;
-  const [first] = Value.Errors(schema as TSchema, value);
-  // A limit on length or count is best told in the validator's words.
-  const isLimit = first && /^(min|max)(Length|Items|Properties)$|^uniqueItems$/.test(first.keyword);
-  if (isLimit) return [{ path, message: first.message }];
-  const isQuoted = typeof value === 'string' && (schema.type === 'integer' || schema.type === 'boolean');
-  const hint = value === null ? ', but is empty' : isQuoted ? ', without quotes' : '';
-  return [{ path, message: `must be ${expectation(schema)}${hint}` }];
-}
-
-/** Every part of a valid value whose schema has the given title. */
-export function findTitled(
-  definition: TSchema,
-  value: unknown,
-  title: string,
-  path: ConfigPath = [],
-): [ConfigPath, unknown][] {
-  const schema = definition as Schema;
-  if (schema.title === title) return [[path, value]];
-  if (schema.anyOf)
-    return findTitled(schema.anyOf.find((branch) => passes(branch, value)) ?? {}, value, title, path);
-  const { items } = schema;
-  if (Array.isArray(value))
-    return items ? value.flatMap((item, at) => findTitled(items, item, title, [...path, at])) : [];
-  if (!isMapping(value) || schema.type !== 'object') return [];
-  return Object.entries(value).flatMap(([key, child]) =>
-    findTitled(schemaOfKey(schema, key) ?? {}, child, title, [...path, key]),
-  );
 }

@@ -1,15 +1,14 @@
+// The `identities` section: its schema, its checks, and the identities that follow from it.
 import { type Static, Type } from 'typebox';
-import { isMapping } from '../util/json.ts';
-import { isTrustworthyUrl, KeySet } from '../identity/oidc/key-set.ts';
+import type { StaticIdentity } from '../identity/authenticator.ts';
 import type { OidcIdentity } from '../identity/oidc/identity.ts';
-import { missingPins, type PresetName, PRESETS } from '../identity/presets/catalog.ts';
-import { alternativesOf, type Rule } from '../policy/rules.ts';
+import { isTrustworthyUrl, KeySet, type KeySource } from '../identity/oidc/key-set.ts';
+import { type PresetName, PRESETS } from '../identity/presets/catalog.ts';
 import type { Quotas } from '../leases/ports/policy.ts';
 import {
   checkDuration,
-  type ConfigPath,
-  Duration,
   type ConfigIssue,
+  Duration,
   FilePath,
   Mapping,
   Secret,
@@ -19,151 +18,195 @@ import { systemClock } from '../store/system-clock.ts';
 import { durationMs } from '../util/duration.ts';
 import type { SecretReader } from './secret-reader.ts';
 
-const Limit = (description: string) =>
-  Type.Optional(Type.Integer({ minimum: 1, maximum: 10_000_000, description }));
+const DEFAULT_MAX_TOKEN_AGE = '24h';
+
+/**
+ * High enough for GitHub's largest job matrix.
+ * A static identity has no default quotas, because many callers may share its token.
+ */
+const DEFAULT_OIDC_QUOTAS = { max_runs: 300, max_leases: 1_000, requests_per_minute: 1_200 };
+
+function Quota(key: keyof typeof DEFAULT_OIDC_QUOTAS, meaning: string) {
+  const description = `${meaning} Default: ${DEFAULT_OIDC_QUOTAS[key]} for an OIDC identity, and no limit for a static identity.`;
+  return Type.Optional(Type.Integer({ minimum: 1, maximum: 10_000_000, description }));
+}
 
 const QuotaSettings = Mapping(
   {
-    max_runs: Limit('Active at once.'),
-    max_leases: Limit('Live at once.'),
-    requests_per_minute: Limit('Begins, opens and lists of roles.'),
+    max_runs: Quota('max_runs', 'The most runs that one account may have active at once.'),
+    max_leases: Quota(
+      'max_leases',
+      'The most leases that one account may have at once, not counting final ones.',
+    ),
+    requests_per_minute: Quota(
+      'requests_per_minute',
+      'The most requests a minute in which one account may begin a run, open a lease or list roles.',
+    ),
   },
-  'For each caller: under a preset, each repository.',
+  'Limits for each account of this identity. With a preset, an account is a repository, project, workspace, pipeline or service account. Without one, it is a "sub" claim. A static identity is one account.',
 );
+
+const StaticSettings = Mapping({
+  type: Type.Literal('static', { description: 'Callers authenticate with one fixed token.' }),
+  token: Secret('The secret that callers send as their bearer token. Each identity needs its own.'),
+  quotas: Type.Optional(QuotaSettings),
+});
 
 const Audience = Type.String({ minLength: 1, maxLength: 256 });
 
-const Oidc = Mapping({
-  type: Type.Literal('oidc'),
-  preset: Type.Optional(Type.Enum(Object.keys(PRESETS) as PresetName[])),
-  issuer: Type.Optional(Type.String({ description: "Exactly the tokens' iss. Default: the preset's." })),
+const OidcSettings = Mapping({
+  type: Type.Literal('oidc', {
+    description: 'Callers authenticate with a token signed by an OIDC issuer, such as a CI system.',
+  }),
+  preset: Type.Optional(
+    Type.Enum(Object.keys(PRESETS) as PresetName[], {
+      description:
+        "The system that issues the tokens. A preset supplies the default issuer, gives each run a name and a link, and reads the system's webhooks.",
+    }),
+  ),
+  issuer: Type.Optional(
+    Type.String({
+      description:
+        'The URL of the issuer, exactly as in the "iss" claim of its tokens. Default: the preset\'s issuer.',
+    }),
+  ),
   audience: Type.Union([Audience, Type.Array(Audience, { minItems: 1, maxItems: 16 })], {
-    description: "Usually the broker's address.",
+    description:
+      'The value that a token\'s "aud" claim must have, or a list of such values. Usually the broker\'s address.',
   }),
   jwks_url: Type.Optional(
-    Type.String({ description: "Where the issuer's keys are, if discovery does not say." }),
+    Type.String({ description: "The URL of the issuer's signing keys. Default: found by OIDC discovery." }),
   ),
   ca_cert_file: Type.Optional(
-    FilePath("PEM certificates to trust for the issuer, in place of the system's."),
+    FilePath("A PEM file of the CA certificates to trust for the issuer, in place of the system's."),
   ),
   discovery_token: Type.Optional(
-    Secret('A bearer token for an issuer that does not publish its keys to all.'),
+    Secret("A bearer token for fetching the issuer's signing keys, where these are not public."),
   ),
   max_token_age: Type.Optional(
-    Duration('Older tokens are refused. Finished jobs are remembered this long. Default 24h.'),
+    Duration(
+      `The age at which a token is refused even if it has not expired. A finished CI job is remembered for as long. Default: ${DEFAULT_MAX_TOKEN_AGE}.`,
+    ),
   ),
-  webhook_secrets: Type.Optional(Type.Array(Secret("A hook's secret."), { maxItems: 16 })),
+  webhook_secrets: Type.Optional(
+    Type.Array(Secret('The secret that was given to a webhook in the CI system.'), {
+      maxItems: 16,
+      description: 'The secrets that authenticate the webhooks by which the CI system reports finished jobs.',
+    }),
+  ),
   quotas: Type.Optional(QuotaSettings),
 });
-type Oidc = Static<typeof Oidc>;
+type OidcSettings = Static<typeof OidcSettings>;
 
-export const Identity = Type.Union([
-  Mapping({
-    type: Type.Literal('static'),
-    token: Secret('What the caller sends as its bearer token.'),
-    quotas: Type.Optional(QuotaSettings),
-  }),
-  Oidc,
-]);
-export type Identity = Static<typeof Identity>;
-type Identities = Readonly<Record<string, Identity>>;
+export const IdentitySettings = Type.Union([StaticSettings, OidcSettings]);
+export type IdentitySettings = Static<typeof IdentitySettings>;
 
-/** Above GitHub's largest matrix. A static identity stands for many callers, so it has no default. */
-const OIDC_QUOTAS = { max_runs: 300, max_leases: 1_000, requests_per_minute: 1_200 };
+/** The whole section, by each identity's name. */
+export type Identities = Readonly<Record<string, IdentitySettings>>;
 
-export function quotasOf({ type, quotas }: Identity): Quotas {
-  const { max_runs, max_leases, requests_per_minute } = { ...(type === 'oidc' && OIDC_QUOTAS), ...quotas };
-  return {
-    maxRuns: max_runs ?? null,
-    maxLeases: max_leases ?? null,
-    requestsPerMinute: requests_per_minute ?? null,
-  };
+type OidcEntry = readonly [name: string, identity: OidcSettings];
+
+function oidcEntries(identities: Identities): OidcEntry[] {
+  return Object.entries(identities).filter(
+    (entry): entry is [string, OidcSettings] => entry[1].type === 'oidc',
+  );
 }
 
-export function issuerOf({ issuer, preset }: Oidc): string {
+function audiencesOf({ audience }: OidcSettings): string[] {
+  return [audience].flat();
+}
+
+/** The identity's own issuer, or else its preset's. Empty if it has neither, which `checkIdentities` refuses. */
+export function issuerOf({ issuer, preset }: OidcSettings): string {
   return issuer ?? (preset && PRESETS[preset].defaultIssuer) ?? '';
 }
 
-function checkOidc(identity: Oidc, earlier: readonly [string, Oidc][]): ConfigIssue[] {
-  const faults = checkDuration(['max_token_age'], identity.max_token_age, '1m', '30d');
-  if (issuerOf(identity) === '') faults.push({ path: [], message: 'needs the key "issuer"' });
+export function quotasOf({ type, quotas }: IdentitySettings): Quotas {
+  const settings = { ...(type === 'oidc' && DEFAULT_OIDC_QUOTAS), ...quotas };
+  return {
+    maxRuns: settings.max_runs ?? null,
+    maxLeases: settings.max_leases ?? null,
+    requestsPerMinute: settings.requests_per_minute ?? null,
+  };
+}
+
+function checkOidc(identity: OidcSettings): ConfigIssue[] {
+  const issues = checkDuration(['max_token_age'], identity.max_token_age, '1m', '30d');
+  if (issuerOf(identity) === '') issues.push({ path: [], message: 'needs the key "issuer"' });
   for (const key of ['issuer', 'jwks_url'] as const) {
     const url = identity[key];
     if (url && !isTrustworthyUrl(url))
-      faults.push({ path: [key], message: 'must be an https URL, or an http one on loopback' });
+      issues.push({ path: [key], message: 'must be an https URL, or an http URL on loopback' });
   }
-  if (identity.webhook_secrets && !(identity.preset && PRESETS[identity.preset].webhook)) {
-    faults.push({ path: ['webhook_secrets'], message: 'needs a preset whose CI system sends events' });
-  }
-  const audiences = [identity.audience].flat();
-  const twin = earlier.find(
-    ([, other]) =>
-      issuerOf(other) === issuerOf(identity) &&
-      [other.audience].flat().some((each) => audiences.includes(each)),
-  );
-  if (twin)
-    faults.push({
-      path: ['audience'],
-      message: `is also that of "${twin[0]}", at the same issuer. A token would fit both`,
-    });
-  return faults;
+  if (identity.webhook_secrets && !(identity.preset && PRESETS[identity.preset].webhook))
+    issues.push({ path: ['webhook_secrets'], message: 'needs a preset whose CI system sends webhooks' });
+  return issues;
 }
 
-function oidcEntries(identities: Identities): [string, Oidc][] {
-  return Object.entries(identities).filter((entry): entry is [string, Oidc] => entry[1].type === 'oidc');
+/** A token's issuer and audience must select one identity. */
+function checkOverlap(identity: OidcSettings, earlier: readonly OidcEntry[]): ConfigIssue[] {
+  const audiences = audiencesOf(identity);
+  const overlapping = earlier.find(
+    ([, other]) =>
+      issuerOf(other) === issuerOf(identity) &&
+      audiencesOf(other).some((audience) => audiences.includes(audience)),
+  );
+  if (!overlapping) return [];
+  const message = `is also an audience of "${overlapping[0]}", which has the same issuer. A token would match both identities`;
+  return [{ path: ['audience'], message }];
 }
 
 export function checkIdentities(identities: Identities): ConfigIssue[] {
-  return oidcEntries(identities).flatMap(([name, identity], at, all) =>
-    under(['identities', name], checkOidc(identity, all.slice(0, at))),
+  const entries = oidcEntries(identities);
+  return entries.flatMap(([name, identity], index) =>
+    under(['identities', name], [...checkOidc(identity), ...checkOverlap(identity, entries.slice(0, index))]),
   );
 }
 
-/** An empty condition would hold for everyone or for no one, and neither is what its author meant. */
-function checkConditions(path: ConfigPath, expected: unknown): ConfigIssue[] {
-  const entries = isMapping(expected) ? Object.entries(expected) : [];
-  if (entries.length > 0)
-    return entries.flatMap(([name, nested]) => checkConditions([...path, name], nested));
-  const count = [expected].flat().length;
-  if (count > 0 && alternativesOf(expected).length === count) return [];
-  return [
-    { path, message: 'must be a value, a list of values or a mapping of nested claims, and not empty' },
-  ];
-}
-
-/** Paths start at the rule. */
-export function checkRuleFor(identity: Identity, rule: Rule): ConfigIssue[] {
-  if (identity.type === 'static')
-    return rule.claims
-      ? [{ path: ['claims'], message: 'can never match: a static identity has no claims' }]
-      : [];
-  const faults = Object.entries(rule.claims ?? {}).flatMap(([name, expected]) =>
-    checkConditions(['claims', name], expected),
+export function resolveStaticIdentities(
+  identities: Identities,
+  { readSecret }: SecretReader,
+): StaticIdentity[] {
+  return Object.entries(identities).flatMap(([name, identity]) =>
+    identity.type === 'static' ? { name, token: readSecret(identity.token) } : [],
   );
-  const pins = missingPins(issuerOf(identity), rule);
-  if (!pins) return faults;
-  const message = `pins no owner or repository, and every customer of ${issuerOf(identity)} gets tokens there. Give an exact value for one of the claims ${pins.join(', ')}`;
-  return [...faults, { path: [], message }];
 }
 
-export function oidcIdentitiesOf(identities: Identities, secretReader: SecretReader): OidcIdentity[] {
+export function checkStaticTokens(identities: readonly StaticIdentity[]): ConfigIssue[] {
+  return identities.flatMap(({ name, token }): ConfigIssue[] => {
+    const path = ['identities', name, 'token'];
+    const firstOwner = identities.find((other) => other.token === token)?.name;
+    if (firstOwner !== name)
+      return [{ path, message: `is the same as the token of "${firstOwner}". Give each identity its own` }];
+    if (/^[!-~]{1,4096}$/.test(token)) return [];
+    return [
+      { path, message: 'must be up to 4096 ASCII characters without spaces, to fit an Authorization header' },
+    ];
+  });
+}
+
+export function resolveOidcIdentities(
+  identities: Identities,
+  { readSecret, readFile }: SecretReader,
+): OidcIdentity[] {
   return oidcEntries(identities).map(([name, identity]) => {
     const { preset, jwks_url, ca_cert_file, discovery_token } = identity;
-    const source = {
-      issuer: issuerOf(identity),
+    const issuer = issuerOf(identity);
+    const keySource: KeySource = {
+      issuer,
       jwksUrl: jwks_url,
-      ca: ca_cert_file && secretReader.readFile(ca_cert_file),
-      bearerToken: discovery_token && ((): string => secretReader.readSecret(discovery_token)),
-      bearerTokenName: JSON.stringify(discovery_token),
+      ca: ca_cert_file && readFile(ca_cert_file),
+      bearerToken: discovery_token && (() => readSecret(discovery_token)),
+      bearerTokenSource: JSON.stringify(discovery_token),
     };
     return {
       name,
-      issuer: source.issuer,
-      audiences: [identity.audience].flat(),
+      issuer,
+      audiences: audiencesOf(identity),
       preset: preset && PRESETS[preset],
-      maxTokenAgeMs: durationMs(identity.max_token_age ?? '24h'),
-      keys: new KeySet(source, systemClock),
-      webhookSecrets: identity.webhook_secrets?.map(secretReader.readSecret) ?? [],
+      maxTokenAgeMs: durationMs(identity.max_token_age ?? DEFAULT_MAX_TOKEN_AGE),
+      keys: new KeySet(keySource, systemClock),
+      webhookSecrets: identity.webhook_secrets?.map(readSecret) ?? [],
     };
   });
 }

@@ -1,3 +1,4 @@
+// The `include` key: folders of files that define more roles.
 import { readdirSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { ConfigIssue } from '../providers/settings.ts';
@@ -5,57 +6,69 @@ import { type ConfigDocument, readConfigDocument } from './document.ts';
 import { explain } from './explain.ts';
 import { type ConfigFile, MAX_ROLES, type RoleEntry, RolesFile } from './schema.ts';
 
+/** Leaves out names that begin with a dot: editors' drafts, and the inner folders of a Kubernetes volume. */
+const ROLES_FILE_NAME = /^[^.].*\.(ya?ml|json)$/i;
+
+/** The roles of the main file and of every included file. */
 export interface AllRoles {
   readonly entries: Readonly<Record<string, RoleEntry>>;
-  /** The main document, except that it blames a role's faults on the file that holds the role. */
+  /** The main document, except that `refuse` reports a role's issues in the file that defines the role. */
   readonly document: ConfigDocument;
 }
 
-/** Names that begin with a dot are editors' drafts, or the inner folders of a Kubernetes volume. */
-function filesIn(main: ConfigDocument, folder: string): string[] {
+export function includedFolders({ include = [] }: ConfigFile): string[] {
+  return [include].flat();
+}
+
+function listRolesFiles(main: ConfigDocument, folder: string): string[] {
   const path = isAbsolute(folder) ? folder : join(dirname(main.file), folder);
   try {
     return readdirSync(path)
-      .filter((name) => /^[^.].*\.(ya?ml|json)$/i.test(name))
+      .filter((name) => ROLES_FILE_NAME.test(name))
       .toSorted()
       .map((name) => join(path, name));
   } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
     main.refuse([
-      {
-        path: ['include'],
-        message: `must name a folder, but ${path} cannot be listed (${(error as NodeJS.ErrnoException).code})`,
-      },
+      { path: ['include'], message: `must name a folder, but ${path} cannot be listed (${code})` },
     ]);
     return [];
   }
 }
 
-/** The roles of the main file and of every included one. */
-export function gatherRoles(main: ConfigDocument, file: ConfigFile): AllRoles {
+function rolesIn(document: ConfigDocument): RolesFile['roles'] {
+  // A file whose roles are all commented out has the value null.
+  const value = document.value ?? { roles: {} };
+  document.refuse(explain(RolesFile, value));
+  return (value as RolesFile).roles;
+}
+
+/** Reads the included files. Throws a `ConfigError` if one is malformed, or if a role is defined twice. */
+export function readAllRoles(main: ConfigDocument, file: ConfigFile): AllRoles {
   const entries = new Map(Object.entries(file.roles ?? {}));
-  const homes = new Map<unknown, ConfigDocument>();
-  for (const path of [file.include ?? []].flat().flatMap((folder) => filesIn(main, folder))) {
+  const includedDocuments = new Map<string, ConfigDocument>();
+  const documentOfRole = (name: string): ConfigDocument => includedDocuments.get(name) ?? main;
+
+  for (const path of includedFolders(file).flatMap((folder) => listRolesFiles(main, folder))) {
     const document = readConfigDocument(path);
-    // A file whose roles are all commented out holds nothing.
-    const value = document.value ?? { roles: {} };
-    document.refuse(explain(RolesFile, value));
-    for (const [name, entry] of Object.entries((value as RolesFile).roles)) {
+    for (const [name, entry] of Object.entries(rolesIn(document))) {
       if (entries.has(name))
         document.refuse([
-          { path: ['roles', name], message: `is also defined in ${(homes.get(name) ?? main).file}` },
+          { path: ['roles', name], message: `is also defined in ${documentOfRole(name).file}` },
         ]);
       entries.set(name, entry);
-      homes.set(name, document);
+      includedDocuments.set(name, document);
     }
     if (entries.size > MAX_ROLES)
-      main.refuse([{ path: ['include'], message: `brings the roles to more than ${MAX_ROLES}` }]);
+      main.refuse([{ path: ['include'], message: `brings the number of roles to more than ${MAX_ROLES}` }]);
   }
 
-  const homeOf = ({ path }: ConfigIssue): ConfigDocument =>
-    (path[0] === 'roles' && homes.get(path[1])) || main;
-  const refuse = (faults: readonly ConfigIssue[]): void => {
-    for (const home of new Set(faults.map(homeOf)))
-      home.refuse(faults.filter((fault) => homeOf(fault) === home));
+  const documentOfIssue = ({ path: [section, name] }: ConfigIssue): ConfigDocument =>
+    section === 'roles' && typeof name === 'string' ? documentOfRole(name) : main;
+  /** Reports the issues of one file: the file with the first issue. */
+  const refuse = (issues: readonly ConfigIssue[]): void => {
+    const document = issues[0] && documentOfIssue(issues[0]);
+    document?.refuse(issues.filter((issue) => documentOfIssue(issue) === document));
   };
   return { entries: Object.fromEntries(entries), document: { ...main, refuse } };
 }

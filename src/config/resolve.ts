@@ -1,111 +1,121 @@
+// The second of two steps in reading a configuration: its secrets and files are read and checked. load.ts is the first.
 import { randomBytes, X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
+import { Value } from 'typebox/value';
 import type { StaticIdentity } from '../identity/authenticator.ts';
 import type { OidcIdentity } from '../identity/oidc/identity.ts';
 import {
-  type ConfigPath,
   type ConfigIssue,
+  type ConfigPath,
   FILE_TITLE,
   SECRET_TITLE,
   type SecretRef,
 } from '../providers/settings.ts';
-import type { TlsMaterial } from '../server/app.ts';
 import type { RedisSettings } from '../store/redis/settings.ts';
 import { parseSealingKey, SEALING_KEY_BYTES } from '../store/sealing.ts';
-import { findTitled } from './explain.ts';
-import { oidcIdentitiesOf } from './identities.ts';
+import { isMapping } from '../util/json.ts';
+import type { Schema } from './explain.ts';
+import { checkStaticTokens, resolveOidcIdentities, resolveStaticIdentities } from './identities.ts';
 import type { Config } from './load.ts';
-import { type Environment, type SecretReader, createSecretReader } from './secret-reader.ts';
 import { ConfigFile } from './schema.ts';
-import { checkStore, redisSettingsOf } from './store.ts';
+import { createSecretReader, type Environment, type SecretReader } from './secret-reader.ts';
+import { checkStore, resolveRedisSettings } from './store.ts';
 
-/** A configuration with the secrets and files that it points to. */
+/** A certificate chain and its private key, both in PEM. */
+export interface TlsKeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** A configuration together with the secrets and files that it refers to. */
 export interface ResolvedConfig extends Config {
   readonly secretReader: SecretReader;
+  /** The first key encrypts, and every key decrypts. */
   readonly sealingKeys: readonly [Buffer, ...Buffer[]];
+  /** The identities of type `static`. */
   readonly identities: readonly StaticIdentity[];
+  /** The identities of type `oidc`. */
   readonly issuers: readonly OidcIdentity[];
-  readonly tls: TlsMaterial | undefined;
+  readonly tls: TlsKeyPair | undefined;
   /** Undefined for the memory store. */
   readonly redis: RedisSettings | undefined;
 }
 
-function attempt(path: ConfigPath, problem: string, use: () => unknown): ConfigIssue[] {
-  try {
-    use();
-    return [];
-  } catch (error) {
-    return [{ path, message: `${problem}: ${(error as Error).message}` }];
-  }
-}
-
-function checkReadable(file: ConfigFile, secretReader: SecretReader): ConfigIssue[] {
-  const secrets = findTitled(ConfigFile, file, SECRET_TITLE).flatMap(([path, secret]) =>
-    attempt(path, 'cannot be read', () => secretReader.readSecret(secret as SecretRef)),
-  );
-  const files = findTitled(ConfigFile, file, FILE_TITLE).flatMap(([path, name]) => {
-    const unreadable = attempt(path, 'cannot be read', () => secretReader.readFile(name as string));
-    if (unreadable.length > 0 || !String(path.at(-1)).endsWith('cert_file')) return unreadable;
-    return attempt(
-      path,
-      'holds no PEM certificate',
-      () => new X509Certificate(secretReader.readFile(name as string)),
-    );
-  });
-  return [...secrets, ...files];
-}
-
-function checkStaticTokens(identities: readonly StaticIdentity[]): ConfigIssue[] {
-  return identities.flatMap(({ name, token }): ConfigIssue[] => {
-    const path = ['identities', name, 'token'];
-    const first = identities.find((other) => other.token === token);
-    if (first?.name !== name)
-      return [{ path, message: `is the same as that of "${first?.name}". Give each identity its own` }];
-    if (/^[!-~]{1,4096}$/.test(token)) return [];
-    return [
-      { path, message: 'must be up to 4096 ASCII characters without spaces, to fit an Authorization header' },
-    ];
-  });
-}
-
-/** Throws a `ConfigError` that lists what is missing or malformed. */
+/** Throws a `ConfigError` that lists every secret and file that is missing or malformed. */
 export function resolveConfig(config: Config, env: Environment): ResolvedConfig {
   const { document, file } = config;
   const secretReader = createSecretReader(document.file, env);
-  document.refuse(checkReadable(file, secretReader));
+  const { readSecret, readFile } = secretReader;
+  document.refuse(checkReferences(ConfigFile as Schema, file, [], secretReader));
 
-  const keys = (file.sealing_keys ?? []).map((key) => parseSealingKey(secretReader.readSecret(key)));
-  const identities = Object.entries(file.identities).flatMap(([name, identity]) =>
-    identity.type === 'static' ? { name, token: secretReader.readSecret(identity.token) } : [],
-  );
-  const tls = file.tls && {
-    cert: secretReader.readFile(file.tls.cert_file),
-    key: secretReader.readFile(file.tls.key_file),
-  };
+  const keys = (file.sealing_keys ?? []).map((key) => parseSealingKey(readSecret(key)));
+  const identities = resolveStaticIdentities(file.identities, secretReader);
+  const tls = file.tls && { cert: readFile(file.tls.cert_file), key: readFile(file.tls.key_file) };
   document.refuse([
-    ...keys.flatMap((key, position) =>
-      key
-        ? []
-        : {
-            path: ['sealing_keys', position],
-            message: 'must be 32 bytes in base64. Make one with: openssl rand -base64 32',
-          },
-    ),
+    ...checkSealingKeys(keys),
     ...checkStaticTokens(identities),
     ...checkStore(file.store, secretReader),
-    ...attempt(['tls'], 'is not a PEM certificate with its key', () => tls && createSecureContext(tls)),
+    ...issueIfThrows(['tls'], 'is not a PEM certificate with its key', () => tls && createSecureContext(tls)),
   ]);
 
-  // What the memory store seals is gone with the process, so its key may be too.
-  const [firstKey = randomBytes(SEALING_KEY_BYTES), ...olderKeys] = keys.filter((key) => key !== undefined);
-  const redis = file.store === 'memory' ? undefined : redisSettingsOf(file.store, secretReader);
+  // Only the memory store may lack keys. Its data ends with the process, so a random key is enough.
+  const [firstKey = randomBytes(SEALING_KEY_BYTES), ...otherKeys] = keys.filter((key) => key !== undefined);
   return {
     ...config,
     secretReader,
-    sealingKeys: [firstKey, ...olderKeys],
+    sealingKeys: [firstKey, ...otherKeys],
     identities,
-    issuers: oidcIdentitiesOf(file.identities, secretReader),
+    issuers: resolveOidcIdentities(file.identities, secretReader),
     tls,
-    redis,
+    redis: file.store === 'memory' ? undefined : resolveRedisSettings(file.store, secretReader),
   };
+}
+
+/**
+ * Tries to read every secret and file that a valid value refers to, so that a missing one stops the start and not
+ * a later request. The schema marks these references with a title, which also covers each provider's settings.
+ */
+function checkReferences(
+  schema: Schema,
+  value: unknown,
+  path: ConfigPath,
+  reader: SecretReader,
+): ConfigIssue[] {
+  if (schema.title === SECRET_TITLE)
+    return issueIfThrows(path, 'cannot be read', () => reader.readSecret(value as SecretRef));
+  if (schema.title === FILE_TITLE) return checkFile(path, value as string, reader);
+
+  const branch = schema.anyOf?.find((candidate) => Value.Check(candidate, value));
+  if (branch) return checkReferences(branch, value, path, reader);
+
+  const checkChild = (childSchema: Schema | false | undefined, child: unknown, key: string | number) =>
+    childSchema ? checkReferences(childSchema, child, [...path, key], reader) : [];
+  if (Array.isArray(value)) return value.flatMap((item, index) => checkChild(schema.items, item, index));
+  if (!isMapping(value)) return [];
+  return Object.entries(value).flatMap(([key, child]) =>
+    checkChild(schema.properties?.[key] ?? schema.additionalProperties, child, key),
+  );
+}
+
+function checkFile(path: ConfigPath, fileName: string, { readFile }: SecretReader): ConfigIssue[] {
+  const issues = issueIfThrows(path, 'cannot be read', () => readFile(fileName));
+  const isCertificate = String(path.at(-1)).endsWith('cert_file');
+  if (issues.length > 0 || !isCertificate) return issues;
+  return issueIfThrows(path, 'holds no PEM certificate', () => new X509Certificate(readFile(fileName)));
+}
+
+/** A key that could not be parsed is undefined. */
+function checkSealingKeys(keys: readonly (Buffer | undefined)[]): ConfigIssue[] {
+  const message = 'must be 32 bytes in base64. Make one with: openssl rand -base64 32';
+  return keys.flatMap((key, index) => (key ? [] : { path: ['sealing_keys', index], message }));
+}
+
+/** Runs `action`. If it throws, returns an issue whose message ends with the error's message. */
+function issueIfThrows(path: ConfigPath, message: string, action: () => unknown): ConfigIssue[] {
+  try {
+    action();
+    return [];
+  } catch (error) {
+    return [{ path, message: `${message}: ${(error as Error).message}` }];
+  }
 }

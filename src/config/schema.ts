@@ -1,215 +1,367 @@
+// The schema of the configuration file. Its descriptions are published in config.schema.json, for editors to show.
 import { type Static, type TSchema, Type } from 'typebox';
 import { CATALOG } from '../providers/catalog.ts';
 import { ParamRules } from '../providers/params.ts';
 import { Duration, FilePath, MapOf, Mapping, Name, Secret, Text } from '../providers/settings.ts';
+import { DEFAULT_PREFIX } from '../store/redis/keys.ts';
 import { REPLICA_ACKS } from '../store/redis/settings.ts';
 import { LOG_LEVELS } from '../telemetry/log.ts';
-import { Identity } from './identities.ts';
+import { DEFAULT_LISTEN } from './addresses.ts';
+import { IdentitySettings } from './identities.ts';
 
-const HOST = '(\\[[0-9A-Fa-f:.]+\\]|[A-Za-z0-9_.-]+)';
+export const MAX_ROLES = 10_000;
 
-const Nodes = Type.Array(Text(`^${HOST}:[0-9]{1,5}$`, 'HOST:PORT'), { minItems: 1, maxItems: 64 });
+export const RUN_DEFAULTS = {
+  heartbeat_timeout: '30s',
+  max_heartbeat_timeout: '1h',
+  max_duration: '6h',
+  max_leases_per_run: 100,
+  retention: '24h',
+  open_wait: '8s',
+};
+
+/** An IPv6 address in brackets, an IPv4 address or a host name. */
+const HOST_PATTERN = '(\\[[0-9A-Fa-f:.]+\\]|[A-Za-z0-9_.-]+)';
+
+function ListenAddress(example: string, description: string) {
+  return Text(`^${HOST_PATTERN}?:[0-9]{1,5}$`, `HOST:PORT, such as ${example}`, description);
+}
+
+function RedisNodes(description: string) {
+  const node = Text(`^${HOST_PATTERN}:[0-9]{1,5}$`, 'HOST:PORT');
+  return Type.Array(node, { minItems: 1, maxItems: 64, description });
+}
+
 const RedisUrl = Text('^rediss?://', 'a URL such as redis://127.0.0.1:6379');
+const SecretRedisUrl = Secret('A secret that holds the URL of Redis.');
+
+const Sentinel = Mapping(
+  {
+    name: Type.String({
+      minLength: 1,
+      description: 'The name by which the sentinels know the Redis primary.',
+    }),
+    nodes: RedisNodes('The address of each sentinel, as HOST:PORT.'),
+    username: Type.Optional(Type.String({ description: 'The user name for logging in to the sentinels.' })),
+    password: Type.Optional(Secret('The password for logging in to the sentinels.')),
+  },
+  'Finds the Redis primary through Redis Sentinel. Give exactly one of url, sentinel and cluster.',
+);
+
+const Cluster = Mapping(
+  { nodes: RedisNodes("The addresses of some of the cluster's nodes, as HOST:PORT.") },
+  'Connects to a Redis Cluster. Give exactly one of url, sentinel and cluster.',
+);
+
+const RedisTls = Mapping({
+  ca_cert_file: Type.Optional(
+    FilePath("A PEM file of the CA certificates to trust for Redis, in place of the system's."),
+  ),
+  cert_file: Type.Optional(
+    FilePath('A PEM file of the client certificate that the broker presents to Redis.'),
+  ),
+  key_file: Type.Optional(FilePath("A PEM file of the client certificate's private key.")),
+  server_name: Type.Optional(Type.String({ description: "The host name to expect in Redis's certificate." })),
+});
 
 const StoreMapping = Mapping({
-  url: Type.Optional(Type.Union([RedisUrl, Secret('A Redis URL.')])),
-  sentinel: Type.Optional(
-    Mapping({
-      name: Type.String({
-        minLength: 1,
-        description: 'The name under which the sentinels know the primary.',
-      }),
-      nodes: Nodes,
-      username: Type.Optional(Type.String()),
-      password: Type.Optional(Secret("The sentinels' own password.")),
+  url: Type.Optional(
+    Type.Union([RedisUrl, SecretRedisUrl], {
+      description:
+        'The URL of a single Redis, or a secret that holds the URL. Give exactly one of url, sentinel and cluster.',
     }),
   ),
-  cluster: Type.Optional(Mapping({ nodes: Nodes })),
-  username: Type.Optional(Type.String()),
-  password: Type.Optional(Secret("Redis's password.")),
-  database: Type.Optional(Type.Integer({ minimum: 0, maximum: 9_999 })),
+  sentinel: Type.Optional(Sentinel),
+  cluster: Type.Optional(Cluster),
+  username: Type.Optional(Type.String({ description: 'The user name for logging in to Redis.' })),
+  password: Type.Optional(Secret('The password for logging in to Redis.')),
+  database: Type.Optional(
+    Type.Integer({
+      minimum: 0,
+      maximum: 9_999,
+      description: 'The number of the Redis database. Default: the number in the URL, or 0.',
+    }),
+  ),
   tls: Type.Optional(
-    Type.Union([
-      Type.Boolean(),
-      Mapping({
-        ca_cert_file: Type.Optional(FilePath("PEM certificates to trust, in place of the system's.")),
-        cert_file: Type.Optional(FilePath("The broker's client certificate.")),
-        key_file: Type.Optional(FilePath("The client certificate's key.")),
-        server_name: Type.Optional(
-          Type.String({ description: "The name to expect in Redis's certificate." }),
-        ),
-      }),
-    ]),
+    Type.Union([Type.Boolean(), RedisTls], {
+      description: 'Connects to Redis over TLS: true, or a mapping of TLS settings.',
+    }),
   ),
   replica_ack: Type.Optional(
     Type.Enum([...REPLICA_ACKS], {
       default: 'auto',
       description:
-        'When a Redis replica must have a run or a lease before its caller does. auto: if there is one.',
+        'Whether the broker waits until Redis replicas have a new run, lease or block before it answers, so that a failover cannot lose it. With auto, the broker waits whenever the primary has replicas.',
     }),
   ),
-  prefix: Type.Optional(Name('Begins every key. Brokers that share it share their runs. Default sublet.')),
+  prefix: Type.Optional(
+    Name(
+      `The prefix of every Redis key. Brokers with the same Redis and prefix share their runs. Default: ${DEFAULT_PREFIX}.`,
+    ),
+  ),
 });
 export type StoreMapping = Static<typeof StoreMapping>;
 
-const Store = Type.Union([Type.Literal('memory'), RedisUrl, Secret('A Redis URL.'), StoreMapping], {
-  description: 'Where runs and leases are kept.',
+const Store = Type.Union([Type.Literal('memory'), RedisUrl, SecretRedisUrl, StoreMapping], {
+  description:
+    'Where runs and leases are kept: memory, a Redis URL, a secret that holds a Redis URL, or a mapping of Redis settings.',
   'x-expected': 'memory, a URL such as redis://127.0.0.1:6379, a secret, or a mapping',
 });
 
-const Runs = Mapping({
-  heartbeat_timeout: Type.Optional(Duration('For a run that asks for none. Default 30s.')),
-  max_heartbeat_timeout: Type.Optional(Duration('The longest that a run may ask for. Default 1h.')),
-  max_duration: Type.Optional(Duration('A run ends after this long at the latest. Default 6h.')),
-  max_leases_per_run: Type.Optional(
-    Type.Integer({ minimum: 1, maximum: 1_000, default: 100, description: 'Live at once.' }),
-  ),
-  retention: Type.Optional(Duration("How long an ended run's receipt is kept. Default 24h.")),
-  open_wait: Type.Optional(Duration('How long an open keeps its caller waiting before a 503. Default 8s.')),
-});
+function RunDuration(key: keyof typeof RUN_DEFAULTS, meaning: string) {
+  return Type.Optional(Duration(`${meaning} Default: ${RUN_DEFAULTS[key]}.`));
+}
 
-export const MAX_ROLES = 10_000;
+const Runs = Mapping(
+  {
+    heartbeat_timeout: RunDuration(
+      'heartbeat_timeout',
+      'How long a run lives without a heartbeat, unless its client asks for another timeout.',
+    ),
+    max_heartbeat_timeout: RunDuration(
+      'max_heartbeat_timeout',
+      'The longest heartbeat timeout that a client may ask for.',
+    ),
+    max_duration: RunDuration('max_duration', 'The longest that a run may last, even with heartbeats.'),
+    max_leases_per_run: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 1_000,
+        default: RUN_DEFAULTS.max_leases_per_run,
+        description: 'The most leases that one run may have at once, not counting final ones.',
+      }),
+    ),
+    retention: RunDuration(
+      'retention',
+      "How long a run's receipt, the record of the run and its leases, is kept after the run has ended.",
+    ),
+    open_wait: RunDuration(
+      'open_wait',
+      'How long a request to open a lease waits for the provider before the broker answers 503.',
+    ),
+  },
+  'The limits that apply to every run.',
+);
 
 const ruleFields = {
-  identity: Name('An entry under identities.'),
+  identity: Name('The identity that the caller must have: the name of an entry under identities.'),
   claims: Type.Optional(
     Type.Unsafe<Record<string, unknown>>({
       type: 'object',
-      description: 'Values, globs, lists of them, or nested claims. All must match.',
+      description:
+        "Conditions on the claims of the caller's token, all of which must match. Each is a value, a glob, a list of alternatives, or a mapping of nested claims.",
     }),
   ),
 };
 
-const Vars = MapOf(
-  Text('^[A-Za-z0-9_-]{1,64}$', 'a name of letters, digits, "_" and "-"'),
-  Type.Union([Type.String(), Type.Number(), Type.Boolean()]),
-  32,
-  "For the role's with, as {{ vars.NAME }}.",
-);
+const Rule = Mapping(ruleFields);
 
-function Rules<Rule extends TSchema>(rule: Rule, description: string) {
+const AllowRule = Mapping({
+  ...ruleFields,
+  vars: Type.Optional(
+    MapOf(
+      Text('^[A-Za-z0-9_-]{1,64}$', 'a name of letters, digits, "_" and "-"'),
+      Type.Union([Type.String(), Type.Number(), Type.Boolean()]),
+      32,
+      'Values for the {{ vars.NAME }} placeholders under the role\'s "with", used when this rule matches.',
+    ),
+  ),
+});
+
+function Rules<RuleSchema extends TSchema>(rule: RuleSchema, description: string) {
   return Type.Array(rule, { maxItems: 1_000, description });
 }
 
+/** A mapping from the name of an environment variable to the name of a field of the secret. */
 function Variables(description: string) {
   const name = Text('^[A-Za-z_][A-Za-z0-9_]{0,127}$', 'a variable name of letters, digits and "_"');
   return MapOf(name, Type.String({ minLength: 1, maxLength: 256 }), 64, description);
 }
 
-/** What `with` holds depends on the role's provider, so the loader checks it in a second pass. */
-function Role<With extends TSchema>(settings: With) {
+function Role<With extends TSchema>(withSchema: With) {
   return Mapping({
     description: Type.Optional(
-      Type.String({ maxLength: 256, description: 'Shown to those who may lease it.' }),
+      Type.String({
+        maxLength: 256,
+        description: 'What the role is for. Shown to the callers who may lease it.',
+      }),
     ),
-    provider: Name('An entry under providers, or the built-in token.'),
-    with: Type.Optional(settings),
+    provider: Name(
+      'The provider that mints the role\'s credentials: the name of an entry under providers, or the built-in "token".',
+    ),
+    with: Type.Optional(withSchema),
     params: Type.Optional(ParamRules),
-    env: Type.Optional(Variables('Environment variables, each with the field of the secret that fills it.')),
+    env: Type.Optional(
+      Variables(
+        'The environment variables that a lease sets, each with the field of the secret that is its value.',
+      ),
+    ),
     files: Type.Optional(
-      Variables('Environment variables, each naming a file that holds a field of the secret.'),
+      Variables(
+        "Fields of the secret to deliver as files. Each key is the environment variable that gets a file's path, and each value is the field that the file holds.",
+      ),
     ),
     public_fields: Type.Optional(
       Type.Array(Type.String({ minLength: 1, maxLength: 64 }), {
         maxItems: 8,
         uniqueItems: true,
         description:
-          'Fields of the secret that are not secret. They are stored, audited and shown to operators.',
+          'The fields of the credential that are not secret, such as username. They are stored in the clear, audited and shown to operators.',
       }),
     ),
     max_leases: Type.Optional(
-      Type.Integer({ minimum: 0, maximum: 10_000_000, description: 'Live at once, over all runs.' }),
+      Type.Integer({
+        minimum: 0,
+        maximum: 10_000_000,
+        description:
+          'The most leases of this role that all runs together may have at once, not counting final ones. Default: no limit.',
+      }),
     ),
     allow: Rules(
-      Mapping({ ...ruleFields, vars: Type.Optional(Vars) }),
-      'Who may lease the role. No match means no.',
+      AllowRule,
+      'Rules for who may lease the role. The first rule that matches applies, and a caller who matches none is denied.',
     ),
     introspectors: Type.Optional(
-      Rules(Mapping(ruleFields), "Who may check the role's tokens at POST /v1/introspect."),
+      Rules(
+        Rule,
+        "Rules for who may check the role's tokens at POST /v1/introspect. Only for the token provider.",
+      ),
     ),
   });
 }
 
-/** Keys that begin with `x-` are a place for YAML anchors. */
-const WITH_ANCHORS = { additionalProperties: false, patternProperties: { '^x-': {} } };
-
-function File<With extends TSchema>(roleSettings: With) {
-  const Provider = Type.Unsafe<{ type: string }>(
-    Type.Union(Object.values(CATALOG).map((type) => type.settings)),
+function Roles<With extends TSchema>(withSchema: With) {
+  return MapOf(
+    Name(),
+    Role(withSchema),
+    MAX_ROLES,
+    'The roles, by name. A role says which credential can be leased, and by whom.',
   );
+}
+
+const Provider = Type.Unsafe<{ type: string }>(
+  Type.Union(Object.values(CATALOG).map((type) => type.settings)),
+);
+
+const Audit = Type.Union(
+  [
+    Type.Enum(['stdout', 'stderr', 'off']),
+    Mapping({ file: Type.String({ minLength: 1, description: 'The file to append audit events to.' }) }),
+  ],
+  {
+    description: 'Where audit events are written: stdout, stderr, off or { file: PATH }. Default: stdout.',
+    'x-expected': 'stdout, stderr, off or { file: PATH }',
+  },
+);
+
+const ServerTls = Mapping(
+  {
+    cert_file: FilePath("A PEM file of the broker's certificate chain."),
+    key_file: FilePath("A PEM file of the private key of the broker's certificate."),
+  },
+  'Serves the API over HTTPS, with this certificate.',
+);
+
+/** An unknown top-level key is an error unless it begins with `x-`. Those keys are a place for YAML anchors. */
+const TOP_LEVEL_OPTIONS = { additionalProperties: false, patternProperties: { '^x-': {} } };
+
+function MainFile<With extends TSchema>(withSchema: With) {
   return Type.Object(
     {
       listen: Type.Optional(
-        Text(`^${HOST}?:[0-9]{1,5}$`, 'HOST:PORT, such as 127.0.0.1:8420', 'Default 127.0.0.1:8420.'),
+        ListenAddress(
+          DEFAULT_LISTEN,
+          `The address at which the broker serves its API, as HOST:PORT. An empty host means every IPv4 interface. Default: ${DEFAULT_LISTEN}.`,
+        ),
       ),
       metrics_listen: Type.Optional(
-        Text(
-          `^${HOST}?:[0-9]{1,5}$`,
-          'HOST:PORT, such as 127.0.0.1:8421',
-          'Serve /metrics here, and not on listen.',
+        ListenAddress(
+          '127.0.0.1:8421',
+          "A separate address for /metrics, as HOST:PORT. If this is set, the API's address does not serve /metrics.",
         ),
       ),
-      audit: Type.Optional(
-        Type.Union(
-          [Type.Enum(['stdout', 'stderr', 'off']), Mapping({ file: Type.String({ minLength: 1 }) })],
-          {
-            description: 'Where audit events go. Default stdout.',
-            'x-expected': 'stdout, stderr, off or { file: PATH }',
-          },
-        ),
+      audit: Type.Optional(Audit),
+      tls: Type.Optional(ServerTls),
+      log_level: Type.Optional(
+        Type.Enum([...LOG_LEVELS], {
+          default: 'info',
+          description: 'The least severe level that is logged.',
+        }),
       ),
-      tls: Type.Optional(
-        Mapping({ cert_file: FilePath('The PEM certificate chain.'), key_file: FilePath('Its PEM key.') }),
-      ),
-      log_level: Type.Optional(Type.Enum([...LOG_LEVELS], { default: 'info' })),
       store: Store,
       sealing_keys: Type.Optional(
-        Type.Array(Secret('32 bytes in base64.'), {
+        Type.Array(Secret('A key of 32 bytes in base64. Make one with: openssl rand -base64 32'), {
           minItems: 1,
           maxItems: 8,
-          description: 'The first seals; all open.',
+          description:
+            'The keys that encrypt secrets in the store. The first key encrypts, and every key decrypts. Required with Redis.',
         }),
       ),
       runs: Type.Optional(Runs),
-      providers: Type.Optional(MapOf(Name(), Provider, 100, 'Sources of credentials.')),
-      identities: MapOf(Name(), Identity, 1_000, 'Ways to authenticate callers.'),
-      operators: Type.Optional(Rules(Mapping(ruleFields), 'Who may see and end every run.')),
-      roles: Type.Optional(MapOf(Name(), Role(roleSettings), MAX_ROLES, 'What may be leased.')),
+      providers: Type.Optional(
+        MapOf(
+          Name(),
+          Provider,
+          100,
+          'The providers, by name. A provider is a system that mints credentials.',
+        ),
+      ),
+      identities: MapOf(
+        Name(),
+        IdentitySettings,
+        1_000,
+        'The identities, by name. An identity is a way for callers to authenticate.',
+      ),
+      operators: Type.Optional(
+        Rules(
+          Rule,
+          'Rules for who is an operator. An operator may see and end every run and lease, and block callers.',
+        ),
+      ),
+      roles: Type.Optional(Roles(withSchema)),
       include: Type.Optional(
         Type.Union([Type.String(), Type.Array(Type.String(), { maxItems: 32 })], {
-          description: 'Folders of files with more roles.',
+          description: 'A folder, or a list of folders, whose YAML and JSON files define more roles.',
         }),
       ),
     },
-    WITH_ANCHORS,
+    TOP_LEVEL_OPTIONS,
   );
 }
 
-const AnySettings = Type.Unsafe<Record<string, unknown>>({ type: 'object' });
+/** A role's `with` depends on the role's provider, so the loader takes any mapping here and checks it later. */
+const UncheckedWith = Type.Unsafe<Record<string, unknown>>({ type: 'object' });
 
-const RoleEntry = Role(AnySettings);
-export type RoleEntry = Static<typeof RoleEntry>;
-
-/** A file in an included folder. */
-export const RolesFile = Type.Object({ roles: MapOf(Name(), RoleEntry, MAX_ROLES, '') }, WITH_ANCHORS);
-export type RolesFile = Static<typeof RolesFile>;
-
-export const ConfigFile = File(AnySettings);
+export const ConfigFile = MainFile(UncheckedWith);
 export type ConfigFile = Static<typeof ConfigFile>;
 
-/** The loader checks such text once it is filled. An editor can only let it pass. */
-function allowingPlaceholders(schema: TSchema): TSchema {
-  const text = JSON.stringify(schema, (key, value: unknown) =>
+/** A file in an included folder. */
+export const RolesFile = Type.Object({ roles: Roles(UncheckedWith) }, TOP_LEVEL_OPTIONS);
+export type RolesFile = Static<typeof RolesFile>;
+
+/** A role as it is written in a file. */
+export type RoleEntry = RolesFile['roles'][string];
+
+/** Widens every pattern to accept text with a `{{` placeholder. Only the loader can check such text, once it is filled. */
+function allowPlaceholders(schema: TSchema): TSchema {
+  const json = JSON.stringify(schema, (key, value: unknown) =>
     key === 'pattern' && typeof value === 'string' ? `${value}|\\{\\{` : value,
   );
-  return JSON.parse(text) as TSchema;
+  return JSON.parse(json) as TSchema;
 }
 
-/** The schema for editors and other tools. */
+/** The content of config.schema.json. In it, a role's `with` may have the settings of any provider. */
 export function publishedSchema(): object {
+  const anyProvidersWith = Type.Union(
+    Object.values(CATALOG).map((type) => allowPlaceholders(type.roleSettings)),
+    {
+      description:
+        'The settings that the role gives its provider, such as a Vault path. Text may hold the placeholders {{ claims.NAME }} and {{ vars.NAME }}.',
+    },
+  );
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'Sublet configuration',
-    ...File(Type.Union(Object.values(CATALOG).map((type) => allowingPlaceholders(type.roleSettings)))),
+    ...MainFile(anyProvidersWith),
   };
 }

@@ -1,27 +1,31 @@
 import { dirname, resolve } from 'node:path';
 import type { SecretRef } from '../providers/settings.ts';
-import { readText, UnreadableFile } from './text.ts';
+import { readText, UnreadableFileError } from './text.ts';
 
 const MAX_SECRET_KIB = 64;
 const MAX_PEM_KIB = 1024;
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** What a configuration points to. Errors name the variable or file, and never its content. */
+/**
+ * Reads the secrets and files that a configuration refers to.
+ * An error names the variable or the file, and never shows its content.
+ */
 export interface SecretReader {
-  /** Without the white space around it, which editors and `echo` add. */
+  /** Drops the white space around the secret, which editors and `echo` add. */
   readSecret(this: void, secret: SecretRef): string;
+  /** Reads a PEM file, such as a certificate or its key. */
   readFile(this: void, path: string): string;
 }
 
-/** Relative paths start at the configuration file's folder. */
+/** The reader resolves a relative path against the folder of `configFile`. */
 export function createSecretReader(configFile: string, env: Environment): SecretReader {
   function read(path: string, maxKibibytes: number): string {
     const absolute = resolve(dirname(configFile), path);
     try {
       return readText(absolute, maxKibibytes);
     } catch (error) {
-      throw error instanceof UnreadableFile ? new Error(`the file ${absolute} ${error.message}`) : error;
+      throw error instanceof UnreadableFileError ? new Error(`the file ${absolute} ${error.message}`) : error;
     }
   }
 

@@ -1,34 +1,20 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readFileSync, realpathSync } from 'node:fs';
+import { devNull } from 'node:os';
+import { isatty } from 'node:tty';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 
-const FILE_PROBLEMS: Readonly<Record<string, string>> = {
+const CAUSE_BY_ERROR_CODE: Readonly<Record<string, string>> = {
   ENOENT: 'does not exist',
   EACCES: 'may not be read by this user',
   EISDIR: 'is a folder',
 };
 
-/** Reads up to a limit and not by size, so that a pipe works too. */
-function readBytes(path: string, limit: number): Buffer {
-  const buffer = Buffer.allocUnsafe(limit);
-  const descriptor = openSync(path, 'r');
-  try {
-    let length = 0;
-    for (let count = -1; count !== 0 && length < limit; length += count) {
-      count = readSync(descriptor, buffer, length, limit - length, null);
-    }
-    return buffer.subarray(0, length);
-  } finally {
-    closeSync(descriptor);
-  }
-}
+/** The decoder turns invalid bytes into U+FFFD. NUL occurs in binary files and in UTF-16 without a byte order mark. */
+const NOT_TEXT = ['\uFFFD', '\0'];
 
-function encodingOf([first, second]: Buffer): string {
-  if (first === 0xff && second === 0xfe) return 'utf-16le';
-  return first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8';
-}
-
-/** Its message completes a sentence that begins with the file's name. */
-export class UnreadableFile extends Error {
-  /** The first line that is not text, where that is the problem. */
+/** A file cannot be read as text. The message completes a sentence that begins with the file's name. */
+export class UnreadableFileError extends Error {
+  /** The number of the first line that is not text, if that is the cause. */
   readonly line: number | undefined;
 
   constructor(message: string, line?: number) {
@@ -37,19 +23,42 @@ export class UnreadableFile extends Error {
   }
 }
 
-/** A file's text as editors save it: UTF-8, or UTF-16 with a byte order mark. The mark is dropped. */
+function readBytes(path: string, maxKibibytes: number): Buffer {
+  const requireWithinLimit = (size: number): void => {
+    if (size > maxKibibytes * 1024)
+      throw new UnreadableFileError(`is larger than the limit of ${maxKibibytes} KiB`);
+  };
+  const descriptor = openSync(path, 'r');
+  try {
+    const stats = fstatSync(descriptor);
+    const isDevice = stats.isCharacterDevice() || stats.isBlockDevice();
+    // A device such as /dev/zero never ends. A terminal's input does, and /dev/null is simply empty.
+    if (isDevice && !isatty(descriptor) && realpathSync(path) !== devNull)
+      throw new UnreadableFileError('is a device');
+    requireWithinLimit(stats.size);
+    const bytes = readFileSync(descriptor);
+    // A pipe's size is known only once the pipe has been read.
+    requireWithinLimit(bytes.length);
+    return bytes;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Reads a file or a pipe in UTF-8, or in UTF-16 with a byte order mark. Throws an `UnreadableFileError`. */
 export function readText(path: string, maxKibibytes: number): string {
   let bytes: Buffer;
   try {
-    bytes = readBytes(path, maxKibibytes * 1024 + 1);
+    bytes = readBytes(path, maxKibibytes);
   } catch (error) {
+    if (error instanceof UnreadableFileError) throw error;
     const code = (error as NodeJS.ErrnoException).code ?? 'unknown error';
-    throw new UnreadableFile(FILE_PROBLEMS[code] ?? `cannot be read (${code})`);
+    throw new UnreadableFileError(CAUSE_BY_ERROR_CODE[code] ?? `cannot be read (${code})`);
   }
-  if (bytes.length > maxKibibytes * 1024)
-    throw new UnreadableFile(`is larger than the limit of ${maxKibibytes} KiB`);
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  const badLine = text.split('\n').findIndex((line) => line.includes('\uFFFD') || line.includes('\0'));
-  if (badLine >= 0) throw new UnreadableFile('is not UTF-8 text. Save it as UTF-8', badLine + 1);
+  const text = legacyHookDecode(bytes);
+  const badLine = text
+    .split('\n')
+    .findIndex((line) => NOT_TEXT.some((character) => line.includes(character)));
+  if (badLine >= 0) throw new UnreadableFileError('is not UTF-8 text. Save it as UTF-8', badLine + 1);
   return text;
 }

@@ -3,35 +3,43 @@ import { renderSetup, type SetupFormat, type SetupTarget } from '../providers/va
 import { ConfigError } from './document.ts';
 import type { Config } from './load.ts';
 
-function sharesGuardRole(left: VaultSettings, right: VaultSettings): boolean {
+/** Whether two providers create their guards from the same token role in the same Vault. */
+function sharesGuardRole(left: SetupTarget, right: SetupTarget): boolean {
   return (
-    left.address === right.address &&
-    left.namespace === right.namespace &&
-    guardRoleOf(left) === guardRoleOf(right)
+    left.settings.address === right.settings.address &&
+    left.settings.namespace === right.settings.namespace &&
+    guardRoleOf(left.settings) === guardRoleOf(right.settings)
   );
 }
 
-/** The output is applied to one Vault, so it covers one provider. */
-export function vaultSetup(config: Config, format: SetupFormat, providerName: string | undefined): string {
-  const vaults = config.providers
+function vaultProvidersOf({ providers, limits }: Config): SetupTarget[] {
+  return providers
     .filter(({ settings }) => settings.type === 'vault')
-    .map(({ name, settings, roles }): SetupTarget => ({
+    .map(({ name, settings, roles }) => ({
       name,
       settings: settings as VaultSettings,
       roles: roles as VaultRole[],
-      maxRunMs: config.limits.maxDurationMs,
+      maxRunMs: limits.maxDurationMs,
     }));
-  const [chosen, ...others] = vaults.filter(({ name }) => name === (providerName ?? name));
-  if (!chosen || others.some(({ settings }) => !sharesGuardRole(settings, chosen.settings))) {
+}
+
+/**
+ * The output of `sublet vault-setup`: the policies and the token role that the broker needs in Vault.
+ * The output is applied to one Vault, so `providerName` must choose where the providers' setups differ.
+ */
+export function vaultSetup(config: Config, format: SetupFormat, providerName: string | undefined): string {
+  const vaults = vaultProvidersOf(config);
+  const [chosen, ...others] = vaults.filter(
+    ({ name }) => providerName === undefined || name === providerName,
+  );
+  if (!chosen || others.some((other) => !sharesGuardRole(other, chosen))) {
     const names = vaults.map(({ name }) => name).join(', ');
-    const remedy = names
-      ? `Choose one of its Vault providers with --provider: ${names}`
-      : 'It has no provider of type vault';
-    throw new ConfigError(`${config.document.file}: ${remedy}`);
+    const message = names
+      ? `Choose one of the Vault providers with --provider: ${names}`
+      : 'The file has no provider of type vault';
+    throw new ConfigError(`${config.document.file}: ${message}`);
   }
-  // Providers that share a guard role share its policy, and one must not overwrite the other's paths.
-  const roles = vaults
-    .filter(({ settings }) => sharesGuardRole(settings, chosen.settings))
-    .flatMap((vault) => vault.roles);
+  // Providers that share a guard role also share that role's policy, so the policy needs the paths of them all.
+  const roles = vaults.filter((vault) => sharesGuardRole(vault, chosen)).flatMap((vault) => vault.roles);
   return renderSetup({ ...chosen, roles }, format);
 }

@@ -2,19 +2,19 @@ import { isLoopback } from '../util/network.ts';
 import { DEFAULT_LISTEN, parseEndpoint } from './addresses.ts';
 import type { ResolvedConfig } from './resolve.ts';
 
-const SHORT_TOKEN_LENGTH = 16;
+const MIN_SAFE_TOKEN_LENGTH = 16;
 
-/** What is allowed, but unwise in production. */
+/** Describes each setting that is allowed, but unsafe in production. */
 export function configWarnings({ file, identities }: ResolvedConfig): string[] {
   const warnings = identities
-    .filter(({ token }) => token.length < SHORT_TOKEN_LENGTH)
+    .filter(({ token }) => token.length < MIN_SAFE_TOKEN_LENGTH)
     .map(
       ({ name }) =>
-        `The token of the identity "${name}" is short enough to guess. Make one with: openssl rand -hex 32`,
+        `The token of the identity "${name}" is short enough to guess. Make a longer token with: openssl rand -hex 32`,
     );
   if (!file.tls && !isLoopback(parseEndpoint(file.listen ?? DEFAULT_LISTEN).host)) {
     warnings.push(
-      'The broker listens beyond loopback without TLS. Set tls, unless a proxy in front of it ends TLS.',
+      'The broker listens beyond loopback without TLS. Set tls, unless a proxy in front of the broker terminates TLS.',
     );
   }
   if (file.store === 'memory') warnings.push('The memory store forgets every run when the broker stops.');

@@ -1,53 +1,66 @@
+// Notices changes to the configuration's files. It polls, because file events miss swapped links and network mounts.
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { includedFolders } from './include.ts';
 import type { Config } from './load.ts';
 
 const POLL_MS = 1_000;
 
-/** The file, the included ones, and those that hold the identities' secrets. */
-async function filesOf({ document, file }: Config): Promise<string[]> {
-  const beside = (path: string): string => resolve(dirname(document.file), path);
-  const secrets = Object.values(file.identities)
+/** The main file, the files that hold the identities' secrets, and the files in the included folders. */
+async function listWatchedFiles({ document, file }: Config): Promise<string[]> {
+  const absolute = (path: string): string => resolve(dirname(document.file), path);
+  const secretFiles = Object.values(file.identities)
     .flatMap((identity) => (identity.type === 'static' ? [identity.token] : (identity.webhook_secrets ?? [])))
-    .flatMap((secret) => ('file' in secret ? beside(secret.file) : []));
-  const included = [file.include ?? []].flat().map(async (folder) => {
-    const names = await readdir(beside(folder)).catch(() => []);
-    return names.filter((name) => !name.startsWith('.')).map((name) => join(beside(folder), name));
-  });
-  return [document.file, ...secrets, ...(await Promise.all(included)).flat()];
+    .flatMap((secret) => ('file' in secret ? absolute(secret.file) : []));
+  const includedFiles = await Promise.all(includedFolders(file).map(absolute).map(listVisibleFiles));
+  return [document.file, ...secretFiles, ...includedFiles.flat()];
 }
 
-/** Differs whenever one of the files has changed. `stat` follows the links that Kubernetes swaps. */
+async function listVisibleFiles(folder: string): Promise<string[]> {
+  const names = await readdir(folder).catch(() => []);
+  return names.filter((name) => !name.startsWith('.')).map((name) => join(folder, name));
+}
+
+/** `stat` follows symbolic links, so this also changes when Kubernetes swaps a volume's link. */
+function fingerprintOfFile(path: string): Promise<string> {
+  return stat(path).then(
+    ({ ino, size, ctimeMs }) => `${path} ${ino} ${size} ${ctimeMs}`,
+    () => `${path} missing`,
+  );
+}
+
+/** A text that changes whenever a watched file is changed, added or removed. */
 export async function fingerprintOf(config: Config): Promise<string> {
-  const describe = (path: string): Promise<string> =>
-    stat(path).then(
-      ({ ino, size, ctimeMs }) => `${path} ${ino} ${size} ${ctimeMs}`,
-      () => `${path} missing`,
-    );
-  return (await Promise.all((await filesOf(config)).map(describe))).join('\n');
+  const files = await listWatchedFiles(config);
+  return (await Promise.all(files.map(fingerprintOfFile))).join('\n');
 }
 
 /**
- * Calls back once the files have changed and then stayed as they are for a second, so that none is read while it is
- * written. It polls, since file events miss swapped links and network mounts. The returned function stops it.
+ * Calls `onChange` once the files have changed and then stayed the same for one more poll, so that no file is read
+ * while it is being written. Returns a function that stops the watching.
  */
-export function watchConfig(current: () => Config, seen: string, onChange: () => Promise<void>): () => void {
-  let last = seen;
-  let timer: NodeJS.Timeout | undefined;
+export function watchConfig(
+  currentConfig: () => Config,
+  initialFingerprint: string,
+  onChange: () => Promise<void>,
+): () => void {
+  let lastPolled = initialFingerprint;
+  let lastReported = initialFingerprint;
+  let isStopped = false;
+  let timer = setTimeout(() => void poll(), POLL_MS);
 
   async function poll(): Promise<void> {
-    const fingerprint = await fingerprintOf(current());
-    if (timer && fingerprint === last && fingerprint !== seen) {
-      seen = fingerprint;
+    const fingerprint = await fingerprintOf(currentConfig());
+    if (!isStopped && fingerprint === lastPolled && fingerprint !== lastReported) {
+      lastReported = fingerprint;
       await onChange();
     }
-    last = fingerprint;
-    timer &&= setTimeout(() => void poll(), POLL_MS);
+    lastPolled = fingerprint;
+    if (!isStopped) timer = setTimeout(() => void poll(), POLL_MS);
   }
 
-  timer = setTimeout(() => void poll(), POLL_MS);
   return () => {
+    isStopped = true;
     clearTimeout(timer);
-    timer = undefined;
   };
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** A fixed-length name for the store, so that no claim's text becomes part of a key. */
+/** Hashes the parts into 32 hex digits for use in a store key, so that no key contains the text of a claim. */
 export function keyOf(...parts: readonly string[]): string {
   return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
 }

@@ -1,41 +1,42 @@
+// Reads the webhooks by which a CI system reports that jobs have finished.
 import { BrokerError } from '../leases/ports/errors.ts';
 import { CLOCK_SKEW_MS, jobKeyOf, type OidcIdentity } from './oidc/identity.ts';
 import type { Delivery } from './presets/preset.ts';
 
+/** The CI jobs that one webhook reports as finished. */
 export interface FinishedJobs {
+  /** Matched against each caller's `CiJob.keys`. */
   readonly keys: readonly string[];
-  /** How long a token of theirs may still be accepted. */
+  /** How long to remember the jobs: for as long as one of their tokens could still be accepted. */
   readonly keepMs: number;
 }
 
-export type WebhookReader = (identity: string, delivery: Delivery) => FinishedJobs;
+/** Throws a `BrokerError` with the code `invalid_signature` or `invalid_request`. */
+export type WebhookReader = (identityName: string, delivery: Delivery) => FinishedJobs;
 
 function parseEvent({ body }: Delivery): unknown {
   const text = body.toString();
+  // By default, GitHub sends the JSON as the field `payload` of a form.
+  const json = text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text;
   try {
-    // GitHub sends a form unless it is told otherwise.
-    return JSON.parse(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text);
+    return JSON.parse(json);
   } catch {
     throw new BrokerError('invalid_request', 'The event is authentic, but is not JSON.');
   }
 }
 
-/** Nothing in a delivery is read before its signature has been checked. */
+/** The reader checks a delivery's signature before it parses the body. */
 export function createWebhookReader(identities: readonly OidcIdentity[]): WebhookReader {
-  return (name, delivery) => {
-    const identity = identities.find((candidate) => candidate.name === name);
+  return (identityName, delivery) => {
+    const identity = identities.find(({ name }) => name === identityName);
     const webhook = identity?.preset?.webhook;
-    if (
-      !identity ||
-      !webhook ||
-      !identity.webhookSecrets.some((secret) => webhook.isAuthentic(delivery, secret))
-    ) {
+    if (!webhook || !identity.webhookSecrets.some((secret) => webhook.isAuthentic(delivery, secret))) {
       throw new BrokerError(
         'invalid_signature',
-        "The event is not signed with one of that identity's webhook_secrets. Check the URL and the hook's secret.",
+        "The event is not signed with one of the identity's webhook_secrets. Check the webhook's URL and secret.",
       );
     }
-    const keys = webhook.finished(parseEvent(delivery), delivery).map((parts) => jobKeyOf(identity, parts));
+    const keys = webhook.finishedJobs(parseEvent(delivery), delivery).map((id) => jobKeyOf(identity, id));
     return { keys: [...new Set(keys)], keepMs: identity.maxTokenAgeMs + 2 * CLOCK_SKEW_MS };
   };
 }

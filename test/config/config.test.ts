@@ -1,8 +1,9 @@
+import { execFileSync, spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { Value } from 'typebox/value';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { loadConfig } from '../../src/config/load.ts';
 import { resolveConfig } from '../../src/config/resolve.ts';
@@ -31,6 +32,17 @@ function errorOf(content: string | Buffer, env?: object) {
   return 'no error';
 }
 
+/** Returns the path of a named pipe, which another process fills with the content. */
+function pipeWith(content: string) {
+  const pipe = join(scratchFolder(), 'pipe');
+  writeFileSync(file, content);
+  execFileSync('mkfifo', [pipe]);
+  const writer = spawn('sh', ['-c', 'exec cat "$0" > "$1"', file, pipe], { stdio: 'ignore' });
+  onTestFinished(() => void writer.kill());
+  return pipe;
+}
+
+/** The example, with the first occurrence of `from` replaced. */
 function edited(from: string, to: string) {
   expect(EXAMPLE).toContain(from);
   return EXAMPLE.replace(from, to);
@@ -51,6 +63,11 @@ describe('a file as people save it', () => {
     }),
   )('reads the same with %s', ([, content]) => {
     expect(load(content).file).toEqual(parse(EXAMPLE));
+  });
+
+  it('may come through a pipe, in more than one read', () => {
+    const padding = `# ${'-'.repeat(200_000)}\n`;
+    expect(loadConfig(pipeWith(padding + EXAMPLE)).file).toEqual(parse(EXAMPLE));
   });
 
   it('may use anchors and merges, also for hundreds of roles', () => {
@@ -157,7 +174,7 @@ describe('a wrong file', () => {
       'PG-USER:',
       '23: roles.orders-db.env.PG-USER is not a valid key: it must be a variable name of letters, digits and "_"',
     ],
-    ['listen: ', 'listen:\u00A0', '2: A no-break space stands here. Use a plain space'],
+    ['listen: ', 'listen:\u00A0', '2: This line has a no-break space. Use a plain space'],
     [
       'max_leases: 50',
       'max_leases: "50"',
@@ -165,7 +182,7 @@ describe('a wrong file', () => {
     ],
     ['  ops: {', '  laptop: {', '15: Map keys must be unique'],
     ['    max_leases', '\tmax_leases', '24: Tabs are not allowed as indentation'],
-    ['max_leases: 50', 'max_leases: *limit', '24: No anchor &limit stands before this alias'],
+    ['max_leases: 50', 'max_leases: *limit', '24: No anchor &limit comes before this alias'],
     [
       'max_leases: 50',
       'params: { cn: { required: true } }',
@@ -194,7 +211,7 @@ describe('a wrong file', () => {
     [
       '{ env: OPS_TOKEN }',
       '{ env: LAPTOP_TOKEN }',
-      '15: identities.ops.token is the same as that of "laptop". Give each identity its own',
+      '15: identities.ops.token is the same as the token of "laptop". Give each identity its own',
     ],
     [
       'env: SUBLET_SEALING_KEY',
@@ -204,7 +221,7 @@ describe('a wrong file', () => {
     [
       'sealing_keys:',
       '# sealing_keys:',
-      '3: store needs sealing_keys beside it. Make a key with: openssl rand -base64 32',
+      '3: store is Redis, so the file needs sealing_keys. Make a key with: openssl rand -base64 32',
     ],
   ])('with %j as %j is refused with file, line and cause', ([from, to, message]) => {
     expect(errorOf(edited(from, to))).toBe(`sublet.yaml:${message}`);
@@ -238,28 +255,45 @@ describe('a wrong file', () => {
     },
   );
 
-  it('never has a secret that was pasted into it repeated', () => {
-    const slips = [
+  it('is refused without repeating a secret that was pasted into it', () => {
+    const pastedSecrets = [
       edited('{ env: VAULT_TOKEN }', 'hvs.pasted'),
       edited('{ env: VAULT_TOKEN }', '"hvs.pasted'),
       edited('{ env: VAULT_TOKEN }', '{ env: hvs.pasted }'),
       edited('redis://127.0.0.1:6379', 'redis://:hvs.pasted@host:port'),
     ];
-    for (const content of slips) expect(errorOf(content)).toMatch(/^sublet\.yaml:\d+: (?!.*pasted)/s);
+    for (const content of pastedSecrets) expect(errorOf(content)).toMatch(/^sublet\.yaml:\d+: (?!.*pasted)/s);
   });
 
-  it('is blamed at the anchor when the fault came through a merge', () => {
+  it('is blamed at the anchor when the issue came through a merge', () => {
     const content = `x-base: &base\n  provider: token\n  alow: []\n${EXAMPLE}  api: { <<: *base }\n`;
     expect(errorOf(content)).toBe(
       'sublet.yaml:3: roles.api.alow is an unknown key. The nearest valid key is "allow"',
     );
   });
 
-  it('has all of its faults listed at once', () => {
+  it('has all of its issues listed at once', () => {
     expect(errorOf(edited('ttl: 5m', 'ttl: soon').replace('listen:', 'lisen:')).split('\n')).toHaveLength(2);
   });
 
-  it('that is empty, not text, endless or missing says so', () => {
+  it('has its first 20 issues listed and the rest counted', () => {
+    const roles = Array.from({ length: 100 }, (_, n) => `  r${n}: { provider: token, alow: [] }\n`);
+    const lines = errorOf(EXAMPLE + roles.join('')).split('\n');
+    expect(lines.slice(19)).toEqual([
+      'sublet.yaml:46: roles.r19.alow is an unknown key. The nearest valid key is "allow"',
+      'and 80 more',
+    ]);
+  });
+
+  it('that is a folder, an endless device, an oversized pipe or binary says so', () => {
+    expect(() => loadConfig(dirname(file))).toThrow('the file is a folder');
+    expect(() => loadConfig('/dev/zero')).toThrow('the file is a device');
+    expect(() => loadConfig('/dev/null')).toThrow('the file must be a mapping, but is empty');
+    expect(() => loadConfig(pipeWith('#'.repeat(5 * 1024 * 1024)))).toThrow('larger than the limit');
+    expect(errorOf(Buffer.from(EXAMPLE, 'utf16le'))).toContain('sublet.yaml:1: the file is not UTF-8 text');
+  });
+
+  it('that is empty, not text, too large or missing says so', () => {
     expect(errorOf('')).toBe('sublet.yaml:1: the file must be a mapping, but is empty');
     expect(errorOf(Buffer.from(`${EXAMPLE}# caf\xe9\n`, 'latin1'))).toContain(
       'sublet.yaml:27: the file is not UTF-8 text',
@@ -292,7 +326,7 @@ describe('the published schema', () => {
     expect(published).toEqual(JSON.parse(JSON.stringify(publishedSchema())));
   });
 
-  it('accepts the example and refuses a slip in it', () => {
+  it('accepts the example and refuses a misspelt key in it', () => {
     expect(Value.Check(published, parse(EXAMPLE))).toBe(true);
     expect(Value.Check(published, parse(edited('{ path:', '{ pth:')))).toBe(false);
   });

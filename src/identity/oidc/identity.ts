@@ -1,16 +1,21 @@
 import { decodeJwt, errors, type JWTPayload, jwtVerify } from 'jose';
-import { BrokerError } from '../../leases/ports/errors.ts';
 import type { Caller } from '../../leases/model/run.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import { keyOf } from '../keys.ts';
-import type { Preset } from '../presets/preset.ts';
+import type { CiJobId, Preset } from '../presets/preset.ts';
 import type { KeySet } from './key-set.ts';
 
-/** Never a shared secret or `none`. */
+/** Asymmetric signatures only: never a shared secret, and never `none`. */
 const ALGORITHMS = ['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA'];
 
-/** For a token that seems to come from the future. An expired one gets none. */
+/** How far an issuer's clock may differ from the broker's. This tolerance does not extend a token's `exp`. */
 export const CLOCK_SKEW_MS = 60_000;
 
+const MAX_JOB_NAME_LENGTH = 256;
+
+const EXPIRED = 'it has expired. Get a new token';
+
+/** An identity whose callers send a JWT that an OIDC issuer has signed. */
 export interface OidcIdentity {
   readonly name: string;
   readonly issuer: string;
@@ -21,46 +26,33 @@ export interface OidcIdentity {
   readonly webhookSecrets: readonly string[];
 }
 
-/** The same job at another issuer, or under another identity, is another job. */
-export function jobKeyOf({ name, issuer }: OidcIdentity, parts: readonly string[]): string {
-  return keyOf(name, issuer, ...parts);
+/** The store's key for a CI job. The same id at another issuer, or under another identity, is a different job. */
+export function jobKeyOf({ name, issuer }: OidcIdentity, id: CiJobId): string {
+  return keyOf(name, issuer, ...id);
 }
 
-function refused(cause: string): BrokerError {
-  return new BrokerError('invalid_token', `The token is refused: ${cause}.`);
+/** Resolves to the caller that a JWT proves, or to undefined if the token is not a JWT. Rejects an invalid JWT. */
+export async function verifyOidcToken(
+  identities: readonly OidcIdentity[],
+  token: string,
+): Promise<Caller | undefined> {
+  const unverifiedClaims = decodeUnverified(token);
+  if (!unverifiedClaims) return undefined;
+  const identity = selectIdentity(identities, unverifiedClaims);
+  const { payload: claims } = await jwtVerify(token, identity.keys.find, {
+    algorithms: ALGORITHMS,
+    issuer: identity.issuer,
+    audience: [...identity.audiences],
+    requiredClaims: ['exp', 'sub'],
+    maxTokenAge: identity.maxTokenAgeMs / 1000,
+    clockTolerance: CLOCK_SKEW_MS / 1000,
+  }).catch((error: unknown) => Promise.reject(toBrokerError(error)));
+  // jose applies the clock tolerance to `exp` too, so the expiry is checked again without it.
+  if ((claims.exp ?? 0) * 1000 <= Date.now()) throw invalidToken(EXPIRED);
+  return callerOf(identity, claims);
 }
 
-function explain(error: unknown): BrokerError {
-  if (error instanceof BrokerError) return error;
-  if (error instanceof errors.JWTExpired) {
-    return refused(
-      error.claim === 'iat'
-        ? "it is older than the identity's max_token_age"
-        : 'it has expired. Get a new one',
-    );
-  }
-  if (error instanceof errors.JWTClaimValidationFailed)
-    return refused(`its claim "${error.claim}" is missing or not valid now`);
-  return refused('it is not signed by its issuer');
-}
-
-function callerOf(identity: OidcIdentity, claims: JWTPayload): Caller {
-  const { sub } = claims;
-  if (typeof sub !== 'string') throw refused('its claim "sub" is not text');
-  const job = identity.preset?.describe(claims, identity.issuer);
-  return {
-    identity: identity.name,
-    claims,
-    account: keyOf(identity.name, job?.account ?? sub),
-    job: {
-      name: (job?.name ?? sub).slice(0, 256),
-      url: job?.url ?? null,
-      keys: job?.ids.map((parts) => jobKeyOf(identity, parts)) ?? [],
-    },
-  };
-}
-
-function unverifiedClaims(token: string): JWTPayload | undefined {
+function decodeUnverified(token: string): JWTPayload | undefined {
   try {
     return decodeJwt(token);
   } catch {
@@ -68,31 +60,44 @@ function unverifiedClaims(token: string): JWTPayload | undefined {
   }
 }
 
-/** Undefined for a token that is no JWT. What a token says of itself only picks among the configured issuers. */
-export async function verifyAgainst(
-  identities: readonly OidcIdentity[],
-  token: string,
-): Promise<Caller | undefined> {
-  const claimed = unverifiedClaims(token);
-  if (!claimed) return undefined;
-  const candidates = identities.filter(({ issuer }) => issuer === claimed.iss);
-  if (candidates.length === 0) throw refused("its issuer is none of the broker's identities");
+/** The claims are not verified yet, so they serve only to choose among the configured identities. */
+function selectIdentity(identities: readonly OidcIdentity[], { iss, aud }: JWTPayload): OidcIdentity {
+  const candidates = identities.filter(({ issuer }) => issuer === iss);
+  if (candidates.length === 0) throw invalidToken('its issuer is none of those that the broker trusts');
   const identity = candidates.find(({ audiences }) =>
-    [claimed.aud].flat().some((audience) => audiences.includes(audience ?? '')),
+    [aud].flat().some((audience) => audiences.includes(audience ?? '')),
   );
-  if (!identity)
-    throw refused(
-      `its audience must be ${candidates.flatMap(({ audiences }) => audiences).join(' or ')}. Check SUBLET_AUDIENCE`,
-    );
+  if (identity) return identity;
+  const accepted = candidates.flatMap(({ audiences }) => audiences).join(' or ');
+  throw invalidToken(`its audience must be ${accepted}. Check SUBLET_AUDIENCE`);
+}
 
-  const { payload } = await jwtVerify(token, identity.keys.find, {
-    algorithms: ALGORITHMS,
-    issuer: identity.issuer,
-    audience: [...identity.audiences],
-    requiredClaims: ['exp', 'sub'],
-    maxTokenAge: identity.maxTokenAgeMs / 1000,
-    clockTolerance: CLOCK_SKEW_MS / 1000,
-  }).catch((error: unknown) => Promise.reject(explain(error)));
-  if ((payload.exp ?? 0) * 1000 <= Date.now()) throw refused('it has expired. Get a new one');
-  return callerOf(identity, payload);
+function callerOf(identity: OidcIdentity, claims: JWTPayload): Caller {
+  const { sub } = claims;
+  if (typeof sub !== 'string') throw invalidToken('its claim "sub" is not text');
+  const job = identity.preset?.describeJob(claims, identity.issuer);
+  return {
+    identity: identity.name,
+    claims,
+    account: keyOf(identity.name, job?.account ?? sub),
+    job: {
+      name: (job?.name ?? sub).slice(0, MAX_JOB_NAME_LENGTH),
+      url: job?.url ?? null,
+      keys: job?.ids.map((id) => jobKeyOf(identity, id)) ?? [],
+    },
+  };
+}
+
+/** Words a failed verification for the caller. A `BrokerError` comes from the key set, and is passed on. */
+function toBrokerError(error: unknown): BrokerError {
+  if (error instanceof BrokerError) return error;
+  if (error instanceof errors.JWTExpired)
+    return invalidToken(error.claim === 'iat' ? "it is older than the identity's max_token_age" : EXPIRED);
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return invalidToken(`its claim "${error.claim}" is missing or not valid now`);
+  return invalidToken('it is not signed by its issuer');
+}
+
+function invalidToken(cause: string): BrokerError {
+  return new BrokerError('invalid_token', `The token is refused: ${cause}.`);
 }

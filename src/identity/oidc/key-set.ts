@@ -1,45 +1,54 @@
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose';
 import { Agent, request } from 'undici';
-import { BrokerError } from '../../leases/ports/errors.ts';
-import { isLoopback } from '../../util/network.ts';
 import type { Clock } from '../../leases/ports/clock.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import { textAt } from '../../util/json.ts';
+import { isLoopback } from '../../util/network.ts';
 
-/** Whatever tokens come in, an issuer is asked no more often than this. */
-export const REFETCH_INTERVAL_MS = 5_000;
-const FRESH_MS = 10 * 60_000;
-/** Through an issuer's outage, its last keys stay good for this long. */
-const USABLE_MS = 60 * 60_000;
-const TIMEOUT_MS = 4_000;
+/** The least time between two fetches of an issuer's keys, however many tokens name an unknown key. */
+const MIN_FETCH_INTERVAL_MS = 5_000;
+/** Keys older than this are still used, but are fetched again in the background. */
+const REFRESH_AFTER_MS = 10 * 60_000;
+/** Keys older than this are not used. Until then, they carry the broker through an outage of the issuer. */
+const MAX_KEY_AGE_MS = 60 * 60_000;
+const REQUEST_TIMEOUT_MS = 4_000;
 const MAX_REPLY_BYTES = 1024 * 1024;
 
+/** Where and how to fetch an issuer's signing keys. */
 export interface KeySource {
   readonly issuer: string;
-  /** Skips discovery. */
+  /** The URL of the keys. If undefined, OIDC discovery finds the URL. */
   readonly jwksUrl?: string | undefined;
+  /** CA certificates in PEM, to trust in place of the system's. */
   readonly ca?: string | undefined;
+  /** Reads the token to send to the issuer. Called for each request, because the token may be rotated. */
   readonly bearerToken?: (() => string) | undefined;
-  /** Tells where that token is read from. */
-  readonly bearerTokenName?: string | undefined;
+  /** Names the variable or file that `bearerToken` reads, so that two sources can be compared. */
+  readonly bearerTokenSource?: string | undefined;
 }
 
-/** Keys that come over plain HTTP could be anyone's. */
+/** Whether keys may be fetched from the URL. Anyone on the network could forge keys that come over plain HTTP. */
 export function isTrustworthyUrl(text: string): boolean {
   if (!URL.canParse(text)) return false;
   const { protocol, hostname, username } = new URL(text);
   return !username && (protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname)));
 }
 
-class FetchFailure extends Error {}
+/** The issuer's reply is unusable. Unlike the message of other errors, this message is safe to show to a caller. */
+class BadReplyError extends Error {}
 
-/** An issuer's signing keys. jose's own remote set limits only fetches that succeed, and forgets keys in an outage. */
+/**
+ * A cache of one issuer's signing keys. jose's `createRemoteJWKSet` does not fit: it limits the rate only of
+ * fetches that succeed, and it forgets the keys during an outage of the issuer.
+ */
 export class KeySet {
   readonly #source: KeySource;
   readonly #clock: Pick<Clock, 'now'>;
   readonly #dispatcher: Agent;
-  #keys: { readonly find: JWTVerifyGetKey; readonly fetchedAt: number } | undefined;
-  #pending: Promise<void> | undefined;
-  #failure: string | undefined;
+  #cached: { readonly find: JWTVerifyGetKey; readonly fetchedAt: number } | undefined;
+  #fetchInFlight: Promise<void> | undefined;
+  /** Why the last fetch failed. Undefined if it succeeded. */
+  #lastFailure: string | undefined;
   #nextFetchAt = -Infinity;
 
   constructor(source: KeySource, clock: Pick<Clock, 'now'>) {
@@ -52,73 +61,92 @@ export class KeySet {
     });
   }
 
+  /** Whether both sets fetch the same keys in the same way, so that a reload can keep the older set's cache. */
   hasSourceOf(other: KeySet): boolean {
-    const describe = ({ issuer, jwksUrl, ca, bearerTokenName }: KeySource): string =>
-      JSON.stringify([issuer, jwksUrl, ca, bearerTokenName]);
+    const describe = ({ issuer, jwksUrl, ca, bearerTokenSource }: KeySource): string =>
+      JSON.stringify([issuer, jwksUrl, ca, bearerTokenSource]);
     return describe(this.#source) === describe(other.#source);
   }
 
+  /** Finds the key that a token's header names, for `jwtVerify`. An unknown key causes a refresh, since it may be new. */
   readonly find: JWTVerifyGetKey = async (header, token) => {
-    const ageMs = this.#clock.now() - (this.#keys?.fetchedAt ?? -Infinity);
-    if (ageMs > FRESH_MS && ageMs <= USABLE_MS) void this.refresh();
-    for (const isRepeat of [false, true]) {
-      if (isRepeat) await this.refresh();
-      try {
-        if (this.#keys && this.#clock.now() - this.#keys.fetchedAt <= USABLE_MS)
-          return await this.#keys.find(header, token);
-      } catch (error) {
-        if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
-      }
-    }
-    if (this.#failure) throw new BrokerError('issuer_unavailable', this.#failure);
+    const ageMs = this.#cacheAgeMs();
+    if (ageMs > REFRESH_AFTER_MS && ageMs <= MAX_KEY_AGE_MS) void this.refresh();
+    const cachedKey = await this.#findCached(header, token);
+    if (cachedKey) return cachedKey;
+
+    await this.refresh();
+    const freshKey = await this.#findCached(header, token);
+    if (freshKey) return freshKey;
+    if (this.#lastFailure) throw new BrokerError('issuer_unavailable', this.#lastFailure);
     throw new BrokerError(
       'unknown_signing_key',
-      "The token's key is not among its issuer's. If the key is new, try again in 5 s.",
+      "The token's signing key is not among its issuer's keys. If the key is new, try again in 5 s.",
     );
   };
 
-  /** Fetches the keys, unless that was done a moment ago. Resolves to why the last fetch failed, if it did. */
+  /** Fetches the keys, unless the last fetch was too recent. Resolves to why the last fetch failed, if it did. */
   async refresh(): Promise<string | undefined> {
-    if (!this.#pending && this.#clock.now() >= this.#nextFetchAt) {
-      this.#pending = this.#fetchKeys().finally(() => (this.#pending = undefined));
+    if (!this.#fetchInFlight && this.#clock.now() >= this.#nextFetchAt) {
+      this.#fetchInFlight = this.#fetchKeys().finally(() => (this.#fetchInFlight = undefined));
     }
-    await this.#pending;
-    return this.#failure;
+    await this.#fetchInFlight;
+    return this.#lastFailure;
+  }
+
+  #cacheAgeMs(): number {
+    return this.#cached ? this.#clock.now() - this.#cached.fetchedAt : Infinity;
+  }
+
+  /** Resolves to undefined if the cache lacks the key, or is too old to use. */
+  async #findCached(...query: Parameters<JWTVerifyGetKey>) {
+    if (this.#cacheAgeMs() > MAX_KEY_AGE_MS) return undefined;
+    try {
+      return await this.#cached?.find(...query);
+    } catch (error) {
+      if (error instanceof errors.JWKSNoMatchingKey) return undefined;
+      throw error;
+    }
   }
 
   async #fetchKeys(): Promise<void> {
     const { issuer, jwksUrl } = this.#source;
     try {
-      const find = createLocalJWKSet((await this.#get(jwksUrl ?? (await this.#discover()))) as JSONWebKeySet);
-      this.#keys = { find, fetchedAt: this.#clock.now() };
-      this.#failure = undefined;
+      const keys = await this.#getJson(jwksUrl ?? (await this.#discoverJwksUrl()));
+      this.#cached = { find: createLocalJWKSet(keys as JSONWebKeySet), fetchedAt: this.#clock.now() };
+      this.#lastFailure = undefined;
     } catch (error) {
-      const { name, code } = error as { name: string; code?: unknown };
-      const cause = error instanceof FetchFailure ? error.message : typeof code === 'string' ? code : name;
-      this.#failure = `The keys of ${issuer} cannot be fetched (${cause}).`;
+      this.#lastFailure = `The keys of ${issuer} cannot be fetched (${describeFailure(error)}).`;
     }
-    this.#nextFetchAt = this.#clock.now() + REFETCH_INTERVAL_MS;
+    this.#nextFetchAt = this.#clock.now() + MIN_FETCH_INTERVAL_MS;
   }
 
-  async #discover(): Promise<string> {
+  async #discoverJwksUrl(): Promise<string> {
     const { issuer } = this.#source;
-    const metadata = await this.#get(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
+    const metadata = await this.#getJson(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
     if (textAt(metadata, 'issuer') !== issuer)
-      throw new FetchFailure('its discovery document names another issuer');
+      throw new BadReplyError('its discovery document names another issuer');
     const url = textAt(metadata, 'jwks_uri') ?? '';
-    if (!isTrustworthyUrl(url)) throw new FetchFailure('its jwks_uri is not an https URL');
+    if (!isTrustworthyUrl(url)) throw new BadReplyError('its jwks_uri is not an https URL');
     return url;
   }
 
-  async #get(url: string): Promise<unknown> {
+  async #getJson(url: string): Promise<unknown> {
     const token = this.#source.bearerToken?.();
     const { statusCode, body } = await request(url, {
       dispatcher: this.#dispatcher,
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
       headers: { 'user-agent': 'sublet', ...(token && { authorization: `Bearer ${token}` }) },
     });
     if (statusCode === 200) return body.json();
     await body.dump();
-    throw new FetchFailure(`${url} answered ${statusCode}`);
+    throw new BadReplyError(`${url} answered ${statusCode}`);
   }
+}
+
+/** The message of a `BadReplyError`, and only the code or the name of any other error. */
+function describeFailure(error: unknown): string {
+  if (error instanceof BadReplyError) return error.message;
+  const { name, code } = error as { name: string; code?: unknown };
+  return typeof code === 'string' ? code : name;
 }

@@ -1,46 +1,45 @@
 import { listAt, textAt } from '../../util/json.ts';
-import { EXACT, hmac, isEqual, jobId, linkTo, type Preset, words } from './preset.ts';
+import { EXACT, hmac, matchesSecret, idIfComplete, urlIfComplete, type Preset, joinWords } from './preset.ts';
 
 const ISSUER = 'https://agent.buildkite.com';
 
 export const buildkite: Preset = {
   defaultIssuer: ISSUER,
   sharedIssuers: [ISSUER],
-  // Not `sub`, which the job can choose.
-  pins: { organization_id: EXACT, pipeline_id: EXACT, organization_slug: EXACT },
+  // `sub` pins nothing, because a job can choose its value.
+  pinningClaims: { organization_id: EXACT, pipeline_id: EXACT, organization_slug: EXACT },
 
-  describe(claims) {
-    const [organization, pipeline, build, job] = [
-      'organization_slug',
-      'pipeline_slug',
-      'build_number',
-      'job_id',
-    ].map((name) => textAt(claims, name));
-    const buildUrl = linkTo('https://buildkite.com', organization, pipeline, 'builds', build);
+  describeJob(claims) {
+    const organization = textAt(claims, 'organization_slug');
+    const pipeline = textAt(claims, 'pipeline_slug');
+    const build = textAt(claims, 'build_number');
+    const jobId = textAt(claims, 'job_id');
+    const buildUrl = urlIfComplete('https://buildkite.com', organization, pipeline, 'builds', build);
     return {
-      // By slug, since a job could get a second quota by leaving the ids out of its token.
+      // Slugs and not ids, because a job could get a second account by leaving the ids out of its token.
       account: `${organization}/${pipeline}`,
-      name: words(organization, pipeline, build && `build ${build}`, textAt(claims, 'step_key')),
-      url: buildUrl && job ? `${buildUrl}#${encodeURIComponent(job)}` : buildUrl,
-      ids: jobId(job),
+      name: joinWords(organization, pipeline, build && `build ${build}`, textAt(claims, 'step_key')),
+      url: buildUrl && jobId ? `${buildUrl}#${encodeURIComponent(jobId)}` : buildUrl,
+      ids: idIfComplete(jobId),
     };
   },
 
   webhook: {
     isAuthentic(delivery, secret) {
-      const [, timestamp, signature] =
-        /^timestamp=(\d+), ?signature=(\w+)$/.exec(delivery.header('x-buildkite-signature') ?? '') ?? [];
-      if (timestamp === undefined) return isEqual(delivery.header('x-buildkite-token'), secret);
-      return isEqual(signature, hmac('sha256', secret, `${timestamp}.`, delivery.body).toString('hex'));
+      const header = delivery.header('x-buildkite-signature') ?? '';
+      const [, timestamp, signature] = /^timestamp=(\d+), ?signature=(\w+)$/.exec(header) ?? [];
+      // A Buildkite webhook either signs its events or sends the secret itself.
+      if (timestamp === undefined) return matchesSecret(delivery.header('x-buildkite-token'), secret);
+      return matchesSecret(signature, hmac('sha256', secret, `${timestamp}.`, delivery.body).toString('hex'));
     },
 
-    finished(event) {
+    finishedJobs(event) {
       const kind = textAt(event, 'event');
-      if (kind === 'job.finished') return jobId(textAt(event, 'job', 'id'));
+      if (kind === 'job.finished') return idIfComplete(textAt(event, 'job', 'id'));
       if (kind !== 'build.finished') return [];
-      // Never the build itself, which a retry brings back to life.
+      // Only the build's jobs count as finished. The build itself runs again when a job is retried.
       return listAt(event, 'build', 'jobs').flatMap((job) =>
-        textAt(job, 'finished_at') ? jobId(textAt(job, 'id')) : [],
+        textAt(job, 'finished_at') ? idIfComplete(textAt(job, 'id')) : [],
       );
     },
   },

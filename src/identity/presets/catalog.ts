@@ -1,4 +1,3 @@
-import { alternativesOf, type Rule } from '../../policy/rules.ts';
 import { buildkite } from './buildkite.ts';
 import { github } from './github.ts';
 import { gitlab } from './gitlab.ts';
@@ -6,6 +5,7 @@ import { hcpTerraform } from './hcp-terraform.ts';
 import { kubernetes } from './kubernetes.ts';
 import type { Preset } from './preset.ts';
 
+/** Every preset, by the name that an identity's `preset` gives. */
 export const PRESETS = {
   github,
   gitlab,
@@ -15,15 +15,9 @@ export const PRESETS = {
 } satisfies Record<string, Preset>;
 export type PresetName = keyof typeof PRESETS;
 
-/** If the rule would let in any customer of a shared issuer: the claims that could prevent that. */
-export function missingPins(issuer: string, rule: Rule): string[] | undefined {
-  const preset = Object.values(PRESETS).find(({ sharedIssuers }) =>
+/** The preset of the vendor whose customers all share this issuer. Undefined for any other issuer. */
+export function presetOfSharedIssuer(issuer: string): Preset | undefined {
+  return Object.values(PRESETS).find(({ sharedIssuers }) =>
     sharedIssuers.includes(issuer.replace(/\/$/, '')),
   );
-  const pins = Object.entries(preset?.pins ?? {});
-  const isPinned = pins.some(([claim, form]) => {
-    const alternatives = alternativesOf(rule.claims?.[claim]);
-    return alternatives.length > 0 && alternatives.every((value) => form.test(value));
-  });
-  return !preset || isPinned ? undefined : pins.map(([claim]) => claim);
 }

@@ -1,9 +1,18 @@
 import { textAt } from '../../util/json.ts';
-import { EXACT, EXACT_OWNER, hmac, isEqual, jobId, linkTo, type Preset, words } from './preset.ts';
+import {
+  EXACT,
+  EXACT_OWNER,
+  hmac,
+  matchesSecret,
+  idIfComplete,
+  urlIfComplete,
+  type Preset,
+  joinWords,
+} from './preset.ts';
 
 const ISSUER = 'https://token.actions.githubusercontent.com';
 
-/** github.com, a data residency host, or an Enterprise Server. */
+/** The web site that belongs to an issuer: github.com, a data residency host, or an Enterprise Server. */
 function siteOf(issuer: string): string {
   const { origin } = new URL(issuer);
   return origin === ISSUER ? 'https://github.com' : origin.replace('//token.actions.', '//');
@@ -12,7 +21,7 @@ function siteOf(issuer: string): string {
 export const github: Preset = {
   defaultIssuer: ISSUER,
   sharedIssuers: [ISSUER],
-  pins: {
+  pinningClaims: {
     repository_owner_id: EXACT,
     repository_id: EXACT,
     enterprise_id: EXACT,
@@ -22,47 +31,52 @@ export const github: Preset = {
     sub: /^repo:[^*/]+\//,
   },
 
-  describe(claims, issuer) {
-    const [repositoryId, repository, run, attempt, checkRun] = [
-      'repository_id',
-      'repository',
-      'run_id',
-      'run_attempt',
-      'check_run_id',
-    ].map((name) => textAt(claims, name));
+  describeJob(claims, issuer) {
+    const repositoryId = textAt(claims, 'repository_id');
+    const repository = textAt(claims, 'repository');
+    const runId = textAt(claims, 'run_id');
+    const attempt = textAt(claims, 'run_attempt');
+    const checkRunId = textAt(claims, 'check_run_id');
     return {
       account: repositoryId,
-      name: words(
+      name: joinWords(
         repository,
         textAt(claims, 'workflow'),
-        run && `run ${run}`,
+        runId && `run ${runId}`,
         attempt && `attempt ${attempt}`,
       ),
       url:
-        linkTo(siteOf(issuer), repository, 'actions/runs', run, 'job', checkRun) ??
-        linkTo(siteOf(issuer), repository, 'actions/runs', run, 'attempts', attempt),
-      // Enterprise Server may not name the job. Its runs then end with the whole attempt.
-      ids: [...jobId(repositoryId, run, attempt), ...jobId(repositoryId, run, attempt, checkRun)],
+        urlIfComplete(siteOf(issuer), repository, 'actions/runs', runId, 'job', checkRunId) ??
+        urlIfComplete(siteOf(issuer), repository, 'actions/runs', runId, 'attempts', attempt),
+      // An Enterprise Server's token may lack `check_run_id`. The job then finishes with the workflow's attempt.
+      ids: [
+        ...idIfComplete(repositoryId, runId, attempt),
+        ...idIfComplete(repositoryId, runId, attempt, checkRunId),
+      ],
     };
   },
 
   webhook: {
-    isAuthentic: (delivery, secret) =>
-      isEqual(
-        delivery.header('x-hub-signature-256'),
-        `sha256=${hmac('sha256', secret, delivery.body).toString('hex')}`,
-      ),
+    isAuthentic(delivery, secret) {
+      const signature = hmac('sha256', secret, delivery.body).toString('hex');
+      return matchesSecret(delivery.header('x-hub-signature-256'), `sha256=${signature}`);
+    },
 
-    finished(event, delivery) {
+    finishedJobs(event, delivery) {
       if (textAt(event, 'action') !== 'completed') return [];
       const repositoryId = textAt(event, 'repository', 'id');
       const kind = delivery.header('x-github-event');
       if (kind === 'workflow_run')
-        return jobId(repositoryId, textAt(event, kind, 'id'), textAt(event, kind, 'run_attempt'));
+        return idIfComplete(repositoryId, textAt(event, kind, 'id'), textAt(event, kind, 'run_attempt'));
       if (kind !== 'workflow_job') return [];
-      // The token names the check run, which the job's own `id` is not known to equal.
-      const checkRun = textAt(event, kind, 'check_run_url')?.split('/').at(-1);
-      return jobId(repositoryId, textAt(event, kind, 'run_id'), textAt(event, kind, 'run_attempt'), checkRun);
+      // The token identifies a job by its check run. The event's `id` is not known to be the same number.
+      const checkRunId = textAt(event, kind, 'check_run_url')?.split('/').at(-1);
+      return idIfComplete(
+        repositoryId,
+        textAt(event, kind, 'run_id'),
+        textAt(event, kind, 'run_attempt'),
+        checkRunId,
+      );
     },
   },
 };

@@ -4,42 +4,44 @@ import {
   EXACT,
   EXACT_OWNER,
   hmac,
-  isEqual,
-  type JobId,
-  jobId,
-  linkTo,
+  matchesSecret,
+  type CiJobId,
+  idIfComplete,
+  urlIfComplete,
   type Preset,
-  words,
+  joinWords,
 } from './preset.ts';
 
 const ISSUER = 'https://gitlab.com';
 
 /**
- * Not `canceling`: the job's `after_script` still runs. Nor `skipped`: such a job has had no token, and
- * comes back under the same id when an earlier one is retried.
+ * The statuses of a job that has finished for good. `canceling` is left out because the job's `after_script` still
+ * runs. `skipped` is left out because such a job has had no token, and runs under the same id if an earlier job is
+ * retried.
  */
 const FINAL_STATUSES = ['success', 'failed', 'canceled'];
 
-const SIGNING_PREFIX = 'whsec_';
+/** Marks a secret with which GitLab signs events. Any other secret is sent as it is, in a header. */
+const SIGNING_SECRET_PREFIX = 'whsec_';
 
-/** As in the Standard Webhooks specification. */
-function isSigned(delivery: Delivery, secret: string): boolean {
-  const key = Buffer.from(secret.slice(SIGNING_PREFIX.length), 'base64');
-  const signed = `${delivery.header('webhook-id')}.${delivery.header('webhook-timestamp')}.`;
-  const expected = `v1,${hmac('sha256', key, signed, delivery.body).toString('base64')}`;
+/** Checks a signature as the Standard Webhooks specification defines it. */
+function hasValidSignature(delivery: Delivery, secret: string): boolean {
+  const key = Buffer.from(secret.slice(SIGNING_SECRET_PREFIX.length), 'base64');
+  const signedHeaders = `${delivery.header('webhook-id')}.${delivery.header('webhook-timestamp')}.`;
+  const expected = `v1,${hmac('sha256', key, signedHeaders, delivery.body).toString('base64')}`;
   return (delivery.header('webhook-signature') ?? '')
     .split(' ')
-    .some((signature) => isEqual(signature, expected));
+    .some((signature) => matchesSecret(signature, expected));
 }
 
-function ifFinal(job: unknown, idField: string, statusField: string): JobId[] {
-  return FINAL_STATUSES.includes(textAt(job, statusField) ?? '') ? jobId(textAt(job, idField)) : [];
+function idIfFinished(jobId: string | undefined, status: string | undefined): CiJobId[] {
+  return FINAL_STATUSES.includes(status ?? '') ? idIfComplete(jobId) : [];
 }
 
 export const gitlab: Preset = {
   defaultIssuer: ISSUER,
   sharedIssuers: [ISSUER],
-  pins: {
+  pinningClaims: {
     namespace_id: EXACT,
     project_id: EXACT,
     job_namespace_id: EXACT,
@@ -51,36 +53,32 @@ export const gitlab: Preset = {
     sub: /^project_path:[^*/]+\//,
   },
 
-  describe(claims, issuer) {
-    const job = textAt(claims, 'job_id');
+  describeJob(claims, issuer) {
+    const jobId = textAt(claims, 'job_id');
+    const projectPath = textAt(claims, 'project_path');
     return {
-      // For a merge request this is the fork, which therefore cannot use up the quota of its target.
+      // In a merge request from a fork, `project_id` is the fork, so a fork cannot use up its target's quotas.
       account: textAt(claims, 'project_id'),
-      name: words(textAt(claims, 'project_path'), textAt(claims, 'ref'), job && `job ${job}`),
-      url: linkTo(
-        issuer,
-        textAt(claims, 'job_project_path') ?? textAt(claims, 'project_path'),
-        '-/jobs',
-        job,
-      ),
-      // Unique in the instance. The project is left out: token and event name different ones for a fork.
-      ids: jobId(job),
+      name: joinWords(projectPath, textAt(claims, 'ref'), jobId && `job ${jobId}`),
+      url: urlIfComplete(issuer, textAt(claims, 'job_project_path') ?? projectPath, '-/jobs', jobId),
+      // A job's id is unique in a GitLab instance. The project is left out, because for a fork the token and the
+      // event name different projects.
+      ids: idIfComplete(jobId),
     };
   },
 
   webhook: {
     isAuthentic: (delivery, secret) =>
-      secret.startsWith(SIGNING_PREFIX)
-        ? isSigned(delivery, secret)
-        : isEqual(delivery.header('x-gitlab-token'), secret),
+      secret.startsWith(SIGNING_SECRET_PREFIX)
+        ? hasValidSignature(delivery, secret)
+        : matchesSecret(delivery.header('x-gitlab-token'), secret),
 
-    finished(event) {
+    finishedJobs(event) {
       const kind = textAt(event, 'object_kind');
-      if (kind === 'build') return ifFinal(event, 'build_id', 'build_status');
-      // Never the pipeline itself, which a retry brings back to life.
-      return kind === 'pipeline'
-        ? listAt(event, 'builds').flatMap((job) => ifFinal(job, 'id', 'status'))
-        : [];
+      if (kind === 'build') return idIfFinished(textAt(event, 'build_id'), textAt(event, 'build_status'));
+      if (kind !== 'pipeline') return [];
+      // Only the pipeline's jobs count as finished. The pipeline itself runs again when a job is retried.
+      return listAt(event, 'builds').flatMap((job) => idIfFinished(textAt(job, 'id'), textAt(job, 'status')));
     },
   },
 };

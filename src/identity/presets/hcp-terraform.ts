@@ -1,5 +1,14 @@
 import { listAt, textAt } from '../../util/json.ts';
-import { EXACT, hmac, isEqual, type JobId, jobId, linkTo, type Preset, words } from './preset.ts';
+import {
+  EXACT,
+  hmac,
+  matchesSecret,
+  type CiJobId,
+  idIfComplete,
+  urlIfComplete,
+  type Preset,
+  joinWords,
+} from './preset.ts';
 
 const ISSUER = 'https://app.terraform.io';
 
@@ -13,19 +22,21 @@ const FINAL_STATUSES = [
 ];
 const TRIGGERS_AFTER_PLAN = ['run:needs_attention', 'run:applying', 'run:completed', 'run:errored'];
 
-function finishedBy(notification: unknown, run: string | undefined): JobId[] {
+/** When an HCP run finishes, all of its phases have finished. When only its plan is over, the plan phase has. */
+function finishedPhases(notification: unknown, hcpRunId: string | undefined): CiJobId[] {
   const status = textAt(notification, 'run_status') ?? '';
-  if (FINAL_STATUSES.includes(status)) return jobId(run);
-  // A run task can ask for attention before the plan has begun.
-  const planIsOver =
-    TRIGGERS_AFTER_PLAN.includes(textAt(notification, 'trigger') ?? '') && !status.startsWith('pre_plan');
-  return planIsOver ? jobId(run, 'plan') : [];
+  if (FINAL_STATUSES.includes(status)) return idIfComplete(hcpRunId);
+  const trigger = textAt(notification, 'trigger') ?? '';
+  // A run task can trigger `run:needs_attention` before the plan has begun.
+  const isPlanOver = TRIGGERS_AFTER_PLAN.includes(trigger) && !status.startsWith('pre_plan');
+  return isPlanOver ? idIfComplete(hcpRunId, 'plan') : [];
 }
 
+/** Each phase of an HCP run, plan or apply, gets its own token and counts as one CI job. */
 export const hcpTerraform: Preset = {
   defaultIssuer: ISSUER,
   sharedIssuers: [ISSUER, 'https://app.eu.terraform.io'],
-  pins: {
+  pinningClaims: {
     terraform_organization_id: EXACT,
     terraform_project_id: EXACT,
     terraform_workspace_id: EXACT,
@@ -34,28 +45,28 @@ export const hcpTerraform: Preset = {
     sub: /^organization:[^*:]+:/,
   },
 
-  describe(claims, issuer) {
-    const [organization, workspace, run, phase] = [
-      'organization_name',
-      'workspace_name',
-      'run_id',
-      'run_phase',
-    ].map((name) => textAt(claims, `terraform_${name}`));
+  describeJob(claims, issuer) {
+    const organization = textAt(claims, 'terraform_organization_name');
+    const workspace = textAt(claims, 'terraform_workspace_name');
+    const hcpRunId = textAt(claims, 'terraform_run_id');
+    const phase = textAt(claims, 'terraform_run_phase');
     return {
       account: textAt(claims, 'terraform_workspace_id'),
-      name: words(organization, workspace, run, phase),
-      url: linkTo(issuer, 'app', organization, 'workspaces', workspace, 'runs', run),
-      ids: [...jobId(run), ...jobId(run, phase)],
+      name: joinWords(organization, workspace, hcpRunId, phase),
+      url: urlIfComplete(issuer, 'app', organization, 'workspaces', workspace, 'runs', hcpRunId),
+      ids: [...idIfComplete(hcpRunId), ...idIfComplete(hcpRunId, phase)],
     };
   },
 
   webhook: {
-    isAuthentic: (delivery, secret) =>
-      isEqual(
-        delivery.header('x-tfe-notification-signature'),
-        hmac('sha512', secret, delivery.body).toString('hex'),
-      ),
-    finished: (event) =>
-      listAt(event, 'notifications').flatMap((each) => finishedBy(each, textAt(event, 'run_id'))),
+    isAuthentic(delivery, secret) {
+      const signature = hmac('sha512', secret, delivery.body).toString('hex');
+      return matchesSecret(delivery.header('x-tfe-notification-signature'), signature);
+    },
+
+    finishedJobs(event) {
+      const hcpRunId = textAt(event, 'run_id');
+      return listAt(event, 'notifications').flatMap((notification) => finishedPhases(notification, hcpRunId));
+    },
   },
 };

@@ -1,17 +1,17 @@
 import { textAt } from '../../util/json.ts';
-import { type Preset, words } from './preset.ts';
+import { type Preset, joinWords } from './preset.ts';
 
-/** Each cluster has an issuer of its own, and none tells when a pod has finished. */
+/** Each cluster has its own issuer, so none is shared. Kubernetes has no webhook that reports a finished pod. */
 export const kubernetes: Preset = {
   sharedIssuers: [],
-  pins: {},
+  pinningClaims: {},
 
-  describe(claims) {
+  describeJob(claims) {
     const pod = textAt(claims, 'kubernetes.io', 'pod', 'name');
-    const account = textAt(claims, 'sub');
+    const serviceAccount = textAt(claims, 'sub');
     return {
-      account,
-      name: words(account?.replace('system:serviceaccount:', ''), pod && `pod ${pod}`),
+      account: serviceAccount,
+      name: joinWords(serviceAccount?.replace('system:serviceaccount:', ''), pod && `pod ${pod}`),
       url: undefined,
       ids: [],
     };

@@ -1,60 +1,75 @@
+// What a preset is, and the helpers that the presets share.
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { Claims } from '../../leases/model/run.ts';
 
-/** Names a job, or a group of jobs that finishes as one. A token and an event must give the same parts. */
-export type JobId = readonly string[];
+/**
+ * The parts that identify a CI job, or a group of jobs that finishes together.
+ * A preset must derive the same parts from the job's token and from the event that reports its end.
+ */
+export type CiJobId = readonly string[];
 
-export interface JobDescription {
-  /** Whose quota it counts against: the repository, or the nearest thing to one. */
+/** What a token's claims say about the CI job that it was issued to. */
+export interface CiJobDescription {
+  /** The account whose quotas the job uses: its repository, or the CI system's nearest equivalent. */
   readonly account: string | undefined;
   readonly name: string;
+  /** The job's page in the CI system. */
   readonly url: string | undefined;
-  /** It has finished once any of these has. */
-  readonly ids: readonly JobId[];
+  /** The job has finished once an event reports any of these ids. */
+  readonly ids: readonly CiJobId[];
 }
 
+/** One HTTP request from a CI system's webhook. */
 export interface Delivery {
   header(name: string): string | undefined;
-  /** Exactly as it came. */
+  /** The bytes exactly as received, because the signature covers them. */
   readonly body: Buffer;
+}
+
+/** How to read a CI system's webhook. An event only reports an end, so a replay is harmless and no age is checked. */
+export interface Webhook {
+  isAuthentic(delivery: Delivery, secret: string): boolean;
+  /** The ids of the jobs that the event reports as finished. Empty for any other event. */
+  finishedJobs(event: unknown, delivery: Delivery): CiJobId[];
 }
 
 /** What Sublet knows about one CI system. */
 export interface Preset {
   readonly defaultIssuer?: string;
-  /** Issuers from which every customer of the vendor gets tokens. */
+  /** The issuers from which every customer of the vendor gets tokens. */
   readonly sharedIssuers: readonly string[];
-  /** The claims that can pin an owner, each with the form that a rule's value must have to do so. */
-  readonly pins: Readonly<Record<string, RegExp>>;
-  describe(claims: Claims, issuer: string): JobDescription;
-  /** An event only ever says that something has finished, so a replay is harmless and no age is checked. */
-  readonly webhook?: {
-    isAuthentic(delivery: Delivery, secret: string): boolean;
-    finished(event: unknown, delivery: Delivery): JobId[];
-  };
+  /**
+   * The claims with which a rule can pin one customer of a shared issuer.
+   * Each has the form that the rule's value must have, so that no glob can match another customer.
+   */
+  readonly pinningClaims: Readonly<Record<string, RegExp>>;
+  describeJob(claims: Claims, issuer: string): CiJobDescription;
+  readonly webhook?: Webhook;
 }
 
+/** A value without a glob. */
 export const EXACT = /^[^*]+$/;
+/** A path without a glob in its first segment, which is the owner. */
 export const EXACT_OWNER = /^[^*/]+(\/|$)/;
 
-/** A list of that one id, or an empty list if a part is missing. */
-export function jobId(...parts: readonly (string | undefined)[]): JobId[] {
+/** Values from a token or an event, any of which may be missing. */
+type Parts = readonly (string | undefined)[];
+
+/** A list with the one id that the parts make up, or an empty list if a part is missing. */
+export function idIfComplete(...parts: Parts): CiJobId[] {
   return parts.every((part): part is string => Boolean(part)) ? [parts] : [];
 }
 
-/** Undefined if a part is missing. Claims stay text, whatever they hold. */
-export function linkTo(origin: string, ...parts: readonly (string | undefined)[]): string | undefined {
+/** Joins the parts into a URL, or returns undefined if a part is missing. Each segment of the path is escaped. */
+export function urlIfComplete(origin: string, ...parts: Parts): string | undefined {
   if (!parts.every(Boolean)) return undefined;
-  return [
-    origin.replace(/\/$/, ''),
-    ...parts
-      .join('/')
-      .split('/')
-      .map((part) => encodeURIComponent(part.toWellFormed())),
-  ].join('/');
+  const segments = parts.join('/').split('/');
+  const path = segments.map((segment) => encodeURIComponent(segment.toWellFormed())).join('/');
+  return `${origin.replace(/\/$/, '')}/${path}`;
 }
 
-export function words(...parts: readonly (string | undefined)[]): string {
+/** Joins the parts that are present with spaces. */
+export function joinWords(...parts: Parts): string {
   return parts.filter(Boolean).join(' ');
 }
 
@@ -66,8 +81,8 @@ export function hmac(
   return parts.reduce((mac, part) => mac.update(part), createHmac(algorithm, key)).digest();
 }
 
-/** In constant time. Hashing first evens out the lengths. */
-export function isEqual(given: string | undefined, expected: string): boolean {
+/** Compares in constant time. Both texts are hashed first, because `timingSafeEqual` needs equal lengths. */
+export function matchesSecret(given: string | undefined, expected: string): boolean {
   const hash = (text: string): Buffer => createHash('sha256').update(text).digest();
   return given !== undefined && timingSafeEqual(hash(given), hash(expected));
 }
