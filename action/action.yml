@@ -1,20 +1,20 @@
 name: Sublet
-description: Lease short-lived credentials for the rest of the job, and revoke them when it ends.
+description: Lease short-lived credentials for the rest of the job, and revoke them when the job ends.
 inputs:
   address:
-    description: The broker's URL. It is also the audience of the job's token, unless SUBLET_AUDIENCE is set.
+    description: The broker's URL. Also the audience of the job's OIDC token, unless SUBLET_AUDIENCE is set.
     required: true
   roles:
-    description: Roles to lease now, apart by commas, spaces or lines. Their variables are set for later steps.
+    description: The roles to lease now, separated by commas, spaces or line breaks. Each role's variables are set for the later steps.
     default: ''
   allow-roles:
-    description: Roles that later steps may open by themselves. If any role is named, the run can open no others.
+    description: Roles that later steps may lease by themselves. If this input or `roles` names a role, the run can lease only the named roles.
     default: ''
   terraform:
-    description: Whether to install the Terraform provider.
+    description: Whether to install Sublet's Terraform provider for the later steps.
     default: 'false'
   heartbeat-timeout:
-    description: How long the credentials outlive a runner that vanishes, such as 30s. Default is the broker's.
+    description: How long the credentials stay valid if the runner disappears, such as 30s. Defaults to the broker's setting.
     default: ''
 runs:
   using: node24

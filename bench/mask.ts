@@ -1,12 +1,12 @@
-// Measures the mask of `sublet exec` on log-like output, beside a plain copy of the same bytes.
+// Measures how fast `sublet exec` masks log-like output, compared with a plain copy of the same bytes.
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { textsToMask } from '../src/cli/exec/leased-values.ts';
-import { Masker } from '../src/cli/exec/masker.ts';
+import { textsToMask } from '../src/client/delivery/secret-texts.ts';
+import { Masker } from '../src/client/delivery/masker.ts';
 
 const CHUNK_BYTES = 64 * 1024;
 const TOTAL_BYTES = 1024 ** 3;
-const MUST_REACH_MB_S = 100;
+const MIN_MB_PER_SECOND = 100;
 const MAX_GROWTH_MB = 10;
 
 const password = randomBytes(15).toString('base64url');
@@ -16,21 +16,22 @@ const privateKey = generateKeyPairSync('rsa', { modulusLength: 4096 }).privateKe
 });
 const prose = readFileSync(new URL('../docs/getting-started/guarantees.md', import.meta.url), 'utf8');
 
+/** The text, repeated to fill 64 chunks. */
 function chunksOf(text: string): Buffer[] {
   const all = Buffer.alloc(64 * CHUNK_BYTES, text);
   return Array.from({ length: 64 }, (_, at) => all.subarray(at * CHUNK_BYTES, (at + 1) * CHUNK_BYTES));
 }
 
-function heldMb(): number {
+function memoryInUseMb(): number {
   globalThis.gc?.();
   globalThis.gc?.();
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return (heapUsed + arrayBuffers) / 1e6;
 }
 
-function megabytesPerSecond(chunks: readonly Buffer[], pass: (chunk: Buffer) => Buffer): number {
+function megabytesPerSecond(chunks: readonly Buffer[], transform: (chunk: Buffer) => Buffer): number {
   const startedAt = performance.now();
-  for (let at = 0; at < TOTAL_BYTES / CHUNK_BYTES; at++) pass(chunks[at % chunks.length]!);
+  for (let at = 0; at < TOTAL_BYTES / CHUNK_BYTES; at++) transform(chunks[at % chunks.length]!);
   return TOTAL_BYTES / 1e3 / (performance.now() - startedAt);
 }
 
@@ -50,13 +51,13 @@ export default async function measure(): Promise<void> {
     const chunks = chunksOf(text);
     const masker = new Masker(textsToMask([{ data }]));
     const copying = megabytesPerSecond(chunks, (chunk) => Buffer.from(chunk));
-    const before = heldMb();
+    const before = memoryInUseMb();
     const masking = megabytesPerSecond(chunks, (chunk) => masker.push(chunk));
-    const growthMb = heldMb() - before;
+    const growthMb = memoryInUseMb() - before;
     masker.end();
     console.log(
       `${name.padEnd(30)} ${masking.toFixed(0)} MB/s  ${(masking / copying).toFixed(3)}x of a copy  memory growth ${growthMb.toFixed(1)} MB`,
     );
-    if (masking < MUST_REACH_MB_S || growthMb > MAX_GROWTH_MB) process.exitCode = 1;
+    if (masking < MIN_MB_PER_SECOND || growthMb > MAX_GROWTH_MB) process.exitCode = 1;
   }
 }

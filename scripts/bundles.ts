@@ -1,17 +1,21 @@
+// Builds the single-file bundles: the Terraform provider, the console, the action and the single executable.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, buildSync } from 'esbuild';
-import { type PACKAGE_FILES, packageVersion, readPackageFile } from '../src/cli/package-files.ts';
+import { type PACKAGE_FILES, packageVersion, readPackageFile } from '../src/client/package-files.ts';
 
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
-/** To a shell the second line is commands, and to Node a string and a comment. */
-function launcher(root: string): string {
+/**
+ * The first two lines of the provider's bundle, which make the bundle a shell script too. A shell reads the second
+ * line as the commands of launcher.sh, and Node reads it as a string followed by a comment.
+ */
+function launcherBanner(root: string): string {
   const lines = readFileSync(`${root}/src/terraform/launcher.sh`, 'utf8').split(/\r?\n/);
   return `#!/bin/sh\n':' //; ${lines.filter((line) => line !== '' && !line.startsWith('#')).join('; ')}`;
 }
 
-/** The same sources and lock file give the same bytes anywhere. */
+/** The build is reproducible: the same sources and package-lock.json give the same bytes on any machine. */
 function bundle(root: string, entry: string, options: BuildOptions): Uint8Array {
   const { outputFiles } = buildSync({
     absWorkingDir: root,
@@ -20,8 +24,8 @@ function bundle(root: string, entry: string, options: BuildOptions): Uint8Array 
     platform: 'node',
     format: 'cjs',
     target: 'node20.19',
-    // Without comments and layout, an edit to those changes no byte. Names are kept, since minified ones
-    // are handed out by how often letters occur anywhere in the sources.
+    // Comments and formatting are dropped, so that editing them does not change the bundle. Identifiers are not
+    // minified, because esbuild picks short names by how often each letter occurs anywhere in the sources.
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
@@ -34,10 +38,11 @@ function bundle(root: string, entry: string, options: BuildOptions): Uint8Array 
 export function bundleProvider(root = ROOT): Uint8Array {
   return bundle(root, 'src/terraform/main.ts', {
     mainFields: ['module', 'main'],
-    banner: { js: launcher(root) },
+    banner: { js: launcherBanner(root) },
   });
 }
 
+/** The files that the broker serves for the console, by name. */
 export function consoleFiles(): Record<string, string> {
   const script = bundle(ROOT, 'src/console/main.ts', {
     platform: 'browser',
@@ -51,7 +56,7 @@ export function consoleFiles(): Record<string, string> {
   return { ...Object.fromEntries(copied), 'main.js': Buffer.from(script).toString() };
 }
 
-/** For a command line that runs outside the package, and so carries the package's files inside. */
+/** Bundles a program that runs without the npm package around it, and embeds the package files that it reads. */
 export function bundleWithPackageFiles(entry: string): Uint8Array {
   const files: Record<keyof typeof PACKAGE_FILES, string> = {
     manifest: JSON.stringify({ version: packageVersion() }),

@@ -1,95 +1,107 @@
+// The action's main step: begins a run, opens its leases, and passes the credentials to the job's later steps.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { installProvider } from '../cli/delivery/install.ts';
-import { MIN_MASKED_BYTES } from '../cli/exec/masker.ts';
-import { mergeLeases, textsToMask } from '../cli/exec/leased-values.ts';
-import { writeSecretFiles } from '../cli/exec/secret-files.ts';
-import { printLines, shellQuote, UsageError } from '../cli/output.ts';
-import { parseDurationSeconds } from '../util/duration.ts';
+import { mergeVariables, variableNamesOf } from '../client/delivery/lease-variables.ts';
+import { MIN_MASKED_BYTES } from '../client/delivery/masker.ts';
+import { writeSecretFiles } from '../client/delivery/secret-files.ts';
+import { textsToMask } from '../client/delivery/secret-texts.ts';
+import { UsageError } from '../client/errors.ts';
 import { beginRun, type BeginOptions, type Run } from '../client/index.ts';
-import type { Handover } from './end.ts';
-import { startKeeper } from './keeper.ts';
-import { append, assign, command, input, listInput, runnerPath } from './runner.ts';
+import { printLines } from '../client/output.ts';
+import { installProvider } from '../client/terraform-setup/install.ts';
+import { nonEmptyLines, shellQuote } from '../client/text.ts';
+import { parseDurationSeconds } from '../util/duration.ts';
+import { startHeartbeatProcess } from './heartbeat-process.ts';
+import type { JobRun } from './job-run.ts';
+import {
+  appendLine,
+  appendVariables,
+  getInput,
+  getListInput,
+  runnerPath,
+  saveState,
+  sendCommand,
+} from './runner.ts';
 
-function runOptions(): BeginOptions {
-  const address = input('address') || process.env.SUBLET_ADDR;
+/** The argument that makes the action's bundle run as the `sublet` command. */
+export const CLI_MODE = 'cli';
+
+function readBeginOptions(): BeginOptions {
+  const address = getInput('address') || process.env.SUBLET_ADDR;
   if (!address) throw new UsageError('The input "address" must be the URL of the broker.');
-  const timeout = input('heartbeat-timeout');
+  const timeout = getInput('heartbeat-timeout');
   const heartbeatTimeoutSeconds = parseDurationSeconds(timeout);
   if (timeout && heartbeatTimeoutSeconds === undefined)
     throw new UsageError('The input "heartbeat-timeout" must be a duration such as 30s.');
-  const named = [...new Set([...listInput('roles'), ...listInput('allow-roles')])];
-  return { address, heartbeatTimeoutSeconds, roles: named.length > 0 ? named : undefined };
+  const namedRoles = [...new Set([...getListInput('roles'), ...getListInput('allow-roles')])];
+  return { address, heartbeatTimeoutSeconds, roles: namedRoles.length > 0 ? namedRoles : undefined };
 }
 
-function wantsTerraform(): boolean {
-  const value = input('terraform').toLowerCase();
+function readTerraformInput(): boolean {
+  const value = getInput('terraform').toLowerCase();
   if (!['', 'true', 'false'].includes(value))
     throw new UsageError('The input "terraform" must be true or false.');
   return value === 'true';
 }
 
-/** The runner masks each line of a value by itself, and so would mask every brace for a line that is one. */
-async function mask(texts: readonly string[]): Promise<void> {
+/**
+ * Tells the runner to mask the texts in the job's log. The runner also masks each line of a text on its own, so
+ * a line that is only `{` would hide every brace in the log. Of a text with such a short line, only the longer
+ * lines are registered.
+ */
+async function addMasks(texts: readonly string[]): Promise<void> {
   const isLongEnough = (line: string): boolean => line.length >= MIN_MASKED_BYTES;
   for (const text of texts) {
-    const lines = text
-      .split(/[\r\n]/)
-      .map((line) => line.trim())
-      .filter(Boolean);
-    const values = lines.length > 0 && lines.every(isLongEnough) ? [text] : lines.filter(isLongEnough);
-    for (const value of values) await command('add-mask', value);
+    const lines = nonEmptyLines(text);
+    const masks = lines.length > 0 && lines.every(isLongEnough) ? [text] : lines.filter(isLongEnough);
+    for (const mask of masks) await sendCommand('add-mask', mask);
   }
 }
 
-/** Later steps may have another Node on PATH, or none. */
-function provideCommand(folder: string, bundle: string): void {
+/** Puts `sublet` on the PATH of later steps. It runs on this step's Node, as they may have another Node or none. */
+function installSubletCommand(folder: string, bundlePath: string): void {
   const bin = join(folder, 'bin');
+  const script = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(bundlePath)} ${CLI_MODE} "$@"\n`;
   mkdirSync(bin);
-  writeFileSync(
-    join(bin, 'sublet'),
-    `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(bundle)} cli "$@"\n`,
-    { mode: 0o755 },
-  );
-  append('GITHUB_PATH', bin);
+  writeFileSync(join(bin, 'sublet'), script, { mode: 0o755 });
+  appendLine('GITHUB_PATH', bin);
 }
 
-async function leaseForJob(run: Run, bundle: string, withTerraform: boolean): Promise<void> {
+async function setUpJob(run: Run, bundlePath: string, withTerraform: boolean): Promise<void> {
   const folder = mkdtempSync(join(runnerPath('RUNNER_TEMP'), 'sublet-'));
   const caCertFile = process.env.SUBLET_CACERT ? resolve(process.env.SUBLET_CACERT) : undefined;
-  const handover: Handover = { address: run.address, token: run.token, caCertFile, folder };
-  // Before any lease, so that the post step can end the run whatever happens next.
-  assign('GITHUB_STATE', { handover: JSON.stringify(handover) });
+  const jobRun: JobRun = { address: run.address, token: run.token, caCertFile, folder };
+  // Saved before any lease is opened, so that the post step can end the run whatever happens next.
+  saveState('handover', JSON.stringify(jobRun));
 
-  const leases = await Promise.all(listInput('roles').map((role) => run.open(role)));
-  await mask(textsToMask(leases));
-  const { env, files } = mergeLeases(leases);
-  assign('GITHUB_STATE', { keeper: String(await startKeeper(bundle, handover)) });
-  provideCommand(folder, bundle);
+  const leases = await Promise.all(getListInput('roles').map((role) => run.open(role)));
+  await addMasks(textsToMask(leases));
+  const { env, files } = mergeVariables(leases);
+  saveState('keeper', String(await startHeartbeatProcess(bundlePath, jobRun)));
+  installSubletCommand(folder, bundlePath);
   if (withTerraform) printLines([installProvider({})]);
 
-  const own = { SUBLET_ADDR: run.address, SUBLET_RUN_TOKEN: run.token, SUBLET_NODE: process.execPath };
-  assign('GITHUB_ENV', {
+  appendVariables('GITHUB_ENV', {
     ...env,
     ...writeSecretFiles(folder, files),
-    ...own,
+    SUBLET_ADDR: run.address,
+    SUBLET_RUN_TOKEN: run.token,
+    SUBLET_NODE: process.execPath,
     ...(caCertFile && { SUBLET_CACERT: caCertFile }),
   });
   printLines([
     `Began ${run.id}.`,
-    ...leases.map(
-      ({ role, env: set, files: named }) => `Leased ${role}: ${Object.keys({ ...set, ...named }).join(', ')}`,
-    ),
+    ...leases.map((lease) => `Leased ${lease.role}: ${variableNamesOf(lease).join(', ')}`),
   ]);
 }
 
-/** Leases every role or none. */
-export async function mainStep(bundle: string): Promise<void> {
-  const withTerraform = wantsTerraform();
-  const run = await beginRun(runOptions());
+/** Leases every role or none: if anything fails, the run is ended. */
+export async function runMainStep(bundlePath: string): Promise<void> {
+  const withTerraform = readTerraformInput();
+  const run = await beginRun(readBeginOptions());
   try {
-    await mask([run.token]);
-    await leaseForJob(run, bundle, withTerraform);
+    await addMasks([run.token]);
+    await setUpJob(run, bundlePath, withTerraform);
   } catch (error) {
     await run.end().catch(() => undefined);
     throw error;

@@ -1,26 +1,29 @@
-// One bundle serves as the action's two steps, as its keeper, and as the `sublet` command of later steps.
-import { describeError } from '../cli/output.ts';
+// The entry point of action/bundle.cjs. The one bundle serves as the action's main and post steps, as the heartbeat
+// process, and as the `sublet` command of later steps.
 import { createClientProgram, runProgram } from '../cli/program.ts';
-import { keep } from './keeper.ts';
-import { mainStep } from './main-step.ts';
-import { postStep } from './post-step.ts';
-import { command } from './runner.ts';
+import { describeError } from '../client/errors.ts';
+import { HEARTBEAT_MODE, runHeartbeatProcess } from './heartbeat-process.ts';
+import { CLI_MODE, runMainStep } from './main-step.ts';
+import { runPostStep } from './post-step.ts';
+import { sendCommand } from './runner.ts';
 
-function step(work: Promise<void>): void {
+function exitOnError(work: Promise<void>): void {
   work.catch(async (error: unknown) => {
-    await command('error', describeError(error));
+    await sendCommand('error', describeError(error));
     process.exit(1);
   });
 }
 
-export function main(bundle: string): void {
-  step(mainStep(bundle));
+/** Called by action/main.cjs. */
+export function main(bundlePath: string): void {
+  exitOnError(runMainStep(bundlePath));
 }
 
+/** Called by action/post.cjs. */
 export function post(): void {
-  step(postStep());
+  exitOnError(runPostStep());
 }
 
 const [mode, ...args] = process.argv.slice(2);
-if (mode === 'keeper') step(keep());
-if (mode === 'cli') runProgram(createClientProgram(), args);
+if (mode === HEARTBEAT_MODE) exitOnError(runHeartbeatProcess());
+if (mode === CLI_MODE) runProgram(createClientProgram(), args);

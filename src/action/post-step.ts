@@ -1,61 +1,66 @@
-import { summaryOf } from '../cli/exec/reports.ts';
-import { describeError, printLines } from '../cli/output.ts';
+// The action's post step: ends the run, and reports what happened to each lease.
+import { describeError } from '../client/errors.ts';
 import type { Receipt } from '../client/index.ts';
-import { endJobRun, type Handover } from './end.ts';
-import { append, command, state } from './runner.ts';
+import { printLines } from '../client/output.ts';
+import { summarizeReceipt } from '../client/receipt-summary.ts';
+import { endJobRun, type JobRun } from './job-run.ts';
+import { appendLine, getState, sendCommand } from './runner.ts';
 
-/** A provider's words stay text in Markdown. */
-function cell(text: string | null): string {
+/** Escapes a text, such as a provider's error, so that none of it is read as Markdown or HTML. */
+function escapeMarkdown(text: string | null): string {
   return (text ?? '').replace(/[^\w :./-]/g, (character) =>
     /\s/.test(character) ? ' ' : `&#${character.codePointAt(0)};`,
   );
 }
 
-function tableOf({ id, end_reason, leases }: Receipt): string {
-  const rows = leases.map(({ role, state: fate, lost, reason, expires_at, last_error }) => {
-    const note = fate === 'released' ? `Cannot be revoked. Expires: ${expires_at ?? 'never'}` : last_error;
-    return [role, lost ? `${fate}, lost` : fate, reason, note].map(cell);
+/** The receipt in Markdown, for the job's summary page. */
+function formatStepSummary({ id, end_reason, leases }: Receipt): string {
+  const rows = leases.map(({ role, state, lost, reason, expires_at, last_error }) => {
+    const note = state === 'released' ? `Cannot be revoked. Expires: ${expires_at ?? 'never'}` : last_error;
+    return [role, lost ? `${state}, lost` : state, reason, note].map(escapeMarkdown);
   });
   const table = [['Role', 'State', 'Reason', 'Note'], ['---', '---', '---', '---'], ...rows].map(
     (row) => `| ${row.join(' | ')} |`,
   );
   return [
-    `### Sublet: ${cell(id)} (${cell(end_reason)})`,
+    `### Sublet: ${escapeMarkdown(id)} (${escapeMarkdown(end_reason)})`,
     '',
     ...(rows.length > 0 ? table : ['Nothing was leased.']),
   ].join('\n');
 }
 
-function stopKeeper(): void {
+function killHeartbeatProcess(): void {
   try {
-    // Without heartbeats, the broker ends the run by itself.
-    process.kill(Number(state('keeper')), 'SIGKILL');
+    process.kill(Number(getState('keeper')), 'SIGKILL');
   } catch {
-    // It never started, or is gone.
+    // The process never started, or has already exited.
   }
 }
 
-/** Never fails the job: its work is done, and the broker finishes what is left. */
-export async function postStep(): Promise<void> {
-  const handover = state('handover');
-  if (handover === undefined) return;
+/** Problems are warnings and do not fail the job: the job's work is done, and the broker revokes what is left. */
+export async function runPostStep(): Promise<void> {
+  const savedJobRun = getState('handover');
+  if (savedJobRun === undefined) return;
   let receipt: Receipt;
   try {
-    receipt = await endJobRun(JSON.parse(handover) as Handover);
+    receipt = await endJobRun(JSON.parse(savedJobRun) as JobRun);
   } catch (error) {
-    stopKeeper();
-    return command(
+    // Without heartbeats, the broker ends the run by itself.
+    killHeartbeatProcess();
+    return sendCommand(
       'warning',
       `The leases are not confirmed revoked. The heartbeat timeout will end the run. ${describeError(error)}`,
     );
   }
-  // If the run had ended before, the keeper has exited, and its id may be another process's by now.
-  if (receipt.end_reason === 'completed') stopKeeper();
-  else await command('warning', `The run ended before the job did (${receipt.end_reason}).`);
+
+  // If the run ended earlier, the heartbeat process has exited, and another process may have its pid by now.
+  if (receipt.end_reason === 'completed') killHeartbeatProcess();
+  else await sendCommand('warning', `The run ended before the job did (${receipt.end_reason}).`);
   for (const { role, reason, lost } of receipt.leases)
-    if (lost) await command('warning', `The lease of ${role} was lost (${reason}).`);
-  const summary = summaryOf(receipt) || 'Nothing was leased.';
+    if (lost) await sendCommand('warning', `The lease of ${role} was lost (${reason}).`);
+
+  const summary = summarizeReceipt(receipt) || 'Nothing was leased.';
   if (receipt.state === 'ended') printLines([summary]);
-  else await command('warning', summary);
-  append('GITHUB_STEP_SUMMARY', tableOf(receipt));
+  else await sendCommand('warning', summary);
+  appendLine('GITHUB_STEP_SUMMARY', formatStepSummary(receipt));
 }

@@ -1,12 +1,24 @@
+// Parsers for the values of command-line options.
 import { InvalidArgumentError } from 'commander';
 import { parseDurationSeconds } from '../util/duration.ts';
 
-export function collect(value: string, earlier: string[] = []): string[] {
+export type Pairs = Readonly<Record<string, string>>;
+
+/** Collects the values of an option that may be repeated, without duplicates. */
+export function collectValues(value: string, earlier: string[] = []): string[] {
   return [...new Set([...earlier, value])];
 }
 
-/** In seconds. */
-export function parseDuration(text: string): number {
+/** Collects the values of a `NAME=VALUE` option that may be repeated. */
+export function collectPairs(text: string, earlier: Pairs = {}): Pairs {
+  const [name = '', value] = text.split(/=(.*)/s);
+  if (name === '' || value === undefined) throw new InvalidArgumentError('It must have the form NAME=VALUE.');
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} has a value already.`);
+  return { ...earlier, [name]: value };
+}
+
+/** Parses a duration such as `5m` into seconds. */
+export function parseDurationOption(text: string): number {
   const seconds = parseDurationSeconds(text);
   if (seconds !== undefined) return seconds;
   throw new InvalidArgumentError('It must be a duration such as 30s or 5m.');

@@ -1,12 +1,13 @@
 import { Command } from 'commander';
+import { describeError } from '../client/errors.ts';
+import { printMessage } from '../client/output.ts';
+import { packageVersion } from '../client/package-files.ts';
 import { addAwsCredentialsCommand } from './commands/aws-credentials.ts';
 import { addExecCommand } from './commands/exec.ts';
 import { addRolesCommand } from './commands/roles.ts';
 import { addTerraformCommands } from './commands/terraform.ts';
-import { describeError, say } from './output.ts';
-import { packageVersion } from './package-files.ts';
 
-/** The commands that need nothing of the daemon. The GitHub Action carries only these. */
+/** A program with the commands that a CI job uses. The GitHub Action's `sublet` has only these commands. */
 export function createClientProgram(): Command {
   const program = new Command('sublet')
     .description(
@@ -23,7 +24,7 @@ export function createClientProgram(): Command {
 
 export function runProgram(program: Command, args: readonly string[]): void {
   program.parseAsync(args, { from: 'user' }).catch((error: unknown) => {
-    say(describeError(error));
+    printMessage(describeError(error));
     process.exitCode = 1;
   });
 }

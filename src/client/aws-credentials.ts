@@ -1,18 +1,26 @@
+// Supplies a role's AWS keys to the AWS SDKs, which run `sublet aws-credentials` as a `credential_process`.
 import type { OpenedLease } from '../api/leases.ts';
 import type { Receipt } from '../api/runs.ts';
+import { type BrokerRequest, callBroker } from './broker-connection.ts';
 import { hasCode, SubletError } from './errors.ts';
-import type { Call } from './http.ts';
-import { checkedToken } from './identity-token.ts';
+import { parseToken } from './identity-token.ts';
 import { invalidSettings, resolveSettings } from './settings.ts';
-import { callOnce } from './single-call.ts';
 
-/** botocore asks again from 15 minutes ahead of an expiry, and insists from 10. */
-const REPLACE_AHEAD_MS = 16 * 60_000;
-/** So that keys of 15 minutes are used for a while, and still replaced ahead of that. */
-const REPLACE_AT_PART_LEFT = 0.7;
-const MAX_ROUNDS = 4;
+/**
+ * Keys are replaced this long before they expire. botocore starts asking for new keys 15 minutes before the
+ * expiry, and requires them from 10 minutes before.
+ */
+const REPLACE_BEFORE_EXPIRY_MS = 16 * 60_000;
 
-/** What the AWS SDKs expect of a `credential_process`. */
+/**
+ * Short-lived keys are replaced only when this fraction of their lifetime is left. Otherwise keys that last
+ * 15 minutes would be due for replacement as soon as they were minted.
+ */
+const REPLACE_AT_FRACTION_LEFT = 0.7;
+
+const MAX_ATTEMPTS = 4;
+
+/** The JSON that the AWS SDKs expect from a `credential_process`. */
 export interface ProcessCredentials {
   readonly Version: 1;
   readonly AccessKeyId: string;
@@ -21,55 +29,73 @@ export interface ProcessCredentials {
   readonly Expiration: string | undefined;
 }
 
-function credentialsOf({ role, data, expires_at }: OpenedLease): ProcessCredentials {
-  const [AccessKeyId, SecretAccessKey] = [data.access_key, data.secret_key];
-  const token = data.session_token ?? data.security_token;
-  if (typeof AccessKeyId !== 'string' || typeof SecretAccessKey !== 'string')
-    throw invalidSettings(`The role ${role} gives no AWS keys: its secret lacks access_key or secret_key.`);
-  const SessionToken = typeof token === 'string' && token !== '' ? token : undefined;
-  return { Version: 1, AccessKeyId, SecretAccessKey, SessionToken, Expiration: expires_at ?? undefined };
-}
+type CallAsRun = <Reply>(request: Omit<BrokerRequest, 'token'>) => Promise<Reply>;
 
-/** To close revocable keys would stop the other processes that use them, so those are kept until they are lost. */
-function isStale({ revocable, expires_at, created_at }: OpenedLease, now: number): boolean {
-  if (revocable || expires_at === null) return false;
-  const lifeMs = Date.parse(expires_at) - Date.parse(created_at);
-  return Date.parse(expires_at) - now < Math.min(REPLACE_AHEAD_MS, lifeMs * REPLACE_AT_PART_LEFT);
+function toProcessCredentials({ role, data, expires_at }: OpenedLease): ProcessCredentials {
+  if (typeof data.access_key !== 'string' || typeof data.secret_key !== 'string')
+    throw invalidSettings(`The role ${role} gives no AWS keys: its secret lacks access_key or secret_key.`);
+  const sessionToken = data.session_token ?? data.security_token;
+  return {
+    Version: 1,
+    AccessKeyId: data.access_key,
+    SecretAccessKey: data.secret_key,
+    SessionToken: typeof sessionToken === 'string' && sessionToken !== '' ? sessionToken : undefined,
+    Expiration: expires_at ?? undefined,
+  };
 }
 
 /**
- * The run's present keys for a role. Every process of the run arrives at the same idempotency key, so the broker's
- * sealed reply is their cache, and no key is written to disk. Closing a lease moves all of them on to the next.
+ * Whether the keys are close to their expiry. Revocable keys are kept until their lease is lost, because
+ * closing the lease would break the other processes that use the keys.
  */
-export async function awsCredentials(role: string): Promise<ProcessCredentials> {
+function needsReplacing({ revocable, expires_at, created_at }: OpenedLease, now: number): boolean {
+  if (revocable || expires_at === null) return false;
+  const expiresAt = Date.parse(expires_at);
+  const lifetimeMs = expiresAt - Date.parse(created_at);
+  return expiresAt - now < Math.min(REPLACE_BEFORE_EXPIRY_MS, lifetimeMs * REPLACE_AT_FRACTION_LEFT);
+}
+
+/**
+ * Opens the lease that all processes of the run share for a role. Undefined if that lease has just been closed.
+ *
+ * The idempotency key counts the role's closed leases, so every process arrives at the same key, and closing the
+ * lease moves them all on to the next key. The broker's sealed reply acts as their cache, which keeps the AWS
+ * keys off the disk.
+ */
+async function openSharedLease(call: CallAsRun, role: string): Promise<OpenedLease | undefined> {
+  const { leases } = await call<Receipt>({ method: 'GET', path: '/v1/runs/self' });
+  const closed = leases.filter(
+    (lease) => lease.role === role && lease.opened_at !== null && lease.state !== 'active',
+  );
+  const idempotencyKey = `aws-credentials/${role}/${closed.length}`;
+  try {
+    return await call({ method: 'POST', path: '/v1/runs/self/leases', body: { role }, idempotencyKey });
+  } catch (error) {
+    if (hasCode(error, 'lease_closed')) return undefined;
+    throw error;
+  }
+}
+
+/** The current AWS keys of a role, in the run that `SUBLET_RUN_TOKEN` names. */
+export async function fetchAwsCredentials(role: string): Promise<ProcessCredentials> {
   const runToken = process.env.SUBLET_RUN_TOKEN;
   if (!runToken)
     throw invalidSettings(
       `This works only inside a run. Start the job with: sublet exec --allow-role ${role} -- COMMAND`,
     );
   const settings = resolveSettings({});
-  const token = checkedToken(runToken, 'SUBLET_RUN_TOKEN');
-  // The run has been begun at this address, so a failure is an outage and not a slip.
-  const call = <Reply>(request: Omit<Call, 'token' | 'timeoutMs'>): Promise<Reply> =>
-    callOnce({ ...settings, firstContactMs: settings.retryTimeoutMs }, { ...request, token });
+  const token = parseToken(runToken, 'SUBLET_RUN_TOKEN');
+  // The run was begun at this address, so a failure means an outage and deserves the full retry timeout.
+  const call: CallAsRun = (request) =>
+    callBroker({ ...settings, firstCallRetryTimeoutMs: settings.retryTimeoutMs }, { ...request, token });
 
   let hasReplaced = false;
-  for (let round = 0; round < MAX_ROUNDS; round++) {
-    const { leases } = await call<Receipt>({ method: 'GET', path: '/v1/runs/self' });
-    const spent = leases.filter(
-      (lease) => lease.role === role && lease.opened_at !== null && lease.state !== 'active',
-    );
-    const idempotencyKey = `aws-credentials/${role}/${spent.length}`;
-    const lease = await call<OpenedLease>({
-      method: 'POST',
-      path: '/v1/runs/self/leases',
-      body: { role },
-      idempotencyKey,
-    }).catch((error: unknown) => (hasCode(error, 'lease_closed') ? undefined : Promise.reject(error)));
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const lease = await openSharedLease(call, role);
     if (!lease) continue;
-    const credentials = credentialsOf(lease);
-    // Once at most, whatever this machine's clock says.
-    if (hasReplaced || !isStale(lease, Date.now())) return credentials;
+    const credentials = toProcessCredentials(lease);
+    // Keys are replaced at most once, in case this machine's clock makes even new keys look old.
+    if (hasReplaced || !needsReplacing(lease, Date.now())) return credentials;
     await call({ method: 'DELETE', path: `/v1/leases/${lease.id}` });
     hasReplaced = true;
   }

@@ -1,6 +1,6 @@
 import type { ProblemCode } from '../api/problems.ts';
 
-/** The broker's own codes, and four for what goes wrong before it can answer. */
+/** The broker's error codes, plus four for failures that happen before the broker can answer. */
 export type SubletErrorCode =
   | ProblemCode
   /** An option or a `SUBLET_` variable is missing or malformed. */
@@ -9,11 +9,11 @@ export type SubletErrorCode =
   | 'unreachable'
   /** The broker's certificate is not trusted, or the address does not speak TLS. */
   | 'tls_failed'
-  /** Something answered, but not as a broker does. */
+  /** A server answered, but the reply is not one that a broker sends. */
   | 'unexpected_reply';
 
 /**
- * The only error that this library throws. Its message names the cause and holds no secret.
+ * The only error that the library throws. The message names the cause and contains no secret.
  *
  * @example
  * try {
@@ -24,15 +24,15 @@ export type SubletErrorCode =
  */
 export class SubletError extends Error {
   override readonly name = 'SubletError';
-  /** Stable: branch on this, not on the message. */
+  /** What went wrong. Codes are stable and messages are not, so branch on the code. */
   readonly code: SubletErrorCode;
   /** The HTTP status, if there was a reply. */
   readonly status: number | undefined;
-  /** With `run_ended` and `lease_closed`: why it is over. */
+  /** Why the run ended or the lease was closed. Set with the codes `run_ended` and `lease_closed`. */
   readonly reason: string | undefined;
-  /** Finds the request in the broker's log. */
+  /** The request's id in the broker's log. */
   readonly requestId: string | undefined;
-  /** With `lock_held`: the holder's lock information. */
+  /** The lock information that the lock's holder wrote. Set with the code `lock_held`. */
   readonly holder: Readonly<Record<string, string>> | undefined;
 
   constructor(
@@ -51,4 +51,23 @@ export class SubletError extends Error {
 
 export function hasCode(error: unknown, ...codes: SubletErrorCode[]): error is SubletError {
   return error instanceof SubletError && codes.includes(error.code);
+}
+
+/** The user asked the command line or the action for something that cannot be done. Not thrown by the library. */
+export class UsageError extends Error {
+  override readonly name = 'UsageError';
+}
+
+/** Errors whose messages are written for users. Matched by name, because the daemon's classes load lazily. */
+const USER_FACING_ERRORS = ['SubletError', 'ConfigError', 'StartError', 'UsageError'];
+
+/** The text to show a user: the message of an expected error, or the stack of an unexpected one. */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return 'unexpected failure';
+  return USER_FACING_ERRORS.includes(error.name) ? error.message : (error.stack ?? error.message);
+}
+
+/** The code of an error from Node's file, process or network calls, such as `ENOENT`. */
+export function systemErrorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
 }

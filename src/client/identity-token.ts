@@ -1,13 +1,16 @@
-import { ciRemedy, findCiToken } from './ci-token.ts';
-import { type Environment, invalidSettings, readSettingsFile, type Settings } from './settings.ts';
+// Finds the token with which a caller proves its identity to the broker.
+import { ciTokenAdvice, fetchCiToken } from './ci-token.ts';
+import { type Environment, invalidSettings, readSettingsFile } from './settings.ts';
 
-/** The variables through which a caller proves who it is. A run's child process gets none of them. */
+/** The variables that supply an identity token. `sublet exec` withholds them from its command. */
 export const IDENTITY_VARIABLES = ['SUBLET_TOKEN', 'SUBLET_TOKEN_FILE', 'SUBLET_TOKEN_COMMAND'] as const;
 
 const COMMAND_TIMEOUT_MS = 30_000;
+const MAX_COMMAND_OUTPUT_BYTES = 64 * 1024;
 const MAX_TOKEN_LENGTH = 16 * 1024;
 
-export function checkedToken(text: string, source: string): string {
+/** Trims a token and checks that it fits in an HTTP header. `source` says where it came from, for the error. */
+export function parseToken(text: string, source: string): string {
   const token = text.trim();
   if (token === '') throw invalidSettings(`The token from ${source} is empty.`);
   if (token.length <= MAX_TOKEN_LENGTH && /^[!-~]+$/.test(token)) return token;
@@ -16,25 +19,22 @@ export function checkedToken(text: string, source: string): string {
   );
 }
 
-/** The command's output may hold the token, so no error repeats it. */
+/** Resolves to the command's stdout. Errors never quote the output, because the output may contain the token. */
 async function runTokenCommand(
   command: string,
   env: Environment,
   signal: AbortSignal | undefined,
 ): Promise<string> {
   const { exec } = await import('node:child_process');
+  const options = { env, signal, timeout: COMMAND_TIMEOUT_MS, maxBuffer: MAX_COMMAND_OUTPUT_BYTES };
   return new Promise((resolve, reject) => {
-    const child = exec(
-      command,
-      { env, signal, timeout: COMMAND_TIMEOUT_MS, maxBuffer: 64 * 1024 },
-      (error, stdout) => {
-        if (!error) return resolve(stdout);
-        const how = error.killed
-          ? `ran for more than ${COMMAND_TIMEOUT_MS / 1000} s`
-          : `failed (${error.code ?? error.signal})`;
-        reject(invalidSettings(`SUBLET_TOKEN_COMMAND ${how}. Run it by itself to see why.`));
-      },
-    );
+    const child = exec(command, options, (error, stdout) => {
+      if (!error) return resolve(stdout);
+      const failure = error.killed
+        ? `ran for more than ${COMMAND_TIMEOUT_MS / 1000} s`
+        : `failed (${error.code ?? error.signal})`;
+      reject(invalidSettings(`SUBLET_TOKEN_COMMAND ${failure}. Run it by itself to see why.`));
+    });
     child.stdin?.end();
   });
 }
@@ -45,27 +45,34 @@ interface TokenOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** The token that was given, else one that a variable names, else the CI job's own. */
-export async function identityTokenFor(
+/**
+ * The first of: the `token` option, the token from one of the `IDENTITY_VARIABLES`, and the CI job's token.
+ * The broker's address is the default audience of a CI job's token.
+ */
+export async function resolveIdentityToken(
   { token, env = process.env, signal }: TokenOptions,
-  { address }: Settings,
+  brokerAddress: string,
 ): Promise<string> {
-  if (token !== undefined) return checkedToken(token, 'the token option');
+  if (token !== undefined) return parseToken(token, 'the token option');
+
   const [variable, ...others] = IDENTITY_VARIABLES.filter((name) => env[name]);
   if (variable === undefined) {
-    const found = await findCiToken(env, env.SUBLET_AUDIENCE || address, signal);
-    if (found) return checkedToken(found.text, found.source);
-    throw invalidSettings(`There is no token. Set one of ${IDENTITY_VARIABLES.join(', ')}.${ciRemedy(env)}`);
+    const ciToken = await fetchCiToken(env, env.SUBLET_AUDIENCE || brokerAddress, signal);
+    if (ciToken) return parseToken(ciToken.text, ciToken.source);
+    throw invalidSettings(
+      `There is no token. Set one of ${IDENTITY_VARIABLES.join(', ')}.${ciTokenAdvice(env)}`,
+    );
   }
   if (others.length > 0)
     throw invalidSettings(`${[variable, ...others].join(' and ')} are set. Set only one of them.`);
+
   const value = env[variable] ?? '';
   switch (variable) {
     case 'SUBLET_TOKEN':
-      return checkedToken(value, variable);
+      return parseToken(value, variable);
     case 'SUBLET_TOKEN_FILE':
-      return checkedToken(readSettingsFile(value, 'token file'), variable);
+      return parseToken(readSettingsFile(value, 'token file'), variable);
     case 'SUBLET_TOKEN_COMMAND':
-      return checkedToken(await runTokenCommand(value, env, signal), variable);
+      return parseToken(await runTokenCommand(value, env, signal), variable);
   }
 }

@@ -1,8 +1,9 @@
+// The public library: what `import … from 'sublet'` gives. The rest of this folder is internal.
 export type { Lease, OpenedLease } from '../api/leases.ts';
 export type { Role } from '../api/policy.ts';
 export type { Receipt } from '../api/runs.ts';
 export { SubletError, type SubletErrorCode } from './errors.ts';
-export type { ExpiringLease, LostLease } from './holdings.ts';
+export type { ExpiringLease, LostLease } from './lease-tracker.ts';
 export { listRoles, type ListRolesOptions } from './roles.ts';
 export type { CallOptions, OpenOptions, Run, RunListeners } from './run.ts';
 export type { ConnectOptions } from './settings.ts';

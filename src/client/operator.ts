@@ -2,13 +2,13 @@ import type { Lease } from '../api/leases.ts';
 import type { Block, BlockRequest, EndRunsRequest, NewBlock } from '../api/operator.ts';
 import type { Denial } from '../api/policy.ts';
 import type { Receipt, Run } from '../api/runs.ts';
-import type { Call } from './http.ts';
-import { identityTokenFor } from './identity-token.ts';
+import { type BrokerRequest, callBroker } from './broker-connection.ts';
+import { resolveIdentityToken } from './identity-token.ts';
 import { resolveSettings, type Settings } from './settings.ts';
-import { callOnce } from './single-call.ts';
 
 export type { Block, Denial, EndRunsRequest, Lease, Receipt, Run };
 
+/** A query string. A list repeats its parameter, and undefined leaves the parameter out. */
 export type Query = Readonly<Record<string, string | readonly string[] | undefined>>;
 
 interface Page<Item> {
@@ -16,7 +16,7 @@ interface Page<Item> {
   readonly next_cursor: string | null;
 }
 
-function pathOf(segments: readonly string[], query: Query = {}): string {
+function apiPath(segments: readonly string[], query: Query = {}): string {
   const pairs = Object.entries(query).flatMap(([name, values]) =>
     [values ?? []].flat().map((value): [string, string] => [name, value]),
   );
@@ -24,7 +24,7 @@ function pathOf(segments: readonly string[], query: Query = {}): string {
   return `/v1/${segments.map(encodeURIComponent).join('/')}${search}`;
 }
 
-async function* pages<Item>(
+async function* paginate<Item>(
   fetchPage: (cursor: string | undefined) => Promise<Page<Item>>,
 ): AsyncGenerator<Item[]> {
   let cursor: string | undefined;
@@ -35,7 +35,7 @@ async function* pages<Item>(
   } while (cursor !== undefined);
 }
 
-/** The operators' routes, with the token that the environment gives. Every call is safe to repeat. */
+/** A client for the operators' routes. Every call is safe to repeat, and is retried during an outage. */
 export class OperatorClient {
   readonly #settings: Settings;
   readonly #token: string;
@@ -45,60 +45,61 @@ export class OperatorClient {
     this.#token = token;
   }
 
-  static async connect(): Promise<OperatorClient> {
+  /** Takes the broker's address and the operator's token from the environment. */
+  static async fromEnvironment(): Promise<OperatorClient> {
     const settings = resolveSettings({});
-    return new OperatorClient(settings, await identityTokenFor({}, settings));
+    return new OperatorClient(settings, await resolveIdentityToken({}, settings.address));
   }
 
-  runs(query: Query): AsyncGenerator<Run[]> {
-    return pages((cursor) => this.#call('GET', pathOf(['runs'], { ...query, cursor })));
+  listRuns(query: Query): AsyncGenerator<Run[]> {
+    return paginate((cursor) => this.#call('GET', apiPath(['runs'], { ...query, cursor })));
   }
 
-  leases(query: Query): AsyncGenerator<Lease[]> {
-    return pages((cursor) => this.#call('GET', pathOf(['leases'], { ...query, cursor })));
+  listLeases(query: Query): AsyncGenerator<Lease[]> {
+    return paginate((cursor) => this.#call('GET', apiPath(['leases'], { ...query, cursor })));
   }
 
-  receipt(runId: string): Promise<Receipt> {
-    return this.#call('GET', pathOf(['runs', runId]));
+  getReceipt(runId: string): Promise<Receipt> {
+    return this.#call('GET', apiPath(['runs', runId]));
   }
 
-  lease(id: string): Promise<Lease> {
-    return this.#call('GET', pathOf(['leases', id]));
+  getLease(id: string): Promise<Lease> {
+    return this.#call('GET', apiPath(['leases', id]));
   }
 
-  denial(requestId: string): Promise<Denial> {
-    return this.#call('GET', pathOf(['denials', requestId]));
+  getDenial(requestId: string): Promise<Denial> {
+    return this.#call('GET', apiPath(['denials', requestId]));
   }
 
   endRun(id: string, reason: string | undefined): Promise<Receipt> {
-    return this.#call('DELETE', pathOf(['runs', id], { reason }));
+    return this.#call('DELETE', apiPath(['runs', id], { reason }));
   }
 
   endRuns(request: EndRunsRequest): AsyncGenerator<Run[]> {
-    return pages((cursor) => this.#call('POST', '/v1/runs/end', { ...request, cursor }));
+    return paginate((cursor) => this.#call('POST', '/v1/runs/end', { ...request, cursor }));
   }
 
-  revoke(leaseId: string, reason: string | undefined): Promise<Lease> {
-    return this.#call('DELETE', pathOf(['leases', leaseId], { reason }));
+  revokeLease(leaseId: string, reason: string | undefined): Promise<Lease> {
+    return this.#call('DELETE', apiPath(['leases', leaseId], { reason }));
   }
 
-  settleStuck(action: 'retry' | 'abandon', leaseId: string, reason: string): Promise<Lease> {
-    return this.#call('POST', pathOf(['leases', leaseId, action]), { reason });
+  resolveStuckLease(action: 'retry' | 'abandon', leaseId: string, reason: string): Promise<Lease> {
+    return this.#call('POST', apiPath(['leases', leaseId, action]), { reason });
   }
 
-  block(request: BlockRequest): Promise<NewBlock> {
+  addBlock(request: BlockRequest): Promise<NewBlock> {
     return this.#call('POST', '/v1/blocks', request);
   }
 
-  async blocks(): Promise<Block[]> {
+  async listBlocks(): Promise<Block[]> {
     return (await this.#call<{ items: Block[] }>('GET', '/v1/blocks')).items;
   }
 
-  unblock(id: string, reason: string | undefined): Promise<Block> {
-    return this.#call('DELETE', pathOf(['blocks', id], { reason }));
+  liftBlock(id: string, reason: string | undefined): Promise<Block> {
+    return this.#call('DELETE', apiPath(['blocks', id], { reason }));
   }
 
-  #call<Reply>(method: Call['method'], path: string, body?: unknown): Promise<Reply> {
-    return callOnce(this.#settings, { method, path, body, token: this.#token });
+  #call<Reply>(method: BrokerRequest['method'], path: string, body?: unknown): Promise<Reply> {
+    return callBroker(this.#settings, { method, path, body, token: this.#token });
   }
 }

@@ -2,94 +2,109 @@ import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Lease, OpenedLease, OpenRequest } from '../api/leases.ts';
 import type { Heartbeat, Receipt } from '../api/runs.ts';
+import type { BrokerConnection, BrokerRequest } from './broker-connection.ts';
 import { hasCode, SubletError } from './errors.ts';
-import { Holdings, type LeaseListeners } from './holdings.ts';
-import type { Call, Http } from './http.ts';
-import { retrying, unlessAborted } from './retry.ts';
+import { type LeaseListeners, LeaseTracker } from './lease-tracker.ts';
+import { unlessAborted, withJitter, withRetries } from './retry.ts';
 import type { Settings } from './settings.ts';
 
-/** Above the time that a broker takes to answer or to say that it cannot. */
-export const CALL_TIMEOUT_MS = 15_000;
-
-/** Also under a long heartbeat timeout, since heartbeats are how a loss is noticed. */
+/** Applies even if the heartbeat timeout is long, because heartbeats are how the client learns of a lost lease. */
 const MAX_HEARTBEAT_INTERVAL_MS = 10_000;
-const HEARTBEAT_RETRY_MS = 250;
+const MIN_HEARTBEAT_REQUEST_TIMEOUT_MS = 1_000;
+const MIN_HEARTBEAT_RETRY_MS = 250;
+/** When a lease reaches its maximum, an extra heartbeat is sent this much later to learn of the loss. */
+const MAX_EXPIRY_CHECK_DELAY_MS = 250;
 
 export interface RunListeners extends LeaseListeners {
-  /** Called once if the run ends other than by `end()`. The reason is the run's, or `unknown_to_broker`. */
+  /** Called once if the run ends other than by `end()`, with the run's end reason or `unknown_to_broker`. */
   onEnded?: ((reason: string) => void) | undefined;
   /** Called with the error when heartbeats begin to fail, and with null when they work again. */
   onOutage?: ((error: SubletError | null) => void) | undefined;
 }
 
 export interface CallOptions {
-  /** Stops the call and its retries. */
+  /** Aborts the call and its retries. */
   signal?: AbortSignal | undefined;
 }
 
 export interface OpenOptions extends CallOptions {
+  /** Values for the params that the role takes. */
   params?: OpenRequest['params'];
 }
 
-export interface RunParts {
-  readonly http: Http;
+interface RunInit {
+  readonly connection: BrokerConnection;
   readonly settings: Settings;
   readonly listeners: RunListeners;
   readonly token: string;
   readonly joined: boolean;
-  readonly run: Pick<Heartbeat, 'id' | 'deadline' | 'heartbeat_timeout_seconds'>;
-  /** When the call that gave `run` was sent, by `performance.now()`. */
+  /** The broker's reply to the request that began or joined the run. */
+  readonly reply: Pick<Heartbeat, 'id' | 'deadline' | 'heartbeat_timeout_seconds'>;
+  /** When that request was sent, by `performance.now()`. */
   readonly sentAt: number;
 }
 
 /**
- * A live run. It sends heartbeats until `end()`, and they do not keep the process alive.
- * Get one from {@link startRun}.
+ * A live run, which sends heartbeats until `end()` is called. The heartbeats do not keep the process alive.
+ * Get a run from {@link startRun}.
  */
 export class Run {
   readonly id: string;
-  /** When the broker ends the run at the latest. */
+  /** The time at which the broker ends the run, if the run has not ended before. */
   readonly deadline: string;
   /** True if another process began the run. */
   readonly joined: boolean;
+  /** The broker's URL. */
   readonly address: string;
+  /** How long the broker keeps the run without a heartbeat. */
   readonly heartbeatTimeoutSeconds: number;
-  readonly #parts: RunParts;
-  readonly #holdings: Holdings;
-  readonly #intervalMs: number;
-  readonly #opens = new Set<Promise<unknown>>();
-  readonly #closing = new Set<string>();
-  /** Aborted by `end()`, or when the broker says that the run is over. */
-  readonly #over = new AbortController();
-  #timer: NodeJS.Timeout | undefined;
+  readonly #connection: BrokerConnection;
+  readonly #token: string;
+  readonly #listeners: RunListeners;
+  readonly #retryTimeoutMs: number;
+  readonly #heartbeatIntervalMs: number;
+  readonly #leases: LeaseTracker;
+  readonly #opensInFlight = new Set<Promise<unknown>>();
+  /** The leases on which `close()` has been called. */
+  readonly #closingIds = new Set<string>();
+  /** Aborted by `end()`, or when the broker says that the run has ended. */
+  readonly #ended = new AbortController();
+  #heartbeatTimer: NodeJS.Timeout | undefined;
+  /** When the last heartbeat that the broker answered was sent, by `performance.now()`. */
   #confirmedAt: number;
   #inOutage = false;
   #ending: Promise<Receipt> | undefined;
 
   /** @internal */
-  constructor(parts: RunParts) {
-    this.#parts = parts;
-    this.id = parts.run.id;
-    this.deadline = parts.run.deadline;
-    this.joined = parts.joined;
-    this.address = parts.settings.address;
-    this.heartbeatTimeoutSeconds = parts.run.heartbeat_timeout_seconds;
-    this.#confirmedAt = parts.sentAt;
-    this.#holdings = new Holdings(parts.listeners);
-    this.#intervalMs = Math.min((parts.run.heartbeat_timeout_seconds * 1000) / 3, MAX_HEARTBEAT_INTERVAL_MS);
-    setMaxListeners(0, this.#over.signal);
-    this.#beatAfter(this.#intervalMs);
+  constructor({ connection, settings, listeners, token, joined, reply, sentAt }: RunInit) {
+    this.id = reply.id;
+    this.deadline = reply.deadline;
+    this.joined = joined;
+    this.address = settings.address;
+    this.heartbeatTimeoutSeconds = reply.heartbeat_timeout_seconds;
+    this.#connection = connection;
+    this.#token = token;
+    this.#listeners = listeners;
+    this.#retryTimeoutMs = settings.retryTimeoutMs;
+    this.#heartbeatIntervalMs = Math.min(
+      (this.heartbeatTimeoutSeconds * 1000) / 3,
+      MAX_HEARTBEAT_INTERVAL_MS,
+    );
+    this.#leases = new LeaseTracker(listeners);
+    this.#confirmedAt = sentAt;
+    setMaxListeners(0, this.#ended.signal);
+    this.#scheduleHeartbeat(this.#heartbeatIntervalMs);
   }
 
-  /** The run's own token. Pass it to a child process as `SUBLET_RUN_TOKEN` to let it join. */
+  /** The run token. Pass it to a child process as `SUBLET_RUN_TOKEN` to let that process join the run. */
   get token(): string {
-    return this.#parts.token;
+    return this.#token;
   }
 
   /**
-   * For how much longer the broker is sure to keep the run's exclusive leases, such as a state lock, if it hears
-   * nothing more. Work that depends on one must have stopped by then. In `onLost` and `onEnded`, it is the time that
-   * is left for stopping.
+   * For how many more seconds the broker is sure to keep the run's locks, such as a state lock, if no further
+   * heartbeat arrives. Work that depends on a lock must have stopped by then. Inside `onLost` and `onEnded`, this
+   * is the time left to stop that work.
    *
    * @example
    * if (run.confirmedForSeconds < 5) apply.kill();
@@ -105,35 +120,36 @@ export class Run {
    * const { data } = await run.open('web-cert', { params: { common_name: 'api.example.com' } });
    */
   async open(role: string, { params, signal }: OpenOptions = {}): Promise<OpenedLease> {
-    this.#over.signal.throwIfAborted();
-    const call = {
+    const ended = this.#ended.signal;
+    ended.throwIfAborted();
+    signal?.throwIfAborted();
+    const request = {
       method: 'POST',
       path: '/v1/runs/self/leases',
       body: { role, params },
       idempotencyKey: randomUUID(),
       joined: this.joined,
+      // A request in flight is dropped only when this client's own run ends, because that revokes the lease
+      // anyway. In every other case the client needs the reply in order to close the lease.
+      signal: this.joined ? undefined : ended,
     } as const;
-    const stopRetries = AbortSignal.any([this.#over.signal, ...(signal ? [signal] : [])]);
-    // Ending a run of our own revokes whatever is in flight. Otherwise the reply is needed to close the lease.
-    const attempt = (): Promise<OpenedLease> =>
-      this.#send({ ...call, signal: this.joined ? undefined : this.#over.signal });
-    signal?.throwIfAborted();
-    const opening = retrying(this.#parts.settings.retryTimeoutMs, stopRetries, attempt).then(
-      async (lease) => {
-        this.#holdings.add(lease);
-        if (signal?.aborted && !this.#over.signal.aborted) await this.close(lease.id);
-        return lease;
-      },
-    );
-    const settled: Promise<unknown> = opening
+    const stopRetries = AbortSignal.any([ended, ...(signal ? [signal] : [])]);
+    const opening = withRetries(this.#retryTimeoutMs, stopRetries, () =>
+      this.#send<OpenedLease>(request),
+    ).then(async (lease) => {
+      this.#leases.add(lease);
+      if (signal?.aborted && !ended.aborted) await this.close(lease.id);
+      return lease;
+    });
+    const inFlight: Promise<unknown> = opening
       .catch(() => undefined)
-      .finally(() => this.#opens.delete(settled));
-    this.#opens.add(settled);
+      .finally(() => this.#opensInFlight.delete(inFlight));
+    this.#opensInFlight.add(inFlight);
     return unlessAborted(opening, signal);
   }
 
   /**
-   * Gets a lease's present expiry. The broker renews by itself, so no lease depends on this call.
+   * Gets a lease's current expiry. The broker renews leases by itself, so no lease depends on this call.
    *
    * @example
    * const { expires_at } = await run.renew(lease.id);
@@ -142,28 +158,28 @@ export class Run {
     try {
       return await this.#call('POST', `/v1/leases/${encodeURIComponent(leaseId)}/renew`, options);
     } catch (error) {
-      if (hasCode(error, 'lease_closed') && !this.#closing.has(leaseId))
-        this.#holdings.lose(leaseId, error.reason ?? 'closed');
+      if (hasCode(error, 'lease_closed') && !this.#closingIds.has(leaseId))
+        this.#leases.markLost(leaseId, error.reason ?? 'closed');
       throw error;
     }
   }
 
   /**
-   * Closes a lease. Its `state` is `revoked` once the provider has confirmed; if it is `revoking` or
-   * `stuck`, the broker keeps trying.
+   * Closes a lease. The lease's `state` is `revoked` once the provider has confirmed the revocation. If the state
+   * is `revoking` or `stuck`, the broker keeps trying.
    *
    * @example
    * const { state } = await run.close(lease.id);
    */
   async close(leaseId: string, options: CallOptions = {}): Promise<Lease> {
-    this.#closing.add(leaseId);
+    this.#closingIds.add(leaseId);
     const lease = await this.#call<Lease>('DELETE', `/v1/leases/${encodeURIComponent(leaseId)}`, options);
-    this.#holdings.settle(lease);
+    this.#leases.markClosed(lease);
     return lease;
   }
 
   /**
-   * A token for this run that opens only the given roles, to hand to a child process.
+   * Gets a run token that opens only the given roles, to hand to a child process.
    *
    * @example
    * const env = { ...process.env, SUBLET_RUN_TOKEN: await run.narrowedToken(['orders-readonly']) };
@@ -172,15 +188,15 @@ export class Run {
     return (await this.#call<{ token: string }>('POST', '/v1/runs/self/tokens', options, { roles })).token;
   }
 
-  /** The run and all of its leases as the broker has them, without secrets. */
+  /** Gets the broker's record of the run and all of its leases, without secrets. */
   receipt(options: CallOptions = {}): Promise<Receipt> {
     return this.#call('GET', '/v1/runs/self', options);
   }
 
   /**
-   * Ends the run, which revokes its leases. A joined run goes on: only the leases that this client
-   * opened are closed, and the receipt lists only those. If this fails, heartbeats have stopped all the
-   * same, so the broker ends the run once its heartbeat timeout has passed.
+   * Ends the run, which revokes its leases. A joined run is not ended: only the leases that this client opened
+   * are closed, and the receipt lists only those. Heartbeats stop even if the call fails, so the broker then ends
+   * the run after the heartbeat timeout.
    *
    * @example
    * const run = await startRun();
@@ -191,100 +207,103 @@ export class Run {
    * }
    */
   end(options: CallOptions = {}): Promise<Receipt> {
-    this.#stop(
+    this.#markEnded(
       new SubletError('run_ended', 'The run has been ended by this client.', { reason: 'completed' }),
     );
-    this.#ending ??= this.#finish(options)
+    this.#ending ??= unlessAborted(Promise.all(this.#opensInFlight), options.signal)
+      .then(() => (this.joined ? this.#leaveJoinedRun(options) : this.#endOwnRun(options)))
       .catch((error: unknown) => {
         this.#ending = undefined;
         throw error;
       })
-      .finally(() => this.#parts.http.close());
+      .finally(() => this.#connection.close());
     return this.#ending;
   }
 
-  async #finish(options: CallOptions): Promise<Receipt> {
-    await unlessAborted(Promise.all(this.#opens), options.signal);
-    if (this.joined) {
-      await Promise.all(this.#holdings.held().map((id) => this.close(id, options)));
-      const receipt = await this.receipt(options);
-      return { ...receipt, leases: receipt.leases.filter(({ id }) => this.#holdings.has(id)) };
-    }
+  async #leaveJoinedRun(options: CallOptions): Promise<Receipt> {
+    await Promise.all(this.#leases.activeIds().map((id) => this.close(id, options)));
+    const receipt = await this.receipt(options);
+    return { ...receipt, leases: receipt.leases.filter(({ id }) => this.#leases.has(id)) };
+  }
+
+  async #endOwnRun(options: CallOptions): Promise<Receipt> {
     const receipt = await this.#call<Receipt>('DELETE', '/v1/runs/self', options);
-    if (receipt.end_reason !== 'completed') this.#loseAll(receipt.end_reason ?? 'unknown_to_broker');
-    for (const lease of receipt.leases) this.#holdings.settle(lease);
+    if (receipt.end_reason !== 'completed') this.#markLeasesLost(receipt.end_reason ?? 'unknown_to_broker');
+    for (const lease of receipt.leases) this.#leases.markClosed(lease);
     return receipt;
   }
 
-  #send<Reply>(call: Omit<Call, 'token' | 'timeoutMs'>, timeoutMs = CALL_TIMEOUT_MS): Promise<Reply> {
-    return this.#parts.http.send({ ...call, token: this.#parts.token, timeoutMs });
+  /** Makes one attempt, with the run token. */
+  #send<Reply>(request: Omit<BrokerRequest, 'token'>): Promise<Reply> {
+    return this.#connection.send({ ...request, token: this.#token });
   }
 
+  /** Sends a request with retries. */
   #call<Reply>(
-    method: Call['method'],
+    method: BrokerRequest['method'],
     path: string,
     { signal }: CallOptions,
     body?: unknown,
   ): Promise<Reply> {
-    return retrying(this.#parts.settings.retryTimeoutMs, signal, () =>
-      this.#send({ method, path, signal, body }),
-    );
+    return withRetries(this.#retryTimeoutMs, signal, () => this.#send({ method, path, signal, body }));
   }
 
-  #stop(why: SubletError): void {
-    clearTimeout(this.#timer);
-    this.#over.abort(why);
+  /** Stops the heartbeats. From here on, `open()` throws the given error. */
+  #markEnded(error: SubletError): void {
+    clearTimeout(this.#heartbeatTimer);
+    this.#ended.abort(error);
   }
 
-  #wanted(): string[] {
-    return this.#holdings.held().filter((id) => !this.#closing.has(id));
+  #exceptClosing(leaseIds: readonly string[]): string[] {
+    return leaseIds.filter((id) => !this.#closingIds.has(id));
   }
 
-  #loseAll(reason: string): void {
-    for (const id of this.#wanted()) this.#holdings.lose(id, reason);
+  #markLeasesLost(reason: string): void {
+    for (const id of this.#exceptClosing(this.#leases.activeIds())) this.#leases.markLost(id, reason);
   }
 
-  #beatAfter(delayMs: number): void {
-    this.#timer = setTimeout(() => void this.#beat(), delayMs).unref();
+  #scheduleHeartbeat(delayMs: number): void {
+    this.#heartbeatTimer = setTimeout(() => void this.#sendHeartbeat(), delayMs).unref();
   }
 
-  async #beat(): Promise<void> {
-    const { signal } = this.#over;
-    const heldBefore = this.#holdings.held();
+  async #sendHeartbeat(): Promise<void> {
+    const { signal } = this.#ended;
+    const activeBefore = this.#leases.activeIds();
+    const timeoutMs = Math.max(this.#heartbeatIntervalMs / 2, MIN_HEARTBEAT_REQUEST_TIMEOUT_MS);
     const sentAt = performance.now();
-    const call = { method: 'POST', path: '/v1/runs/self/heartbeat', signal } as const;
-    const reply = await this.#send<Heartbeat>(call, Math.max(this.#intervalMs / 2, 1_000)).catch(
-      (error: SubletError) => error,
-    );
-    if (signal.aborted) return;
-    if (reply instanceof SubletError) return this.#heartbeatFailed(reply);
-
+    let reply: Heartbeat;
     try {
-      if (this.#inOutage) this.#parts.listeners.onOutage?.(null);
-      this.#holdings.review(
-        reply,
-        heldBefore.filter((id) => !this.#closing.has(id)),
-      );
-    } finally {
-      // What a listener throws is an unhandled rejection. A process that outlives it must keep its run.
-      this.#inOutage = false;
-      // Only now: this heartbeat confirms nothing for a lease that it reports lost.
-      this.#confirmedAt = sentAt;
-      const untilLossMs = this.#holdings.nextLossAt(Date.now()) - Date.now() + HEARTBEAT_RETRY_MS;
-      if (!signal.aborted) this.#beatAfter(Math.min(this.#intervalMs, untilLossMs));
-    }
-  }
-
-  #heartbeatFailed(error: SubletError): void {
-    if (error.code === 'run_ended' || error.code === 'invalid_token') {
-      const reason = error.reason ?? 'unknown_to_broker';
-      this.#stop(error);
-      this.#loseAll(reason);
-      this.#parts.listeners.onEnded?.(reason);
+      reply = await this.#send({ method: 'POST', path: '/v1/runs/self/heartbeat', timeoutMs, signal });
+    } catch (error) {
+      if (!signal.aborted) this.#handleFailedHeartbeat(error as SubletError);
       return;
     }
-    this.#beatAfter(Math.max(HEARTBEAT_RETRY_MS, this.#intervalMs / 10) * (0.5 + Math.random() / 2));
-    if (!this.#inOutage) this.#parts.listeners.onOutage?.(error);
+    if (signal.aborted) return;
+
+    try {
+      if (this.#inOutage) this.#listeners.onOutage?.(null);
+      this.#leases.applyHeartbeat(reply, this.#exceptClosing(activeBefore));
+    } finally {
+      // A listener that throws causes an unhandled rejection. If the process survives, heartbeats must continue.
+      this.#inOutage = false;
+      // Set after the listeners have run, because this heartbeat does not confirm a lock that it reports lost.
+      this.#confirmedAt = sentAt;
+      const now = Date.now();
+      const untilExpiryCheckMs = this.#leases.nextMaxExpiryAt(now) - now + MAX_EXPIRY_CHECK_DELAY_MS;
+      if (!signal.aborted) this.#scheduleHeartbeat(Math.min(this.#heartbeatIntervalMs, untilExpiryCheckMs));
+    }
+  }
+
+  #handleFailedHeartbeat(error: SubletError): void {
+    if (error.code === 'run_ended' || error.code === 'invalid_token') {
+      const reason = error.reason ?? 'unknown_to_broker';
+      this.#markEnded(error);
+      this.#markLeasesLost(reason);
+      this.#listeners.onEnded?.(reason);
+      return;
+    }
+    this.#scheduleHeartbeat(withJitter(Math.max(MIN_HEARTBEAT_RETRY_MS, this.#heartbeatIntervalMs / 10)));
+    if (!this.#inOutage) this.#listeners.onOutage?.(error);
     this.#inOutage = true;
   }
 }

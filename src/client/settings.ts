@@ -1,45 +1,56 @@
 import { readFileSync } from 'node:fs';
 import { parseDurationSeconds } from '../util/duration.ts';
-import { SubletError } from './errors.ts';
+import { SubletError, systemErrorCode } from './errors.ts';
+
+const DEFAULT_ADDRESS = 'http://127.0.0.1:8420';
+const DEFAULT_RETRY_TIMEOUT = '60s';
+const DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS = 10_000;
+
+/** Completes the sentence "The address must be …". */
+export const ADDRESS_FORMAT = 'a URL such as https://sublet.example.com:8420';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** How to reach a broker. What is left out comes from the environment. */
+/** How to reach a broker. Options that are left out come from the environment. */
 export interface ConnectOptions {
-  /** Default: `SUBLET_ADDR`, or `http://127.0.0.1:8420`. */
+  /** The broker's URL. Default: `SUBLET_ADDR`, or `http://127.0.0.1:8420`. */
   address?: string | undefined;
-  /** A file of PEM certificates to trust in place of the system's. Default: `SUBLET_CACERT`. */
+  /** A file of PEM certificates to trust instead of the system's certificates. Default: `SUBLET_CACERT`. */
   caCertFile?: string | undefined;
-  /** How long a call keeps trying through an outage. Default: `SUBLET_RETRY_TIMEOUT`, or 60. */
+  /** How long a call is retried during an outage. Default: `SUBLET_RETRY_TIMEOUT`, or 60. */
   retryTimeoutSeconds?: number | undefined;
-  /** Where the `SUBLET_` variables are read. Default: `process.env`. */
+  /** The environment to read the `SUBLET_` variables from. Default: `process.env`. */
   env?: Environment | undefined;
 }
 
+/** `ConnectOptions` after validation, with the defaults filled in. */
 export interface Settings {
-  /** Without a final slash. */
+  /** The broker's URL, without a trailing slash. */
   readonly address: string;
+  /** The PEM certificates to trust, or undefined for the system's. */
   readonly ca: string | undefined;
   readonly retryTimeoutMs: number;
-  /** The same, until a broker has answered once. Until then a mistyped address is likelier than an outage. */
-  readonly firstContactMs: number;
+  /**
+   * The retry timeout until the broker has answered once. Shorter by default, because at that point a mistyped
+   * address is more likely than an outage.
+   */
+  readonly firstCallRetryTimeoutMs: number;
 }
 
 export function invalidSettings(message: string): SubletError {
   return new SubletError('invalid_settings', message);
 }
 
-export function readSettingsFile(path: string, purpose: string): string {
+/** Reads a file that a setting names. `description` is what the error message calls the file. */
+export function readSettingsFile(path: string, description: string): string {
   try {
     return readFileSync(path, 'utf8');
   } catch (error) {
-    throw invalidSettings(`Cannot read the ${purpose} ${path} (${(error as NodeJS.ErrnoException).code}).`);
+    throw invalidSettings(`Cannot read the ${description} ${path} (${systemErrorCode(error)}).`);
   }
 }
 
-export const ADDRESS_FORM = 'a URL such as https://sublet.example.com:8420';
-
-/** The address without a final slash, or undefined if it is none. */
+/** The address without a trailing slash. Undefined if the text is not a plain http or https URL. */
 export function parseAddress(text: string): string | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   const isPlain =
@@ -47,13 +58,13 @@ export function parseAddress(text: string): string | undefined {
   return isPlain ? url.href.replace(/\/+$/, '') : undefined;
 }
 
-function addressOf(text: string): string {
+function requireAddress(text: string): string {
   const address = parseAddress(text);
   if (address !== undefined) return address;
-  throw invalidSettings(`The broker's address (SUBLET_ADDR) must be ${ADDRESS_FORM}.`);
+  throw invalidSettings(`The broker's address (SUBLET_ADDR) must be ${ADDRESS_FORMAT}.`);
 }
 
-function caOf(path: string): string {
+function readCaFile(path: string): string {
   const pem = readSettingsFile(path, 'CA certificate file');
   if (pem.includes('-----BEGIN CERTIFICATE-----')) return pem;
   throw invalidSettings(`The CA certificate file ${path} holds no PEM certificate.`);
@@ -62,15 +73,16 @@ function caOf(path: string): string {
 export function resolveSettings(options: ConnectOptions): Settings {
   const env = options.env ?? process.env;
   const caCertFile = options.caCertFile ?? env.SUBLET_CACERT;
-  const retrySeconds = options.retryTimeoutSeconds ?? parseDurationSeconds(env.SUBLET_RETRY_TIMEOUT || '60s');
-  if (retrySeconds === undefined || !(retrySeconds >= 0)) {
+  const retrySeconds =
+    options.retryTimeoutSeconds ?? parseDurationSeconds(env.SUBLET_RETRY_TIMEOUT || DEFAULT_RETRY_TIMEOUT);
+  const isRetryTimeoutValid = retrySeconds !== undefined && retrySeconds >= 0;
+  if (!isRetryTimeoutValid)
     throw invalidSettings('The retry timeout (SUBLET_RETRY_TIMEOUT) must be a duration such as 30s or 5m.');
-  }
+  const isRetryTimeoutSet = options.retryTimeoutSeconds !== undefined || Boolean(env.SUBLET_RETRY_TIMEOUT);
   return {
-    address: addressOf(options.address ?? (env.SUBLET_ADDR || 'http://127.0.0.1:8420')),
-    ca: caCertFile ? caOf(caCertFile) : undefined,
+    address: requireAddress(options.address ?? (env.SUBLET_ADDR || DEFAULT_ADDRESS)),
+    ca: caCertFile ? readCaFile(caCertFile) : undefined,
     retryTimeoutMs: retrySeconds * 1000,
-    firstContactMs:
-      options.retryTimeoutSeconds !== undefined || env.SUBLET_RETRY_TIMEOUT ? retrySeconds * 1000 : 10_000,
+    firstCallRetryTimeoutMs: isRetryTimeoutSet ? retrySeconds * 1000 : DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS,
   };
 }

@@ -1,71 +1,72 @@
 import type { BegunRun, Heartbeat } from '../api/runs.ts';
+import { BrokerConnection, type BrokerRequest } from './broker-connection.ts';
 import { SubletError } from './errors.ts';
-import { type Call, Http } from './http.ts';
-import { checkedToken, identityTokenFor } from './identity-token.ts';
-import { retrying } from './retry.ts';
-import { CALL_TIMEOUT_MS, type CallOptions, Run, type RunListeners } from './run.ts';
+import { parseToken, resolveIdentityToken } from './identity-token.ts';
+import { withRetries } from './retry.ts';
+import { type CallOptions, Run, type RunListeners } from './run.ts';
 import { type ConnectOptions, parseAddress, resolveSettings, type Settings } from './settings.ts';
 
 export interface JoinOptions extends ConnectOptions, RunListeners, CallOptions {}
 
 export interface BeginOptions extends JoinOptions {
-  /** An identity's token. Default: from `SUBLET_TOKEN`, `SUBLET_TOKEN_FILE`, `SUBLET_TOKEN_COMMAND` or the CI system. */
+  /**
+   * The token that proves the caller's identity. Default: from `SUBLET_TOKEN`, `SUBLET_TOKEN_FILE`,
+   * `SUBLET_TOKEN_COMMAND` or the CI system.
+   */
   token?: string | undefined;
   /** The only roles that the run may open. Default: every role that allows the caller. */
   roles?: readonly string[] | undefined;
-  /** Notes for operators. */
+  /** Labels that operators see on the run and can filter by. */
   labels?: Readonly<Record<string, string>> | undefined;
-  /** How long the run outlives this process if that dies. Default: the broker's. */
+  /** How long the run survives without a heartbeat, as when this process dies. Default: the broker's setting. */
   heartbeatTimeoutSeconds?: number | undefined;
 }
 
-async function connect(
+/** Sends the request that begins or joins a run, and builds the `Run` from the reply. */
+async function connectToRun(
+  settings: Settings,
   options: JoinOptions,
-  firstCall: (settings: Settings) => Promise<Pick<Call, 'path' | 'token' | 'body'>>,
+  request: Pick<BrokerRequest, 'path' | 'token' | 'body'>,
 ): Promise<Run> {
   const { signal } = options;
-  const settings = resolveSettings(options);
-  const call = {
-    ...(await firstCall(settings)),
-    method: 'POST',
-    timeoutMs: CALL_TIMEOUT_MS,
-    signal,
-  } as const;
-  const http = new Http(settings);
+  const connection = new BrokerConnection(settings);
   try {
-    // A repeated begin may leave a run that nobody holds. It has no leases, and times out.
     let sentAt = 0;
-    const run = await retrying(settings.firstContactMs, signal, () => {
+    // Retrying a begin can leave an extra run behind. That run has no leases, and times out.
+    const reply = await withRetries(settings.firstCallRetryTimeoutMs, signal, () => {
       sentAt = performance.now();
-      return http.send<BegunRun | Heartbeat>(call);
+      return connection.send<BegunRun | Heartbeat>({ ...request, method: 'POST', signal });
     });
-    if (typeof run.id !== 'string' || typeof run.heartbeat_timeout_seconds !== 'number') {
+    if (typeof reply.id !== 'string' || typeof reply.heartbeat_timeout_seconds !== 'number') {
       throw new SubletError(
         'unexpected_reply',
         `${settings.address} is not a Sublet broker. Check the address.`,
       );
     }
-    const token = 'token' in run ? run.token : call.token;
-    return new Run({ http, settings, listeners: options, run, sentAt, token, joined: !('token' in run) });
+    // Only the reply to a begin carries a run token.
+    const isNewRun = 'token' in reply;
+    const token = isNewRun ? reply.token : request.token;
+    return new Run({ connection, settings, listeners: options, reply, sentAt, token, joined: !isNewRun });
   } catch (error) {
-    http.close();
+    connection.close();
     throw error;
   }
 }
 
 /**
- * Begins a new run, even inside another.
+ * Begins a new run, even if this process is already inside a run.
  *
  * @example
  * const run = await beginRun({ roles: ['orders-db'], heartbeatTimeoutSeconds: 10 });
  */
-export function beginRun(options: BeginOptions = {}): Promise<Run> {
+export async function beginRun(options: BeginOptions = {}): Promise<Run> {
   const { roles, labels, heartbeatTimeoutSeconds } = options;
-  return connect(options, async (settings) => ({
+  const settings = resolveSettings(options);
+  return connectToRun(settings, options, {
     path: '/v1/runs',
-    token: await identityTokenFor(options, settings),
+    token: await resolveIdentityToken(options, settings.address),
     body: { roles, labels, heartbeat_timeout_seconds: heartbeatTimeoutSeconds },
-  }));
+  });
 }
 
 /**
@@ -74,27 +75,26 @@ export function beginRun(options: BeginOptions = {}): Promise<Run> {
  * @example
  * const run = await joinRun(tokenFromParent);
  */
-export function joinRun(runToken: string, options: JoinOptions = {}): Promise<Run> {
-  return connect(options, async () => ({
+export async function joinRun(runToken: string, options: JoinOptions = {}): Promise<Run> {
+  return connectToRun(resolveSettings(options), options, {
     path: '/v1/runs/self/heartbeat',
-    token: checkedToken(runToken, 'SUBLET_RUN_TOKEN'),
-  }));
+    token: parseToken(runToken, 'SUBLET_RUN_TOKEN'),
+  });
 }
 
 /**
- * Joins the run in `SUBLET_RUN_TOKEN` if that is set and neither a `token` nor another broker's `address` is
- * given; otherwise begins one.
- * A joined run keeps its own roles, labels and heartbeat timeout.
+ * Joins the run in `SUBLET_RUN_TOKEN`, or else begins a new run. Passing a `token`, or the `address` of another
+ * broker, always begins a new run. A joined run keeps its own roles, labels and heartbeat timeout.
  *
  * @example
  * const run = await startRun({ onLost: ({ role, reason }) => console.error(`${role} is lost: ${reason}`) });
  */
 export function startRun(options: BeginOptions = {}): Promise<Run> {
   const { SUBLET_RUN_TOKEN: runToken, SUBLET_ADDR: runAddress } = options.env ?? process.env;
-  // A run's token must not go to another broker than its own.
-  const isElsewhere =
+  // A run token must be sent only to the broker that issued it.
+  const isOtherBroker =
     options.address && runAddress && parseAddress(options.address) !== parseAddress(runAddress);
-  return runToken && options.token === undefined && !isElsewhere
+  return runToken && options.token === undefined && !isOtherBroker
     ? joinRun(runToken, options)
     : beginRun(options);
 }

@@ -1,15 +1,16 @@
+// Renders the page's content: the totals, the stuck leases and the live runs.
 import type { Lease } from '../api/leases.ts';
 import type { Summary } from '../api/operator.ts';
 import type { Board } from './api.ts';
 import { type Child, element } from './dom.ts';
+import { callerName, formatDuration, formatPairs } from './format.ts';
 import { actionButton, runItem } from './run-view.ts';
-import { holderOf, pairs, span } from './words.ts';
 
-function totals({ runs, leases }: Summary): HTMLElement {
-  const total = (name: string, count = 0, alarms = false): HTMLElement =>
+function totalsView({ runs, leases }: Summary): HTMLElement {
+  const total = (name: string, count = 0, isAlarming = false): HTMLElement =>
     element(
       'div',
-      { class: alarms && count > 0 ? 'alarm' : '' },
+      { class: isAlarming && count > 0 ? 'alarm' : '' },
       element('dt', {}, name),
       element('dd', {}, count.toLocaleString('en')),
     );
@@ -24,11 +25,11 @@ function totals({ runs, leases }: Summary): HTMLElement {
   );
 }
 
-function stuckItem(lease: Lease, now: number): HTMLElement {
-  const subject = `${lease.role} of ${holderOf(lease)}`;
+function stuckLeaseItem(lease: Lease, now: number): HTMLElement {
+  const subject = `${lease.role} of ${callerName(lease)}`;
   const notes = [
-    `closed ${span(now - Date.parse(lease.closed_at ?? lease.created_at))} ago`,
-    pairs(lease.public_fields),
+    `closed ${formatDuration(now - Date.parse(lease.closed_at ?? lease.created_at))} ago`,
+    formatPairs(lease.public_fields),
   ];
   return element(
     'li',
@@ -44,25 +45,26 @@ function stuckItem(lease: Lease, now: number): HTMLElement {
   );
 }
 
-function section(
+/** A titled list. If only part of `total` is shown, the section names the `sublet` command that lists the rest. */
+function listSection(
   title: string,
   items: readonly HTMLElement[],
   total: number,
   command: string,
   intro: Child,
 ): HTMLElement {
-  const isCut = items.length > 0 && total > items.length;
+  const isTruncated = items.length > 0 && total > items.length;
   return element(
     'section',
     { key: title, 'aria-label': title },
     element('h2', {}, title),
     element('p', { class: 'quiet' }, intro),
     element('ul', {}, items),
-    isCut &&
+    isTruncated &&
       element(
         'p',
         { key: 'more', class: 'quiet' },
-        `The newest ${items.length} of ${total}. For all: `,
+        `The newest ${items.length} of ${total}. To list all of them: `,
         element('code', {}, command),
       ),
   );
@@ -70,19 +72,19 @@ function section(
 
 export function boardView({ summary, stuck, runs, receipts }: Board): HTMLElement[] {
   const now = Date.parse(summary.now);
-  const stuckSection = section(
+  const stuckSection = listSection(
     'Stuck leases',
-    stuck.map((lease) => stuckItem(lease, now)),
+    stuck.map((lease) => stuckLeaseItem(lease, now)),
     summary.leases.stuck ?? 0,
     'sublet leases list --state stuck',
-    'These credentials should be dead, and may still work. The broker keeps trying.',
+    'These credentials are not revoked yet, and may still work. The broker keeps trying.',
   );
-  const runSection = section(
+  const runSection = listSection(
     'Live runs',
     runs.map((run) => runItem(run, receipts.get(run.id), now)),
     summary.runs.active ?? 0,
     'sublet runs list --state active',
-    runs.length === 0 && 'No run is live. One appears here as soon as a job begins it.',
+    runs.length === 0 && 'No run is live. A run appears here as soon as it begins.',
   );
-  return [totals(summary), ...(stuck.length > 0 ? [stuckSection] : []), runSection];
+  return [totalsView(summary), ...(stuck.length > 0 ? [stuckSection] : []), runSection];
 }

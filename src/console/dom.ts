@@ -1,26 +1,27 @@
-// Everything is built from nodes and never from markup, so no label or claim can be more than text.
+// Builds and updates the page. Elements are never built from markup, so a label or a claim cannot inject HTML.
 
+/** The content of an element. Falsy values are skipped, and lists are flattened. */
 export type Child = Node | string | false | null | undefined | readonly Child[];
 
-/** `key` names an element across refreshes. */
+/** Creates an element. The attribute `key` identifies the element among its siblings, for `patchChildren`. */
 export function element(
   tag: string,
   attributes: Readonly<Record<string, string>>,
   ...children: Child[]
 ): HTMLElement {
-  const made = document.createElement(tag);
+  const created = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes))
-    setAttribute(made, name === 'key' ? 'data-key' : name, value);
-  made.append(...nodesOf(children));
-  return made;
+    setAttribute(created, name === 'key' ? 'data-key' : name, value);
+  created.append(...flattenChildren(children));
+  return created;
 }
 
-function nodesOf(child: Child): (Node | string)[] {
-  if (Array.isArray(child)) return child.flatMap(nodesOf);
+function flattenChildren(child: Child): (Node | string)[] {
+  if (Array.isArray(child)) return child.flatMap(flattenChildren);
   return child ? [child as Node | string] : [];
 }
 
-/** The content security policy forbids the style attribute, and allows its object. */
+/** The content security policy forbids setting the `style` attribute, but allows the `style` property. */
 function setAttribute(target: HTMLElement, name: string, value: string): void {
   if (name === 'style') target.style.cssText = value;
   else target.setAttribute(name, value);
@@ -30,33 +31,34 @@ function keyOf(node: Node): string {
   return node instanceof HTMLElement ? `${node.nodeName} ${node.dataset.key ?? ''}` : node.nodeName;
 }
 
-function update(old: Node, fresh: Node): void {
+/** Makes an existing node look like a freshly built node. */
+function updateNode(old: Node, fresh: Node): void {
   if (!(old instanceof HTMLElement && fresh instanceof HTMLElement)) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  // `open` is the reader's own doing.
+  // `open` is kept, because the browser sets it when the operator expands a <details> element.
   for (const name of old.getAttributeNames())
     if (name !== 'open' && !fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes)
     if (old.getAttribute(name) !== value) setAttribute(old, name, value);
-  patch(old, [...fresh.childNodes]);
+  patchChildren(old, [...fresh.childNodes]);
 }
 
-/** Gives the parent these children, and keeps the nodes that it can, with their focus and selection. */
-export function patch(parent: HTMLElement, children: readonly Node[]): void {
-  const spare = new Set<Node>(parent.childNodes);
-  const kept = children.map((fresh) => {
-    const old = [...spare].find((node) => keyOf(node) === keyOf(fresh));
+/** Replaces an element's children. Existing nodes with matching keys are reused, to keep focus and text selection. */
+export function patchChildren(parent: HTMLElement, children: readonly Node[]): void {
+  const unused = new Set<Node>(parent.childNodes);
+  const wanted = children.map((fresh) => {
+    const old = [...unused].find((node) => keyOf(node) === keyOf(fresh));
     if (!old) return fresh;
-    spare.delete(old);
-    update(old, fresh);
+    unused.delete(old);
+    updateNode(old, fresh);
     return old;
   });
-  for (const node of spare) parent.removeChild(node);
-  for (const [position, node] of kept.entries()) {
-    const present = parent.childNodes[position] ?? null;
-    if (present !== node) parent.insertBefore(node, present);
+  for (const node of unused) parent.removeChild(node);
+  for (const [position, node] of wanted.entries()) {
+    const current = parent.childNodes[position] ?? null;
+    if (current !== node) parent.insertBefore(node, current);
   }
 }
 

@@ -1,23 +1,24 @@
-import { ACTIONS, confirmed } from './actions.ts';
-import { loadBoard, Refusal } from './api.ts';
+// The entry point of the console, the operators' web page: signing in, refreshing and handling clicks.
+import { ACTIONS, askForConfirmation } from './actions.ts';
+import { loadBoard, ApiError } from './api.ts';
 import { boardView } from './board-view.ts';
-import { byId, patch } from './dom.ts';
+import { byId, patchChildren } from './dom.ts';
 
 const REFRESH_MS = 2_000;
 const TOKEN_KEY = 'sublet-token';
 
 const board = byId('board');
-const openRuns = new Set<string>();
-let timer: number | undefined;
-/** Only the answer to the latest refresh is shown. */
-let refreshes = 0;
+const expandedRunIds = new Set<string>();
+let refreshTimer: number | undefined;
+/** Numbers the refreshes, so that a slow reply cannot overwrite a newer reply or appear after signing out. */
+let latestRefresh = 0;
 
-/** Only a change is written, or a screen reader would repeat it at each refresh. */
-function show(id: string, text: string): void {
+/** Unchanged text is not written again, because a screen reader would announce the text at every refresh. */
+function setText(id: string, text: string): void {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
-function causeOf(error: unknown): string {
+function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : 'Something went wrong.';
 }
 
@@ -26,13 +27,13 @@ function showSignedIn(isSignedIn: boolean): void {
   byId('sign-out').hidden = !isSignedIn;
 }
 
-function signOut(why = ''): void {
+function signOut(message = ''): void {
   sessionStorage.removeItem(TOKEN_KEY);
-  refreshes += 1;
-  clearTimeout(timer);
-  patch(board, []);
-  for (const id of ['updated', 'outcome']) show(id, '');
-  show('trouble', why);
+  latestRefresh += 1;
+  clearTimeout(refreshTimer);
+  patchChildren(board, []);
+  for (const id of ['updated', 'outcome']) setText(id, '');
+  setText('trouble', message);
   showSignedIn(false);
   byId('token').focus();
 }
@@ -40,39 +41,52 @@ function signOut(why = ''): void {
 async function refresh(): Promise<void> {
   const token = sessionStorage.getItem(TOKEN_KEY);
   if (token === null) return signOut();
-  const number = ++refreshes;
-  clearTimeout(timer);
-  const loaded = await loadBoard(token, openRuns).catch((error: Error) => error);
-  if (number !== refreshes) return;
-  if (loaded instanceof Refusal && [401, 403].includes(loaded.status)) return signOut(loaded.message);
+  const thisRefresh = ++latestRefresh;
+  clearTimeout(refreshTimer);
+  const loaded = await loadBoard(token, expandedRunIds).catch((error: Error) => error);
+  if (thisRefresh !== latestRefresh) return;
+  if (loaded instanceof ApiError && [401, 403].includes(loaded.status)) return signOut(loaded.message);
   const hadFocus = byId('sign-in').contains(document.activeElement) || board.contains(document.activeElement);
   showSignedIn(true);
   if (loaded instanceof Error) {
-    show('trouble', `${loaded.message} What is shown may be out of date.`);
+    setText('trouble', `${loaded.message} What is shown may be out of date.`);
   } else {
-    patch(board, boardView(loaded));
-    show('trouble', '');
-    show('updated', `Updated ${new Date(loaded.summary.now).toLocaleTimeString()}`);
+    patchChildren(board, boardView(loaded));
+    setText('trouble', '');
+    setText('updated', `Updated ${new Date(loaded.summary.now).toLocaleTimeString()}`);
   }
-  // What had the focus may be gone.
+  // The refresh may have removed or hidden the focused element.
   if (hadFocus && !board.contains(document.activeElement)) board.focus({ preventScroll: true });
-  timer = setTimeout(() => !document.hidden && void refresh(), REFRESH_MS);
+  refreshTimer = setTimeout(refreshIfVisible, REFRESH_MS);
 }
 
-async function onPress({ toggle, action = '', id = '', subject = '' }: DOMStringMap): Promise<void> {
-  if (toggle !== undefined && !openRuns.delete(toggle)) openRuns.add(toggle);
+function refreshIfVisible(): void {
+  if (!document.hidden) void refresh();
+}
+
+function toggleRun(id: string): void {
+  if (expandedRunIds.has(id)) expandedRunIds.delete(id);
+  else expandedRunIds.add(id);
+}
+
+/** Expands or collapses a run, or performs an action, as the button's `data-` attributes say. */
+async function handleButton({ toggle, action = '', id = '', subject = '' }: DOMStringMap): Promise<void> {
+  if (toggle !== undefined) toggleRun(toggle);
   const chosen = ACTIONS[action];
-  const reason = chosen && (await confirmed(chosen, subject));
+  const reason = chosen && (await askForConfirmation(chosen, subject));
   if (chosen && reason !== undefined) {
-    show('outcome', 'Working…');
-    show('outcome', await chosen.perform(sessionStorage.getItem(TOKEN_KEY) ?? '', id, reason).catch(causeOf));
+    setText('outcome', 'Working…');
+    setText(
+      'outcome',
+      await chosen.perform(sessionStorage.getItem(TOKEN_KEY) ?? '', id, reason).catch(errorMessage),
+    );
   }
   await refresh();
 }
 
 board.addEventListener('click', ({ target }) => {
   const button = (target as Element).closest('button');
-  if (button) void onPress(button.dataset);
+  if (button) void handleButton(button.dataset);
 });
 
 byId('sign-in').addEventListener('submit', (event) => {
@@ -86,5 +100,5 @@ byId('sign-in').addEventListener('submit', (event) => {
 });
 
 byId('sign-out').addEventListener('click', () => signOut());
-document.addEventListener('visibilitychange', () => !document.hidden && void refresh());
+document.addEventListener('visibilitychange', refreshIfVisible);
 void refresh();

@@ -1,10 +1,15 @@
+// Renders one run: its row in the list and, once expanded, its leases and details.
 import type { Lease } from '../api/leases.ts';
 import type { Receipt, Run } from '../api/runs.ts';
 import { type Child, element } from './dom.ts';
-import { holderOf, pairs, span, textOf } from './words.ts';
+import { callerName, formatDuration, formatPairs, formatValue } from './format.ts';
 
-const MAX_LEASES = 200;
+const MAX_LEASE_ROWS = 200;
 
+/** Maps a time to a horizontal position on a timeline, as a CSS percentage. */
+type TimeScale = (time: number) => string;
+
+/** A button for one of the `ACTIONS`. `subject` describes the run or lease that `id` names. */
 export function actionButton(action: string, text: string, id: string, subject: string): HTMLElement {
   const attributes = {
     'data-action': action,
@@ -15,37 +20,50 @@ export function actionButton(action: string, text: string, id: string, subject: 
   return element('button', { key: `${action} ${id}`, type: 'button', ...attributes }, text);
 }
 
-function timeLeft({ state, expires_at, ended_at }: Lease, now: number): string {
-  if (state !== 'active' && state !== 'released') return ended_at ? 'over' : 'unknown';
-  return expires_at === null ? 'no expiry' : span(Date.parse(expires_at) - now);
+function clamp(value: number, min: number, max: number): number {
+  return Math.min(Math.max(value, min), max);
 }
 
-/** From the run's beginning to its latest expiry, with the present kept clear of both ends. */
-function scaleOf({ created_at, leases }: Receipt, now: number): (time: number) => string {
+function timeLeft({ state, expires_at, ended_at }: Lease, now: number): string {
+  if (state !== 'active' && state !== 'released') return ended_at ? 'over' : 'unknown';
+  return expires_at === null ? 'no expiry' : formatDuration(Date.parse(expires_at) - now);
+}
+
+/**
+ * A scale from the run's beginning to its leases' latest expiry. The length is kept between 1.1 and 5 times the
+ * run's age, so that the present is never at either end.
+ */
+function timeScaleFor({ created_at, leases }: Receipt, now: number): TimeScale {
   const from = Date.parse(created_at);
   const expiries = leases.map(({ expires_at }) => Date.parse(expires_at ?? created_at));
   const age = Math.max(now - from, 1_000);
-  const length = Math.min(Math.max(Math.max(...expiries) - from, age * 1.1), age * 5);
-  return (time) => `${(Math.min(Math.max((time - from) / length, 0), 1) * 100).toFixed(1)}%`;
+  const length = clamp(Math.max(...expiries) - from, age * 1.1, age * 5);
+  return (time) => `${(clamp((time - from) / length, 0, 1) * 100).toFixed(1)}%`;
 }
 
-function track(lease: Lease, scale: (time: number) => string, now: number): HTMLElement {
+/**
+ * A lease's timeline. The bars, by CSS class: `held` or `over` for the time that an active or a closed lease has
+ * been open, `ahead` for the time until the credential expires, `overdue` for a pending revocation, and `now`.
+ */
+function timeline(lease: Lease, scale: TimeScale, now: number): HTMLElement {
   const bar = (kind: string, from: number, to: number): HTMLElement =>
     element('span', { key: kind, class: kind, style: `--from: ${scale(from)}; --to: ${scale(to)}` });
-  const at = (time: string | null, otherwise: number): number =>
-    time === null ? otherwise : Date.parse(time);
-  const [closedAt, isActive] = [at(lease.closed_at ?? lease.ended_at, now), lease.state === 'active'];
+  const parseTime = (time: string | null, fallback: number): number =>
+    time === null ? fallback : Date.parse(time);
+  const openUntil = parseTime(lease.closed_at ?? lease.ended_at, now);
+  const isActive = lease.state === 'active';
   return element(
     'div',
     { class: 'track', 'aria-hidden': 'true' },
-    bar(isActive ? 'held' : 'over', at(lease.created_at, now), closedAt),
-    (isActive || lease.state === 'released') && bar('ahead', closedAt, at(lease.expires_at, Infinity)),
-    lease.closed_at !== null && lease.ended_at === null && bar('overdue', closedAt, now),
+    bar(isActive ? 'held' : 'over', parseTime(lease.created_at, now), openUntil),
+    (isActive || lease.state === 'released') &&
+      bar('ahead', openUntil, parseTime(lease.expires_at, Infinity)),
+    lease.closed_at !== null && lease.ended_at === null && bar('overdue', openUntil, now),
     bar('now', now, now),
   );
 }
 
-function leaseRow(lease: Lease, scale: (time: number) => string, now: number): HTMLElement {
+function leaseRow(lease: Lease, scale: TimeScale, now: number): HTMLElement {
   const { id, role, state, reason, lost, last_error, public_fields } = lease;
   return element(
     'tr',
@@ -63,20 +81,20 @@ function leaseRow(lease: Lease, scale: (time: number) => string, now: number): H
       reason && ` (${lost ? 'lost: ' : ''}${reason})`,
       element('p', { class: 'cause' }, last_error),
     ),
-    element('td', {}, track(lease, scale, now)),
+    element('td', {}, timeline(lease, scale, now)),
     element('td', {}, timeLeft(lease, now)),
     element(
       'td',
       {},
-      state === 'active' && actionButton('revoke', 'Revoke', id, `${role} of ${holderOf(lease)}`),
+      state === 'active' && actionButton('revoke', 'Revoke', id, `${role} of ${callerName(lease)}`),
     ),
   );
 }
 
 function leaseTable(receipt: Receipt, now: number): Child {
   const { leases } = receipt;
-  if (leases.length === 0) return element('p', { class: 'quiet' }, 'It has no leases.');
-  const scale = scaleOf(receipt, now);
+  if (leases.length === 0) return element('p', { class: 'quiet' }, 'The run has no leases.');
+  const scale = timeScaleFor(receipt, now);
   const liveFirst = leases.toSorted(
     (left, right) => Number(left.ended_at !== null) - Number(right.ended_at !== null),
   );
@@ -91,42 +109,45 @@ function leaseTable(receipt: Receipt, now: number): Child {
       element(
         'tbody',
         {},
-        liveFirst.slice(0, MAX_LEASES).map((lease) => leaseRow(lease, scale, now)),
+        liveFirst.slice(0, MAX_LEASE_ROWS).map((lease) => leaseRow(lease, scale, now)),
       ),
     ),
-    leases.length > MAX_LEASES && element('p', { class: 'quiet' }, `And ${leases.length - MAX_LEASES} more.`),
+    leases.length > MAX_LEASE_ROWS &&
+      element('p', { class: 'quiet' }, `And ${leases.length - MAX_LEASE_ROWS} more.`),
   ];
 }
 
-function facts(entries: readonly (readonly [string, Child])[]): HTMLElement {
+/** A list of names and values. Entries without a value are left out. */
+function factList(entries: readonly (readonly [string, Child])[]): HTMLElement {
   const rows = entries.map(([name, value]) => value && [element('dt', {}, name), element('dd', {}, value)]);
   return element('dl', { class: 'facts' }, rows);
 }
 
-function detail(receipt: Receipt, now: number): HTMLElement {
+function runDetails(receipt: Receipt, now: number): HTMLElement {
   const { id, url, claims, last_heartbeat_at, deadline } = receipt;
   const link =
     url && /^https?:\/\//.test(url) && element('a', { href: url, rel: 'noreferrer', target: '_blank' }, url);
-  const claimFacts = Object.entries(claims).map(([name, value]) => [name, textOf(value)] as const);
+  const claimFacts = Object.entries(claims).map(([name, value]) => [name, formatValue(value)] as const);
   return element(
     'div',
     { key: 'detail', class: 'detail' },
     leaseTable(receipt, now),
-    facts([
+    factList([
       ['Run', element('code', {}, id)],
       ['Job', link],
-      ['Last heard', `${span(now - Date.parse(last_heartbeat_at))} ago`],
-      ['Deadline', `in ${span(Date.parse(deadline) - now)}`],
+      ['Last heard', `${formatDuration(now - Date.parse(last_heartbeat_at))} ago`],
+      ['Deadline', `in ${formatDuration(Date.parse(deadline) - now)}`],
     ]),
-    claimFacts.length > 0 && element('details', {}, element('summary', {}, 'Claims'), facts(claimFacts)),
+    claimFacts.length > 0 && element('details', {}, element('summary', {}, 'Claims'), factList(claimFacts)),
   );
 }
 
+/** A run's entry in the list. With a receipt, the entry is expanded. */
 export function runItem(run: Run, receipt: Receipt | undefined, now: number): HTMLElement {
   const notes = [
     run.name && run.identity,
-    `for ${span(now - Date.parse(run.created_at))}`,
-    pairs(run.labels),
+    `for ${formatDuration(now - Date.parse(run.created_at))}`,
+    formatPairs(run.labels),
   ];
   const toggle = element(
     'button',
@@ -137,15 +158,15 @@ export function runItem(run: Run, receipt: Receipt | undefined, now: number): HT
       'data-toggle': run.id,
       'aria-expanded': `${receipt !== undefined}`,
     },
-    element('bdi', { class: 'name' }, holderOf(run)),
+    element('bdi', { class: 'name' }, callerName(run)),
     ' ',
     element('span', { class: 'quiet' }, notes.filter(Boolean).join(' · ')),
   );
-  const end = actionButton('end', 'End run', run.id, `${holderOf(run)} (${run.id})`);
+  const end = actionButton('end', 'End run', run.id, `${callerName(run)} (${run.id})`);
   return element(
     'li',
     { key: run.id, class: 'run' },
     element('div', { class: 'row' }, toggle, end),
-    receipt && detail(receipt, now),
+    receipt && runDetails(receipt, now),
   );
 }

@@ -1,9 +1,11 @@
 // The `provider "sublet"` block.
-import { parseDurationSeconds } from '../util/duration.ts';
 import type { BeginOptions } from '../client/index.ts';
-import { ADDRESS_FORM, parseAddress } from '../client/settings.ts';
-import { type Diagnostic, Refusal, type Schema } from './protocol/definition.ts';
+import { ADDRESS_FORMAT, parseAddress } from '../client/settings.ts';
+import { parseDurationSeconds } from '../util/duration.ts';
+import { type Diagnostic, DiagnosticError, type Schema } from './protocol/definition.ts';
 import { isWhollyKnown, type Unknown } from './protocol/values.ts';
+
+const MIN_HEARTBEAT_TIMEOUT_SECONDS = 2;
 
 export type StringMap = Readonly<Record<string, string | null>>;
 
@@ -15,6 +17,7 @@ interface KnownConfig {
   readonly labels: StringMap | null;
 }
 
+/** During a plan, any attribute may be unknown. */
 export type ProviderConfig = { readonly [Name in keyof KnownConfig]: KnownConfig[Name] | Unknown };
 
 export const PROVIDER_SCHEMA: Schema<ProviderConfig> = {
@@ -26,24 +29,29 @@ export const PROVIDER_SCHEMA: Schema<ProviderConfig> = {
       use: 'optional',
       sensitive: true,
       description:
-        "An identity's token. Default: join the run in SUBLET_RUN_TOKEN, or use the SUBLET_TOKEN variables or the CI job's own.",
+        "The token that proves the caller's identity. By default, the provider joins the run in SUBLET_RUN_TOKEN, or else takes the token from SUBLET_TOKEN, SUBLET_TOKEN_FILE, SUBLET_TOKEN_COMMAND or the CI system.",
     },
     ca_cert_file: {
       type: 'string',
       use: 'optional',
-      description: 'PEM certificates to trust. Default: SUBLET_CACERT.',
+      description:
+        'A file of PEM certificates to trust instead of the system certificates. Default: SUBLET_CACERT.',
     },
     heartbeat_timeout: {
       type: 'string',
       use: 'optional',
       description:
-        "How long credentials outlive a provider that is killed, such as 30s. Default: the broker's.",
+        "How long credentials stay valid if the provider's process is killed, such as 30s. Default: the broker's setting.",
     },
-    labels: { type: ['map', 'string'], use: 'optional', description: 'Notes on the run, for operators.' },
+    labels: {
+      type: ['map', 'string'],
+      use: 'optional',
+      description: 'Labels that operators see on the run and can filter by.',
+    },
   },
 };
 
-/** In Terraform, a null stands for a value that is left out. */
+/** Drops a map's null entries, because in Terraform null means that a value is not set. */
 export function withoutNulls(map: StringMap | null): Record<string, string> {
   return Object.fromEntries(
     Object.entries(map ?? {}).filter((entry): entry is [string, string] => entry[1] !== null),
@@ -51,31 +59,43 @@ export function withoutNulls(map: StringMap | null): Record<string, string> {
 }
 
 export function validateConfig({ address, heartbeat_timeout: timeout }: ProviderConfig): Diagnostic[] {
-  const invalid = (attribute: string, form: string): Diagnostic => ({
+  const invalid = (attribute: string, format: string): Diagnostic => ({
     severity: 'error',
     summary: `Invalid ${attribute}`,
-    detail: `The provider's "${attribute}" must be ${form}.`,
+    detail: `The provider's "${attribute}" must be ${format}.`,
     attribute,
   });
   const diagnostics: Diagnostic[] = [];
   if (typeof address === 'string' && address !== '' && !parseAddress(address))
-    diagnostics.push(invalid('address', ADDRESS_FORM));
-  if (typeof timeout === 'string' && timeout !== '' && (parseDurationSeconds(timeout) ?? 0) < 2) {
-    diagnostics.push(invalid('heartbeat_timeout', 'a duration of at least 2s, such as 30s or 5m'));
+    diagnostics.push(invalid('address', ADDRESS_FORMAT));
+  if (
+    typeof timeout === 'string' &&
+    timeout !== '' &&
+    (parseDurationSeconds(timeout) ?? 0) < MIN_HEARTBEAT_TIMEOUT_SECONDS
+  ) {
+    diagnostics.push(
+      invalid(
+        'heartbeat_timeout',
+        `a duration of at least ${MIN_HEARTBEAT_TIMEOUT_SECONDS}s, such as 30s or 5m`,
+      ),
+    );
   }
   return diagnostics;
 }
 
-/** An empty string counts as left out, as a variable's default often is. */
-export function runOptionsOf(config: ProviderConfig): BeginOptions {
-  const unknown = Object.entries(config).flatMap(([name, value]) =>
+/**
+ * The options for starting the run. Throws if any attribute is still unknown. An empty string counts as not set,
+ * because Terraform variables often default to one.
+ */
+export function toBeginOptions(config: ProviderConfig): BeginOptions {
+  const unknownNames = Object.entries(config).flatMap(([name, value]) =>
     isWhollyKnown(value) ? [] : `"${name}"`,
   );
-  if (unknown.length > 0) {
-    throw new Refusal(
+  if (unknownNames.length > 0) {
+    throw new DiagnosticError(
       'The Sublet provider is not configured yet',
-      `In provider "sublet", the value of ${unknown.join(' and ')} is not known until apply, but this lease is needed now. ` +
-        'Set it to a value that is known when planning, or let the role or params of the lease refer to the resource that it comes from. depends_on is not enough.',
+      `In provider "sublet", the value of ${unknownNames.join(' and ')} is not known until apply, but this lease is needed now. ` +
+        'Set it to a value that is known when planning, or make the role or params of the lease refer to the resource that the value comes from. depends_on is not enough.',
     );
   }
   const { address, token, ca_cert_file, heartbeat_timeout, labels } = config as KnownConfig;

@@ -1,11 +1,12 @@
-# Heads the bundle, which is a shell script up to here and JavaScript after. The build joins these lines
-# into one, so each must end a command.
+# Starts the provider. The build puts this script at the top of the JavaScript bundle, joined into one line,
+# so every line here must be a complete command.
 
 # Options meant for the user's own Node programs could break the handshake.
 unset NODE_OPTIONS
 
-# A single executable lies beside the platform's folder and not in it, so that the package has one hash in
-# either form. `..` leaves the link that `init` makes.
+# A single executable is installed next to the platform's folder and not inside it, so that the package's hash is
+# the same with or without the executable. `terraform init` makes a link to that folder, and `..` leads from the
+# link to the real parent folder.
 folder=${0%/*}
 executable=$folder/../${folder##*/}.bin
 [ -x "$executable" ] && exec "$executable"
@@ -14,6 +15,6 @@ node=${SUBLET_NODE:-node}
 command -v "$node" >/dev/null && exec "$node" --v8-pool-size=1 "$0"
 command -v terraform-provider-sublet >/dev/null && exec terraform-provider-sublet
 
-# Terraform shows this line, since it is not a handshake.
+# Terraform shows the user a first line of output that is not a handshake.
 echo 'The Sublet provider needs node (20.19 or later) on PATH, or in SUBLET_NODE if that is set, or its single executable: see sublet terraform install --help.'
 exit 1

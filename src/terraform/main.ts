@@ -1,21 +1,22 @@
+// The entry point of the Terraform provider.
 import { PROVIDER_SCHEMA, type ProviderConfig, validateConfig } from './config.ts';
+import { LazyRun } from './lazy-run.ts';
 import type { ProviderDefinition } from './protocol/definition.ts';
 import { serve } from './protocol/serve.ts';
 import { createLeaseResource } from './resources/lease.ts';
 import { createStoreResource } from './resources/store.ts';
-import { Secrets } from './secrets.ts';
-import { Session } from './session.ts';
+import { SecretDetector } from './secret-detector.ts';
 
-const session = new Session();
-const secrets = new Secrets();
+const lazyRun = new LazyRun();
+const secretDetector = new SecretDetector();
 
 const provider: ProviderDefinition<ProviderConfig> = {
   schema: PROVIDER_SCHEMA,
-  ephemeralResources: { sublet_lease: createLeaseResource(session, secrets) },
-  resources: { sublet_store: createStoreResource(secrets) },
+  ephemeralResources: { sublet_lease: createLeaseResource(lazyRun, secretDetector) },
+  resources: { sublet_store: createStoreResource(secretDetector) },
   validate: validateConfig,
-  configure: (config) => session.configure(config),
-  shutDown: () => session.end(),
+  configure: (config) => lazyRun.configure(config),
+  shutDown: () => lazyRun.end(),
 };
 
 serve(provider);

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { textsToMask } from '../../src/cli/exec/leased-values.ts';
-import { Masker } from '../../src/cli/exec/masker.ts';
+import { textsToMask } from '../../src/client/delivery/secret-texts.ts';
+import { Masker } from '../../src/client/delivery/masker.ts';
 import { TOKENS } from '../support/api.ts';
 import { type InProcess, startInProcess } from '../support/daemon.ts';
 import { holdsUntil, run, scratchFolder, Started } from '../support/processes.ts';
@@ -11,8 +11,8 @@ import { applyVaultSetup, vaultProvider, vaultRole } from '../support/stack.ts';
 import { baseConfig, runSublet, startSublet, SUBLET, TOKEN_ROLE } from '../support/sublet.ts';
 import { Vault } from '../support/vault.ts';
 
-/** The mask of a whole text at once, in the plainest way. Works on one character for each byte. */
-function reference(text: string, secrets: string[]) {
+/** A simple, slow masker to compare with. Takes the whole text at once, with one character for each byte. */
+function referenceMask(text: string, secrets: string[]) {
   const covered = (at: number) =>
     secrets.some((secret) =>
       [...Array(secret.length).keys()].some((back) => back <= at && text.startsWith(secret, at - back)),
@@ -23,10 +23,11 @@ function reference(text: string, secrets: string[]) {
     .join('');
 }
 
+/** The text's UTF-8 bytes, as one character each. */
 const bytesOf = (text: string) => Buffer.from(text).toString('latin1');
 
-describe('the mask', () => {
-  // Few letters, so that secrets overlap, repeat and begin like each other.
+describe('Masker', () => {
+  // Few letters, so that secrets overlap, repeat and share prefixes.
   const letters = fc.constantFrom('a', 'a', 'b', '\n', 'é');
   const secrets = fc.array(
     fc.oneof(
@@ -35,7 +36,7 @@ describe('the mask', () => {
     ),
     { minLength: 1, maxLength: 4 },
   );
-  const scenes = secrets.chain((list) => {
+  const scenarios = secrets.chain((list) => {
     const secret = fc.constantFrom(...list.map(bytesOf));
     const piece = fc.oneof(
       secret,
@@ -52,13 +53,13 @@ describe('the mask', () => {
 
   it('lets no secret through and alters no other byte, however the output is cut', () => {
     fc.assert(
-      fc.property(scenes, ([list, text, sizes]) => {
+      fc.property(scenarios, ([list, text, sizes]) => {
         const masker = new Masker(list);
         const input = Buffer.from(text, 'latin1');
         let at = 0;
         const parts = [...sizes, input.length].map((size) => masker.push(input.subarray(at, (at += size))));
         const output = Buffer.concat([...parts, masker.end()]).toString('latin1');
-        expect(output).toBe(reference(text, list.map(bytesOf)));
+        expect(output).toBe(referenceMask(text, list.map(bytesOf)));
         expect(list.filter((secret) => output.includes(bytesOf(secret)))).toEqual([]);
         expect(input.toString('latin1')).toBe(text);
       }),
@@ -66,7 +67,7 @@ describe('the mask', () => {
     );
   });
 
-  it('covers a secret in base64 wherever it stands, in the JSON of Go, and under the name access_key', () => {
+  it('masks a secret in base64 at any offset, in Go-style JSON, and in a lone access_key field', () => {
     const secret = `<${'s3cr3t&'.repeat(12)}>`;
     const masked = (text: string) => {
       const masker = new Masker(textsToMask([{ data: { access_key: secret } }]));
@@ -123,7 +124,7 @@ describe.skipIf(!have('vault'))('the output and files of sublet exec', () => {
       env: broker.clientEnv,
     });
 
-  it('has every secret masked on both streams, also indented or encoded, and ends with what was revoked', async () => {
+  it('masks secrets on both streams, even indented or encoded, and ends with what was revoked', async () => {
     const script = `echo "$NAME:$PASSWORD $SUBLET_RUN_TOKEN"; cat $KEY_FILE > /dev/stderr; sed 's/^/> /' $KEY_FILE; printf %s "$PASSWORD" | base64`;
     const { stdout, stderr } = await exec(script, '--role', 'api');
     expect(stdout).toBe(
@@ -135,7 +136,7 @@ describe.skipIf(!have('vault'))('the output and files of sublet exec', () => {
     expect((await exec('echo "$PASSWORD"', '--no-mask')).stdout).toBe(`${SECRET.password}\n`);
   });
 
-  it('passes other bytes unchanged, and keeps the order of the two streams in one place', async () => {
+  it('passes other bytes unchanged, and keeps stdout and stderr in order when they go to one place', async () => {
     const bytes =
       'node -e "process.stdout.write(Buffer.alloc(5e6, Buffer.from(Array.from({ length: 256 }, (_, n) => n))))"';
     expect((await inShell(bytes, '| cksum').finished).stdout).toBe(
@@ -186,7 +187,7 @@ describe.skipIf(!have('vault'))('the output and files of sublet exec', () => {
     expect((await sublet.finished).code).toBe(143);
   });
 
-  it('has its file private, and removed afterwards, even after SIGKILL', async () => {
+  it('keeps a secret file private, and removes the file afterwards, even after SIGKILL', async () => {
     const { stdout } = await exec('ls -l $KEY_FILE; echo $KEY_FILE; cat $KEY_FILE', '--no-mask');
     const [listing, path, ...content] = stdout.split('\n');
     expect([listing.slice(0, 10), content.join('\n'), existsSync(path)]).toEqual([

@@ -1,4 +1,4 @@
-// Speaks the plugin protocol to the bundle, for what no installable Terraform does.
+// Speaks the plugin protocol directly to the provider's bundle, to test what no installable Terraform exercises.
 import { existsSync } from 'node:fs';
 import { connect as connectHttp2 } from 'node:http2';
 import { join } from 'node:path';
@@ -29,6 +29,7 @@ async function startPlugin(env: object = {}) {
 
   const sessions: { destroy(): void }[] = [];
 
+  /** Connects with a client certificate, and returns a function that makes one gRPC call. */
   function dial({ cert, key }: { cert?: string; key?: string } = terraform) {
     const createConnection = () =>
       connectTls({ path, ca, cert, key, servername: 'localhost', ALPNProtocols: ['h2'] });
@@ -62,13 +63,19 @@ const configOf = (fields: object) => ({
 });
 const STORED = configOf({ output: text('old'), revision: 'old-revision' });
 
-/** Each call goes to a new process, as plan and apply do. */
-async function plan({ prior = null as unknown, config, offered = true, plannedPrivate, priorPrivate }: any) {
+/** Each call starts a new provider process, as Terraform does for a plan and for an apply. */
+async function plan({
+  prior = null as unknown,
+  config,
+  storePlannedPrivate = true,
+  plannedPrivate,
+  priorPrivate,
+}: any) {
   const request = {
     typeName: 'sublet_store',
     priorState: value(prior),
     config: value(configOf(config)),
-    clientCapabilities: { writeOnlyAttributesAllowed: true, storePlannedPrivate: offered },
+    clientCapabilities: { writeOnlyAttributesAllowed: true, storePlannedPrivate },
     plannedPrivate,
     priorPrivate,
   };
@@ -115,10 +122,10 @@ describe("sublet_store's revision", () => {
     },
   );
 
-  it('is unknown until apply when it does not', async () => {
+  it('is unknown until apply when the client does not store planned private data', async () => {
     const config = { input: text('new') };
-    const first = await plan({ prior: STORED, config, offered: false });
-    const final = await plan({ prior: STORED, config, offered: false });
+    const first = await plan({ prior: STORED, config, storePlannedPrivate: false });
+    const final = await plan({ prior: STORED, config, storePlannedPrivate: false });
     expect([first.state.revision, final.state.revision].map(isUnknown)).toEqual([true, true]);
     expect(first.plannedPrivate).toHaveLength(0);
     expect((await apply(final, config)).revision).toMatch(/^[0-9a-f-]{36}$/);
@@ -153,7 +160,7 @@ describe("sublet_store's revision", () => {
     expect(final.state.revision).toBe('old-revision');
   });
 
-  it('is left open while the version is unknown', async () => {
+  it('stays unknown while the version is unknown', async () => {
     const prior = { ...STORED, version: text('1') };
     const first = await plan({ prior, config: { input: text('new'), version: UNKNOWN } });
     expect(isUnknown(first.state.revision)).toBe(true);
@@ -167,7 +174,7 @@ describe("sublet_store's revision", () => {
 });
 
 describe('the plugin', () => {
-  it("answers only the holder of Terraform's certificate, and then takes its socket away", async () => {
+  it("answers only the holder of Terraform's certificate, and then removes its socket", async () => {
     const { dial, path, plugin } = await startPlugin();
     for (const stranger of [{}, createCertificate()])
       await expect(dial(stranger)('GetProviderSchema')).rejects.toThrow(/./);

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { awsCredentials } from '../../client/aws-credentials.ts';
-import { printJson } from '../output.ts';
+import { fetchAwsCredentials } from '../../client/aws-credentials.ts';
+import { printJson } from '../../client/output.ts';
 
 export function addAwsCredentialsCommand(program: Command): void {
   program
     .command('aws-credentials')
-    .description("Inside a run, print a role's AWS keys as a credential_process does")
+    .description("Print a role's AWS keys for the AWS SDKs' credential_process; works only inside a run")
     .requiredOption('--role <name>', 'a role that gives AWS keys')
-    .action(async ({ role }: { role: string }) => printJson(await awsCredentials(role)));
+    .action(async ({ role }: { role: string }) => printJson(await fetchAwsCredentials(role)));
 }

@@ -1,65 +1,75 @@
 import type { Command } from 'commander';
 import { OperatorClient } from '../../client/operator.ts';
-import { parseDuration } from '../arguments.ts';
-import { collectPair, type HolderOptions } from '../operator/filters.ts';
-import { blockTable, counted, print } from '../operator/views.ts';
-import { say } from '../output.ts';
-import { endMatching } from './runs.ts';
+import { printMessage } from '../../client/output.ts';
+import { collectPairs, type Pairs, parseDurationOption } from '../arguments.ts';
+import { type JsonOption, pluralize, printResult } from '../format.ts';
+import { formatBlockTable } from '../operator/views.ts';
+import { endMatchingRuns } from './runs.ts';
 
-interface Options extends HolderOptions {
+interface BlockOptions extends JsonOption {
   readonly identity: string;
-  /** In seconds. */
+  readonly claim?: Pairs;
+  /** How long the block lasts, in seconds. */
   readonly for?: number;
   readonly reason: string;
   readonly dryRun?: boolean;
 }
 
-async function block(options: Options): Promise<void> {
+async function addBlock(options: BlockOptions): Promise<void> {
   const { identity, claim: claims, reason } = options;
-  if (options.dryRun) return endMatching({ identity, claims, dry_run: true }, options);
-  const made = await (
-    await OperatorClient.connect()
-  ).block({ identity, claims, reason, for_seconds: options.for });
-  print(made, () => blockTable([made]), options);
-  const rest = made.state === 'ending' ? ' so far, and the broker goes on' : '';
-  const doubt =
-    made.ended_runs === 0 && claims ? " If you expected some, check the claims against a run's receipt." : '';
-  say(
-    `Ended ${counted(made.ended_runs, 'run')}${rest}.${doubt} Lift the block with: sublet unblock ${made.id}`,
+  if (options.dryRun) return endMatchingRuns({ identity, claims, dry_run: true }, options);
+  const client = await OperatorClient.fromEnvironment();
+  const block = await client.addBlock({ identity, claims, reason, for_seconds: options.for });
+  printResult(block, () => formatBlockTable([block]), options);
+  const progress = block.state === 'ending' ? ' so far, and the broker is ending the rest' : '';
+  const hint =
+    block.ended_runs === 0 && claims
+      ? " If you expected some, check the claims against a run's receipt."
+      : '';
+  printMessage(
+    `Ended ${pluralize(block.ended_runs, 'run')}${progress}.${hint} Lift the block with: sublet unblock ${block.id}`,
   );
+}
+
+async function listBlocks(options: JsonOption): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  printResult(await client.listBlocks(), formatBlockTable, options);
+}
+
+async function liftBlock(id: string, options: JsonOption & { reason?: string }): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  printResult(await client.liftBlock(id, options.reason), (block) => [`Lifted ${block.id}.`], options);
 }
 
 export function addBlockCommands(program: Command): void {
   program
     .command('block')
-    .description("End a caller's runs and refuse its new ones, as an operator")
-    .requiredOption('--identity <name>', 'the identity; without --claim, all of its callers')
+    .description("End a caller's runs and refuse new runs from that caller, as an operator")
+    .requiredOption(
+      '--identity <name>',
+      "the caller's identity; without --claim, all of its callers are blocked",
+    )
     .option(
       '--claim <name=value>',
       'only callers whose claim matches this value or glob; may be repeated',
-      collectPair,
+      collectPairs,
     )
-    .option('--for <duration>', 'how long; default: until it is lifted', parseDuration)
-    .requiredOption('--reason <text>', 'why, for the audit')
+    .option('--for <duration>', 'how long the block lasts; default: until it is lifted', parseDurationOption)
+    .requiredOption('--reason <text>', 'the reason, for the audit log')
     .option('--dry-run', 'only list the runs that would be ended')
     .option('--json', 'print JSON')
-    .action(block);
+    .action(addBlock);
 
   program
     .command('blocks')
     .description('List the blocks in force')
     .option('--json', 'print JSON')
-    .action(async (options: Options) =>
-      print(await (await OperatorClient.connect()).blocks(), blockTable, options),
-    );
+    .action(listBlocks);
 
   program
     .command('unblock <id>')
     .description('Lift a block')
-    .option('--reason <text>', 'why, for the audit')
+    .option('--reason <text>', 'the reason, for the audit log')
     .option('--json', 'print JSON')
-    .action(async (id: string, options: Options) => {
-      const lifted = await (await OperatorClient.connect()).unblock(id, options.reason);
-      print(lifted, () => [`Lifted ${lifted.id}.`], options);
-    });
+    .action(liftBlock);
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 
-function report(level: string, subject: string, message: string): void {
+function printFinding(level: string, subject: string, message: string): void {
   process.stdout.write(`${level.padEnd(7)}  ${subject}: ${message}\n`);
 }
 
@@ -8,10 +8,10 @@ async function check({ config: path, offline }: { config: string; offline?: bool
   const { checkServices, loadConfig, resolveConfig } = await import('../../daemon/index.ts');
   const config = loadConfig(path);
   const resolved = offline ? undefined : resolveConfig(config, process.env);
-  report('ok', 'config', `${path} is valid. Roles: ${config.roles.length}.`);
+  printFinding('ok', 'config', `${path} is valid. Roles: ${config.roles.length}.`);
   if (!resolved) return;
   for await (const { level, subject, message } of checkServices(resolved)) {
-    report(level, subject, message);
+    printFinding(level, subject, message);
     if (level === 'error') process.exitCode = 1;
   }
 }
@@ -19,8 +19,8 @@ async function check({ config: path, offline }: { config: string; offline?: bool
 export function addCheckCommand(program: Command): void {
   program
     .command('check')
-    .description('Check a configuration file, then its store and each provider')
+    .description('Check a configuration file, and then the store and the providers that it names')
     .requiredOption('--config <file>', 'the configuration file')
-    .option('--offline', 'check the file alone: read no secret and connect to nothing')
+    .option('--offline', 'check only the file, without reading secrets or connecting to anything')
     .action(check);
 }

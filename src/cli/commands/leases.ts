@@ -1,80 +1,93 @@
 import type { Command } from 'commander';
 import { type Lease, OperatorClient } from '../../client/operator.ts';
-import { firstOf, type ListOptions, queryOf, withListOptions } from '../operator/filters.ts';
-import { leaseLines, leaseTable, print } from '../operator/views.ts';
-import { printJson, printLines, say } from '../output.ts';
+import { printMessage } from '../../client/output.ts';
+import { type JsonOption, printResult } from '../format.ts';
+import { type ListOptions, readUpTo, toQuery, withListOptions } from '../operator/filters.ts';
+import { formatLease, formatLeaseTable } from '../operator/views.ts';
 
-const MAX_FOUND = 20;
+const MAX_FIND_RESULTS = 20;
 
-interface Options {
-  readonly json?: boolean;
-  readonly reason: string;
+async function listLeases(options: ListOptions & { run?: string }): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  const pages = client.listLeases({ ...toQuery(options), run_id: options.run });
+  printResult(await readUpTo(pages, options.limit), formatLeaseTable, options);
 }
 
-function report(lease: Lease, options: Options): void {
-  print(lease, leaseLines, options);
-  if (lease.state === 'released') say('Its provider cannot revoke it, so it works until it expires.');
-  if (lease.state !== 'revoking' && lease.state !== 'stuck') return;
-  say('It is not revoked yet, and the broker keeps trying.');
-  process.exitCode = 1;
+/** The leases one after another, with an empty line between them. */
+function formatLeases(leases: readonly Lease[]): string[] {
+  return leases.flatMap((lease, index) => [...(index > 0 ? [''] : []), ...formatLease(lease)]);
 }
 
-async function find(name: string, { json }: Options): Promise<void> {
-  const client = await OperatorClient.connect();
-  const leases = await firstOf(client.leases({ find: name }), MAX_FOUND);
-  const found = await Promise.all(
+async function findLeases(name: string, options: JsonOption): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  const leases = await readUpTo(client.listLeases({ find: name }), MAX_FIND_RESULTS);
+  const withJobUrls = await Promise.all(
     leases.map(async (lease) => {
-      // A late mint may have outlived its run.
-      const run = await client.receipt(lease.run_id).catch(() => undefined);
+      // The run's record may be gone, because a lease from a late mint can outlive its run.
+      const run = await client.getReceipt(lease.run_id).catch(() => undefined);
       return { ...lease, url: run?.url ?? null };
     }),
   );
-  if (json) printJson(found);
-  else printLines(found.flatMap((lease, position) => [...(position > 0 ? [''] : []), ...leaseLines(lease)]));
-  if (found.length > 0) return;
-  say(
-    "No lease that is still kept goes by that name. A field counts only if it is among its role's public_fields.",
+  printResult(withJobUrls, formatLeases, options);
+  if (leases.length > 0) return;
+  printMessage(
+    "No lease that the broker still keeps matches that name. Only the fields in a role's public_fields are searched.",
   );
   process.exitCode = 1;
+}
+
+async function showLease(id: string, options: JsonOption): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  printResult(await client.getLease(id), formatLease, options);
+}
+
+/** Prints a lease after an attempt to end it. The exit code is 1 if the revocation is still pending. */
+function printOutcome(lease: Lease, options: JsonOption): void {
+  printResult(lease, formatLease, options);
+  if (lease.state === 'released')
+    printMessage('The provider cannot revoke this credential, so it works until it expires.');
+  if (lease.state === 'revoking' || lease.state === 'stuck') {
+    printMessage('The lease is not revoked yet, and the broker keeps trying.');
+    process.exitCode = 1;
+  }
+}
+
+async function revokeLease(id: string, options: JsonOption & { reason?: string }): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  printOutcome(await client.revokeLease(id, options.reason), options);
 }
 
 export function addLeaseCommands(program: Command): void {
   const leases = program.command('leases').description('List, find and revoke leases, as an operator');
-  const command = (usage: string, description: string): Command =>
+  const addCommand = (usage: string, description: string): Command =>
     leases.command(usage).description(description).option('--json', 'print JSON');
 
   withListOptions(leases.command('list', { isDefault: true }))
     .description('List leases, newest first')
-    .option('--run <id>', "only this run's")
-    .action(async (options: ListOptions & { run?: string }) => {
-      const pages = (await OperatorClient.connect()).leases({ ...queryOf(options), run_id: options.run });
-      print(await firstOf(pages, options.limit), leaseTable, options);
-    });
+    .option('--run <id>', 'only the leases of this run')
+    .action(listLeases);
 
-  command(
+  addCommand(
     'find <name>',
-    'Find the job behind a Vault lease id, or behind a public field such as a username',
-  ).action(find);
+    'Find a lease and its CI job by a Vault lease id, or by a public field such as a username',
+  ).action(findLeases);
 
-  command('show <id>', 'Show a lease').action(async (id: string, options: Options) =>
-    print(await (await OperatorClient.connect()).lease(id), leaseLines, options),
-  );
+  addCommand('show <id>', 'Show a lease').action(showLease);
 
-  command('revoke <id>', 'Revoke a lease. Its run goes on')
-    .option('--reason <text>', 'why, for the audit')
-    .action(async (id: string, options: Options) =>
-      report(await (await OperatorClient.connect()).revoke(id, options.reason), options),
-    );
+  addCommand('revoke <id>', 'Revoke a lease without ending its run')
+    .option('--reason <text>', 'the reason, for the audit log')
+    .action(revokeLease);
 
-  const remedies = {
-    retry: 'Try to revoke a stuck lease again, now',
-    abandon: 'Give up on a stuck lease, which may still work',
-  };
-  for (const action of ['retry', 'abandon'] as const) {
-    command(`${action} <id>`, remedies[action])
-      .requiredOption('--reason <text>', 'why, for the audit')
-      .action(async (id: string, options: Options) =>
-        report(await (await OperatorClient.connect()).settleStuck(action, id, options.reason), options),
-      );
+  const stuckLeaseActions = [
+    ['retry', 'Retry the revocation of a stuck lease now'],
+    ['abandon', 'Stop trying to revoke a stuck lease, although its credential may still work'],
+  ] as const;
+  for (const [action, description] of stuckLeaseActions) {
+    addCommand(`${action} <id>`, description)
+      .requiredOption('--reason <text>', 'the reason, for the audit log')
+      .action(async (id: string, options: JsonOption & { reason: string }) => {
+        const client = await OperatorClient.fromEnvironment();
+        printOutcome(await client.resolveStuckLease(action, id, options.reason), options);
+      });
   }
 }

@@ -1,8 +1,9 @@
 import { type Command, Option } from 'commander';
+import { UsageError } from '../../client/errors.ts';
 import { type Denial, OperatorClient } from '../../client/operator.ts';
-import { printLines, say, UsageError } from '../output.ts';
+import { printLines, printMessage } from '../../client/output.ts';
 
-interface Options {
+interface ExplainOptions {
   readonly request?: string;
   readonly config?: string;
   readonly claims?: string;
@@ -11,7 +12,7 @@ interface Options {
   readonly expect?: 'allow' | 'deny';
 }
 
-function linesOf({ identity, name, role, causes, claims, denied_at }: Denial): string[] {
+function formatDenial({ identity, name, role, causes, claims, denied_at }: Denial): string[] {
   return [
     `deny   ${role ?? 'every role'}`,
     ...causes.map((cause) => `       ${cause}`),
@@ -20,39 +21,43 @@ function linesOf({ identity, name, role, causes, claims, denied_at }: Denial): s
   ];
 }
 
-async function explainOffline(path: string, options: Options): Promise<void> {
+async function explainDenial(requestId: string): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  printLines(formatDenial(await client.getDenial(requestId)));
+}
+
+async function explainOffline(configPath: string, options: ExplainOptions): Promise<void> {
   if (options.claims === undefined && options.identity === undefined)
     throw new UsageError('Give --claims, --identity or both.');
   const { explainPolicy, loadConfig } = await import('../../daemon/index.ts');
-  const answers = explainPolicy(loadConfig(path), options);
+  const decisions = explainPolicy(loadConfig(configPath), options);
   printLines(
-    answers.flatMap(({ role, allowed, lines }) => [
+    decisions.flatMap(({ role, allowed, lines }) => [
       `${allowed ? 'allow' : 'deny '}  ${role}`,
       ...lines.map((line) => `       ${line}`),
     ]),
   );
-  const outcome = answers.some(({ allowed }) => allowed) ? 'allow' : 'deny';
+  const outcome = decisions.some(({ allowed }) => allowed) ? 'allow' : 'deny';
   if (options.expect === undefined || options.expect === outcome) return;
-  say(`Expected ${options.expect}, but the policy says ${outcome}.`);
+  printMessage(`Expected ${options.expect}, but the policy says ${outcome}.`);
   process.exitCode = 1;
 }
 
-async function explain(options: Options): Promise<void> {
-  if (options.request !== undefined)
-    return printLines(linesOf(await (await OperatorClient.connect()).denial(options.request)));
+async function explain(options: ExplainOptions): Promise<void> {
+  if (options.request !== undefined) return explainDenial(options.request);
   if (options.config === undefined)
-    throw new UsageError('Give --request with the id from a denial, or --config to judge claims offline.');
+    throw new UsageError('Give --request with the id from a denial, or --config to evaluate claims offline.');
   return explainOffline(options.config, options);
 }
 
 export function addPolicyCommands(program: Command): void {
   program
     .command('policy')
-    .description('Look into who may lease what')
+    .description('Inspect who may lease what')
     .command('explain')
-    .description('Say which condition allows or denies a caller')
+    .description('Show which condition allows or denies a caller')
     .addOption(
-      new Option('--request <id>', 'ask the broker about a denial, as an operator').conflicts([
+      new Option('--request <id>', 'explain the denial that has this request id, as an operator').conflicts([
         'config',
         'claims',
         'identity',
@@ -60,14 +65,14 @@ export function addPolicyCommands(program: Command): void {
         'expect',
       ]),
     )
-    .option('--config <file>', 'judge offline, by this configuration')
+    .option('--config <file>', 'evaluate the policy in this configuration file, without a broker')
     .option('--claims <file>', "a token's claims, as JSON or YAML")
-    .option('--identity <name>', "the identity, if the claims' iss does not single it out")
-    .option('--role <name>', 'only this role')
+    .option('--identity <name>', "the caller's identity, if the iss claim does not determine it")
+    .option('--role <name>', 'evaluate only this role')
     .addOption(
       new Option(
         '--expect <outcome>',
-        'exit with 1 otherwise; without --role, deny means every role',
+        'exit with 1 if the outcome differs; without --role, deny means that every role is denied',
       ).choices(['allow', 'deny']),
     )
     .action(explain);

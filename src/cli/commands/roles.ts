@@ -1,17 +1,16 @@
 import type { Command } from 'commander';
 import { listRoles, type Role } from '../../client/index.ts';
-import { printJson, printLines, tableOf } from '../output.ts';
+import { formatTable, type JsonOption, printResult } from '../format.ts';
 
-function linesOf(roles: readonly Role[]): string[] {
-  return tableOf([
-    ['ROLE', 'SETS', 'PARAMS', 'DESCRIPTION'],
-    ...roles.map(({ name, env, files, params, description }) => [
-      name,
-      [...env, ...files].join(',') || '-',
-      params.join(',') || '-',
-      description ?? '',
-    ]),
+function formatRoleTable(roles: readonly Role[]): string[] {
+  if (roles.length === 0) return ['No role allows you.'];
+  const rows = roles.map(({ name, env, files, params, description }) => [
+    name,
+    [...env, ...files].join(',') || '-',
+    params.join(',') || '-',
+    description ?? '',
   ]);
+  return formatTable([['ROLE', 'SETS', 'PARAMS', 'DESCRIPTION'], ...rows]);
 }
 
 export function addRolesCommand(program: Command): void {
@@ -19,9 +18,5 @@ export function addRolesCommand(program: Command): void {
     .command('roles')
     .description('List the roles that you may lease')
     .option('--json', 'print JSON')
-    .action(async ({ json }: { json?: boolean }) => {
-      const roles = await listRoles();
-      if (json) printJson(roles);
-      else printLines(roles.length > 0 ? linesOf(roles) : ['No role allows you.']);
-    });
+    .action(async (options: JsonOption) => printResult(await listRoles(), formatRoleTable, options));
 }

@@ -1,47 +1,62 @@
 import type { Command } from 'commander';
+import { UsageError } from '../../client/errors.ts';
 import { type EndRunsRequest, OperatorClient, type Run } from '../../client/operator.ts';
+import { printMessage } from '../../client/output.ts';
+import { type JsonOption, pluralize, printResult } from '../format.ts';
 import {
-  firstOf,
-  type HolderOptions,
+  type FilterOptions,
   type ListOptions,
-  queryOf,
-  withFilters,
+  readUpTo,
+  toQuery,
+  withFilterOptions,
   withListOptions,
 } from '../operator/filters.ts';
-import { counted, print, receiptLines, runTable } from '../operator/views.ts';
-import { say, UsageError } from '../output.ts';
+import { formatReceipt, formatRunTable } from '../operator/views.ts';
 
-interface EndOptions extends HolderOptions {
+interface EndOptions extends FilterOptions {
   readonly all?: boolean;
   readonly dryRun?: boolean;
   readonly reason?: string;
 }
 
-export async function endMatching(request: EndRunsRequest, options: { json?: boolean }): Promise<void> {
-  const runs: Run[] = [];
-  for await (const page of (await OperatorClient.connect()).endRuns(request)) {
-    // A page says where the next begins, so the count so far is all that is known.
-    if (!request.dry_run && runs.length > 0 && page.length > 0)
-      say(`Ended ${counted(runs.length, 'run')} so far.`);
-    runs.push(...page);
-  }
-  print(runs, runTable, options);
-  if (request.dry_run) say(`This would end ${counted(runs.length, 'run')}. Nothing was changed.`);
-  else if (runs.length > 0)
-    say(
-      `Ended ${counted(runs.length, 'run')}. Any that still waits for a revocation is in: sublet runs list --state ending`,
-    );
+async function listRuns(options: ListOptions): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  printResult(await readUpTo(client.listRuns(toQuery(options)), options.limit), formatRunTable, options);
 }
 
-async function end(id: string | undefined, options: EndOptions): Promise<void> {
+async function showRun(id: string, options: JsonOption): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  printResult(await client.getReceipt(id), formatReceipt, options);
+}
+
+/** Ends every run that matches the request's filters, and prints the runs. */
+export async function endMatchingRuns(request: EndRunsRequest, options: JsonOption): Promise<void> {
+  const client = await OperatorClient.fromEnvironment();
+  const runs: Run[] = [];
+  for await (const page of client.endRuns(request)) {
+    // The total is unknown until the last page, so progress is only a count.
+    if (!request.dry_run && runs.length > 0 && page.length > 0)
+      printMessage(`Ended ${pluralize(runs.length, 'run')} so far.`);
+    runs.push(...page);
+  }
+  printResult(runs, formatRunTable, options);
+  const count = pluralize(runs.length, 'run');
+  if (request.dry_run) printMessage(`This would end ${count}. Nothing was changed.`);
+  else if (runs.length > 0)
+    printMessage(`Ended ${count}. To see which still wait for a revocation: sublet runs list --state ending`);
+}
+
+async function endRuns(id: string | undefined, options: EndOptions): Promise<void> {
   const { identity, claim: claims, label: labels, role, all, dryRun, reason } = options;
-  const isBulk = Boolean(identity ?? claims ?? labels ?? role ?? all);
-  if (isBulk === (id !== undefined)) throw new UsageError("Give either a run's id, or filters, or --all.");
-  if (id === undefined)
-    return endMatching({ identity, claims, labels, role, all, dry_run: dryRun, reason }, options);
-  const client = await OperatorClient.connect();
-  print(await (dryRun ? client.receipt(id) : client.endRun(id, reason)), receiptLines, options);
-  if (dryRun) say('Nothing was changed.');
+  const hasFilters = Boolean(identity ?? claims ?? labels ?? role ?? all);
+  const hasId = id !== undefined;
+  if (hasFilters === hasId) throw new UsageError("Give either a run's id, or filters, or --all.");
+  if (!hasId)
+    return endMatchingRuns({ identity, claims, labels, role, all, dry_run: dryRun, reason }, options);
+
+  const client = await OperatorClient.fromEnvironment();
+  printResult(await (dryRun ? client.getReceipt(id) : client.endRun(id, reason)), formatReceipt, options);
+  if (dryRun) printMessage('Nothing was changed.');
 }
 
 export function addRunCommands(program: Command): void {
@@ -49,23 +64,18 @@ export function addRunCommands(program: Command): void {
 
   withListOptions(runs.command('list', { isDefault: true }))
     .description('List runs, newest first')
-    .action(async (options: ListOptions) => {
-      const pages = (await OperatorClient.connect()).runs(queryOf(options));
-      print(await firstOf(pages, options.limit), runTable, options);
-    });
+    .action(listRuns);
 
   runs
     .command('show <id>')
     .description("Show a run's receipt")
     .option('--json', 'print JSON')
-    .action(async (id: string, options: HolderOptions) =>
-      print(await (await OperatorClient.connect()).receipt(id), receiptLines, options),
-    );
+    .action(showRun);
 
-  withFilters(runs.command('end [id]'))
-    .description('End one run, or every active run that matches')
-    .option('--all', 'every active run')
-    .option('--dry-run', 'only list what would be ended')
-    .option('--reason <text>', 'why, for the audit')
-    .action(end);
+  withFilterOptions(runs.command('end [id]'))
+    .description('End one run, or every active run that matches the filters')
+    .option('--all', 'end every active run')
+    .option('--dry-run', 'only list the runs that would be ended')
+    .option('--reason <text>', 'the reason, for the audit log')
+    .action(endRuns);
 }

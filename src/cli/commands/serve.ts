@@ -1,20 +1,23 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { packageVersion } from '../../client/package-files.ts';
+import { shellQuote } from '../../client/text.ts';
 import type { Daemon } from '../../daemon/index.ts';
-import { shellQuote } from '../output.ts';
-import { packageVersion } from '../package-files.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
-/** npm and other wrappers pass on a signal that the whole process group has had already. */
-const REPEAT_WINDOW_MS = 500;
+/**
+ * A second stop signal ends the process at once, unless it comes within this time of the first. npm and other
+ * wrappers forward a signal that the whole process group has already received, so one Ctrl-C can arrive twice.
+ */
+const DUPLICATE_SIGNAL_WINDOW_MS = 500;
 
-/** Listens from before the start, so that a signal during it also leads to an orderly stop. */
+/** Signal handlers are installed first, so that a signal during the start also leads to an orderly stop. */
 async function serveUntilSignal(start: () => Promise<Daemon>): Promise<void> {
   const signalled = new Promise<void>((resolve) => {
     let firstAt: number | undefined;
     const onSignal = (): void => {
       firstAt ??= performance.now();
-      if (performance.now() - firstAt > REPEAT_WINDOW_MS) process.exit(1);
+      if (performance.now() - firstAt > DUPLICATE_SIGNAL_WINDOW_MS) process.exit(1);
       resolve();
     };
     for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
@@ -22,8 +25,20 @@ async function serveUntilSignal(start: () => Promise<Daemon>): Promise<void> {
   const daemon = await start();
   await signalled;
   await daemon.stop();
-  // With Redis away, the queue library's own timers would keep the process alive.
+  // If Redis is unreachable, BullMQ's timers would keep the process alive.
   process.exit(0);
+}
+
+/** Makes SIGHUP reload the configuration. A SIGHUP during the start takes effect once the daemon is up. */
+function reloadOnSighup(starting: Promise<Daemon>): Promise<Daemon> {
+  process.on('SIGHUP', () => {
+    void starting.then(
+      (daemon) => daemon.reload(),
+      // `serveUntilSignal` reports a failed start.
+      () => undefined,
+    );
+  });
+  return starting;
 }
 
 function parsePort(text: string): number {
@@ -42,7 +57,7 @@ function devGreeting(address: string, token: string, role: string): string {
   ].join('\n\n');
 }
 
-async function serve({ config: path }: { config: string }): Promise<Daemon> {
+async function startFromConfigFile({ config: path }: { config: string }): Promise<Daemon> {
   const { createLog, loadConfig, resolveConfig, startDaemon } = await import('../../daemon/index.ts');
   const load = (): ReturnType<typeof resolveConfig> => resolveConfig(loadConfig(path), process.env);
   const config = load();
@@ -50,7 +65,7 @@ async function serve({ config: path }: { config: string }): Promise<Daemon> {
   return startDaemon(config, { log, version: packageVersion(), load });
 }
 
-async function dev({ port }: { port: number }): Promise<Daemon> {
+async function startDevBroker({ port }: { port: number }): Promise<Daemon> {
   const { createLog, DEV_ROLE, devConfig, startDaemon } = await import('../../daemon/index.ts');
   const { config, token } = devConfig(port);
   const daemon = await startDaemon(config, { log: createLog('info', 'stderr'), version: packageVersion() });
@@ -61,27 +76,17 @@ async function dev({ port }: { port: number }): Promise<Daemon> {
 export function addServeCommands(program: Command): void {
   program
     .command('dev')
-    .description('Run a broker to try out: in memory, on loopback, with the built-in token provider')
+    .description(
+      'Run a broker for trying Sublet out: in memory, on loopback, with the built-in token provider',
+    )
     .option('--port <port>', 'the port to listen on; 0 picks a free one', parsePort, 8420)
-    .action((options: { port: number }) => serveUntilSignal(() => dev(options)));
+    .action((options: { port: number }) => serveUntilSignal(() => startDevBroker(options)));
 
   program
     .command('serve')
     .description('Run the broker')
     .requiredOption('--config <file>', 'the configuration file')
     .action((options: { config: string }) =>
-      serveUntilSignal(() => {
-        const starting = serve(options);
-        // A failed start is reported by the other waiter.
-        process.on(
-          'SIGHUP',
-          () =>
-            void starting.then(
-              (daemon) => daemon.reload(),
-              () => undefined,
-            ),
-        );
-        return starting;
-      }),
+      serveUntilSignal(() => reloadOnSighup(startFromConfigFile(options))),
     );
 }

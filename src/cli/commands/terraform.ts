@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { type InstallOptions, installProvider } from '../delivery/install.ts';
-import { lockProvider } from '../delivery/lock.ts';
+import { updateDependencyLockFile } from '../../client/terraform-setup/dependency-lock-file.ts';
+import { type InstallOptions, installProvider } from '../../client/terraform-setup/install.ts';
 
 export function addTerraformCommands(program: Command): void {
   const terraform = program
@@ -9,18 +9,18 @@ export function addTerraformCommands(program: Command): void {
 
   terraform
     .command('install')
-    .description('Put the provider where a plain `terraform init` or `tofu init` finds it')
-    .option('--dir <dir>', "a filesystem mirror to put it in, and not the user's plugin folder")
+    .description('Install the provider where `terraform init` and `tofu init` find it')
+    .option('--dir <dir>', "install into this filesystem mirror instead of the user's plugin folder")
     .option('--executable <file>', "the provider's single executable, for a machine without Node")
     .action((options: InstallOptions) => void process.stdout.write(`${installProvider(options)}\n`));
 
   terraform
     .command('lock')
     .description(
-      "Write the provider's entry in .terraform.lock.hcl, valid on every platform and in either form",
+      "Write the provider's entry in .terraform.lock.hcl, valid on every platform, with Node or the single executable",
     )
-    .argument('[dir...]', 'the root modules', ['.'])
+    .argument('[dir...]', 'the folders of the root modules', ['.'])
     .action((folders: string[]) => {
-      for (const folder of folders) process.stdout.write(`${lockProvider(folder)}\n`);
+      for (const folder of folders) process.stdout.write(`${updateDependencyLockFile(folder)}\n`);
     });
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 
-interface Options {
+interface VaultSetupOptions {
   readonly config: string;
   readonly format: 'shell' | 'terraform';
   readonly provider?: string;
@@ -9,13 +9,15 @@ interface Options {
 export function addVaultSetupCommand(program: Command): void {
   program
     .command('vault-setup')
-    .description('Print the least Vault policies and token role that a configuration needs')
+    .description('Print the least-privilege Vault policies and the token role that a configuration needs')
     .requiredOption('--config <file>', 'the configuration file')
     .addOption(
-      new Option('--format <format>', 'what to print').choices(['shell', 'terraform']).default('shell'),
+      new Option('--format <format>', 'print shell commands or Terraform code')
+        .choices(['shell', 'terraform'])
+        .default('shell'),
     )
-    .option('--provider <name>', 'which provider, if the file has several Vaults')
-    .action(async ({ config, format, provider }: Options) => {
+    .option('--provider <name>', 'which Vault provider to set up, if the file has several')
+    .action(async ({ config, format, provider }: VaultSetupOptions) => {
       const { loadConfig, vaultSetup } = await import('../../daemon/index.ts');
       process.stdout.write(vaultSetup(loadConfig(config), format, provider));
     });

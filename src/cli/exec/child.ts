@@ -1,134 +1,129 @@
+// The child process that runs the command of `sublet exec`.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { say } from '../output.ts';
-import { familyOf, signalAll } from './descendants.ts';
-import { GroupWitness } from './group-witness.ts';
+import { printMessage } from '../../client/output.ts';
+import { GroupSignalDetector } from './group-signal-detector.ts';
+import type { HeldLocks } from './lock.ts';
 import type { MaskedOutput } from './masked-output.ts';
+import { findProcessTree, signalAll, waitForExitOrKill } from './process-tree.ts';
 
+/** The time between SIGTERM and SIGKILL, for a command that holds no lock. */
 const STOP_GRACE_MS = 10_000;
+
+/** A signal to the process group can end the command this much before the same signal is handled here. */
 const SIGNAL_LAG_MS = 20;
+
+/** The exit codes that shells use. */
+const EXIT_CANNOT_RUN = 126;
+const EXIT_NOT_FOUND = 127;
+
+const START_FAILURES: Readonly<Record<string, string>> = {
+  ENOENT: 'command not found',
+  EACCES: 'permission denied',
+  E2BIG: 'the environment is too large',
+};
 
 export const FORWARDED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2'] as const;
 
-/** As a shell reports it. */
+export type CommandLine = readonly [file: string, ...args: string[]];
+
+export interface Child {
+  /** Undefined if the command could not be started. */
+  readonly pid: number | undefined;
+  /** Resolves to the exit code once the command has exited, and any stopping of its descendants has finished. */
+  readonly exited: Promise<number>;
+  /** Sends the command a signal that this process received, unless the whole process group received it. */
+  forwardSignal(signal: NodeJS.Signals): void;
+  /** Sends SIGTERM to the command and its descendants, and SIGKILL after a grace period. */
+  stop(): void;
+}
+
+/** The exit code that a shell reports for a process that died of the signal. */
 export function exitCodeOfSignal(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal];
 }
 
-function failedToStart(file: string, error: NodeJS.ErrnoException): number {
-  const causes: Record<string, string> = {
-    ENOENT: 'command not found',
-    EACCES: 'permission denied',
-    E2BIG: 'the environment is too large',
-  };
-  say(`Cannot run ${file}: ${causes[error.code ?? ''] ?? error.code}.`);
-  return error.code === 'ENOENT' ? 127 : 126;
+/** Prints why the command could not be started, and returns the exit code for that. */
+function reportStartFailure(file: string, { code }: NodeJS.ErrnoException): number {
+  printMessage(`Cannot run ${file}: ${START_FAILURES[code ?? ''] ?? code}.`);
+  return code === 'ENOENT' ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-export interface Child {
-  /** Undefined if it could not be started. */
-  readonly pid: number | undefined;
-  /** Resolves to the exit code once the command has exited. */
-  readonly exited: Promise<number>;
-  forward(signal: NodeJS.Signals): void;
-  /** Asks the command and all that it has started to end, and later insists. */
-  stop(): void;
-}
-
-/** For a command that holds a lock: nothing that it has started may outlast it. */
-export interface Confinement {
-  /** A variable in the command's environment, and in no other's. */
-  readonly mark: string;
-  /** How long it may take to stop, from now. */
-  graceMs(): number;
-}
-
-async function outwait(
-  known: readonly number[],
-  mark: string | undefined,
-  timeIsUp: AbortSignal,
-): Promise<void> {
-  let family = known;
-  while (!timeIsUp.aborted && (family = familyOf(family, mark)).length > 0)
-    await sleep(100, undefined, { signal: timeIsUp }).catch(() => undefined);
-  signalAll(familyOf(family, mark), 'SIGKILL');
-}
-
-/** The command gets the chance to stop what it has started. A script that dies of SIGTERM does not do that. */
-async function stopFamily(
+/**
+ * The command gets SIGTERM first, so that it can stop its own descendants in order. A shell script just dies,
+ * so descendants that are left after the command's exit get SIGTERM too.
+ */
+async function stopProcessTree(
   child: ChildProcess,
-  exited: Promise<unknown>,
-  confinement?: Confinement,
+  exitCode: Promise<number>,
+  locks: HeldLocks | undefined,
 ): Promise<void> {
-  const mark = confinement?.mark;
-  let family = familyOf([child.pid ?? NaN], mark);
-  const timeIsUp = AbortSignal.timeout(confinement?.graceMs() ?? STOP_GRACE_MS);
+  const marker = locks?.holderMarker;
+  let tree = findProcessTree([child.pid ?? NaN], marker);
+  const deadline = AbortSignal.timeout(locks?.stopGraceMs() ?? STOP_GRACE_MS);
   child.kill('SIGTERM');
-  await Promise.race([exited.catch(() => undefined), once(timeIsUp, 'abort')]);
-  if (!timeIsUp.aborted) signalAll((family = familyOf(family, mark)), 'SIGTERM');
-  await outwait(family, mark, timeIsUp);
+  await Promise.race([exitCode.catch(() => undefined), once(deadline, 'abort')]);
+  if (!deadline.aborted) {
+    tree = findProcessTree(tree, marker);
+    signalAll(tree, 'SIGTERM');
+  }
+  await waitForExitOrKill(tree, marker, deadline);
   child.kill('SIGKILL');
 }
 
-/** Those that a signal to the group has reached get no second one, at which Terraform would give up its state. */
-async function stopSurvivors(
-  known: readonly number[],
-  confinement: Confinement,
-  wereSignalled: boolean,
-): Promise<void> {
-  const survivors = familyOf(known, confinement.mark);
-  if (survivors.length === 0) return;
-  say('The lock is kept until what the command has left running has stopped.');
-  if (!wereSignalled) signalAll(survivors, 'SIGTERM');
-  await outwait(survivors, confinement.mark, AbortSignal.timeout(confinement.graceMs()));
-}
-
-/** The command stays in this process group, so that it keeps the terminal and dies with the job. */
+/**
+ * Starts the command in this process's group, so that the command keeps the terminal and dies with the CI job.
+ * If the command holds locks, no process that it starts may outlive it.
+ */
 export function startChild(
-  [file, ...args]: readonly [string, ...string[]],
+  [file, ...args]: CommandLine,
   env: NodeJS.ProcessEnv,
   output: MaskedOutput,
-  confinement?: Confinement,
+  locks: HeldLocks | undefined,
 ): Child {
-  const witness = new GroupWitness();
+  const detector = new GroupSignalDetector();
   let child: ChildProcess | undefined;
+  // Signals are handled one after another, because calls to the detector must not overlap.
   let forwarding = Promise.resolve();
   let stopping: Promise<void> | undefined;
-  let known: number[] = [];
   let groupWasSignalled = false;
-  const exited = new Promise<number>((resolve, reject) => {
+
+  const exitCode = new Promise<number>((resolve, reject) => {
     try {
-      const marked = confinement ? { ...env, [confinement.mark]: '1' } : env;
-      child = spawn(file, args, { stdio: ['inherit', ...output.stdio], env: marked });
+      const childEnv = locks ? { ...env, [locks.holderMarker]: '1' } : env;
+      child = spawn(file, args, { stdio: ['inherit', ...output.stdio], env: childEnv });
     } finally {
-      output.started(child?.stdout, child?.stderr);
+      output.attach(child?.stdout, child?.stderr);
     }
     child.on('exit', (code, signal) => resolve(signal ? exitCodeOfSignal(signal) : (code ?? 1)));
-    // Once it runs, an error only means that a signal could not be sent.
-    child.on('error', (error) => child?.pid === undefined && reject(error));
+    child.on('error', (error) => {
+      // Once the command has a pid, an error only means that a signal could not be sent.
+      if (child?.pid === undefined) reject(error);
+    });
   });
 
-  async function settle(): Promise<void> {
-    // A signal to the group may have ended the command before this process has heard of it.
-    if (confinement) await sleep(SIGNAL_LAG_MS);
+  async function cleanUpAfterExit(): Promise<void> {
+    if (locks) await sleep(SIGNAL_LAG_MS);
     await forwarding;
-    if (confinement) stopping ??= stopSurvivors(known, confinement, groupWasSignalled);
-    witness.dismiss();
+    stopping ??= locks?.stopLeftoverProcesses({ alreadySignalled: groupWasSignalled });
+    detector.close();
     await stopping;
   }
 
   return {
     pid: child?.pid,
-    exited: exited.catch((error: NodeJS.ErrnoException) => failedToStart(file, error)).finally(settle),
+    exited: exitCode
+      .catch((error: NodeJS.ErrnoException) => reportStartFailure(file, error))
+      .finally(cleanUpAfterExit),
     stop() {
-      if (child) stopping ??= stopFamily(child, exited, confinement);
+      if (child) stopping ??= stopProcessTree(child, exitCode, locks);
     },
-    forward(signal) {
-      if (confinement) known = familyOf([child?.pid ?? NaN, ...known]);
+    forwardSignal(signal) {
+      locks?.recordHolderProcesses(child?.pid);
       forwarding = forwarding.then(async () => {
-        if (await witness.groupGot(signal)) groupWasSignalled = true;
+        if (await detector.wasSentToGroup(signal)) groupWasSignalled = true;
         else child?.kill(signal);
       });
     },

@@ -1,43 +1,45 @@
+// `sublet exec`: starts a run, opens the leases, runs the command, and ends the run.
 import { setMaxListeners } from 'node:events';
-import { type Run, startRun } from '../../client/index.ts';
-import { describeError, say, UsageError } from '../output.ts';
+import { mergeVariables, variableNamesOf } from '../../client/delivery/lease-variables.ts';
+import { TemporarySecretFiles } from '../../client/delivery/secret-files.ts';
+import { textsToMask } from '../../client/delivery/secret-texts.ts';
+import { describeError, UsageError } from '../../client/errors.ts';
+import { type OpenedLease, type Run, type RunListeners, startRun } from '../../client/index.ts';
+import { printMessage } from '../../client/output.ts';
+import { summarizeReceipt } from '../../client/receipt-summary.ts';
 import { withoutIdentity } from './child-environment.ts';
-import { type Child, type Confinement, exitCodeOfSignal, FORWARDED_SIGNALS, startChild } from './child.ts';
-import { confinementOf, isConfirmed, raiseFence } from './fence.ts';
-import { mergeLeases, textsToMask } from './leased-values.ts';
+import { type Child, type CommandLine, exitCodeOfSignal, FORWARDED_SIGNALS, startChild } from './child.ts';
+import { HeldLocks, openWaitingForLocks } from './lock.ts';
 import { MaskedOutput } from './masked-output.ts';
-import { openRoles } from './open-roles.ts';
-import { REPORTING_LISTENERS, summaryOf } from './reports.ts';
-import { SecretFiles } from './secret-files.ts';
 
-/** As with `env` and `timeout`: the command did not run, because Sublet failed. */
-export const OWN_FAILURE = 125;
-/** As with `timeout`: Sublet ended the command. */
-const STOPPED = 124;
+/** Sublet failed, so the command did not run. `env` and `timeout` use the same code for their own failures. */
+export const EXIT_SUBLET_FAILED = 125;
+/** Sublet stopped the command. `timeout` uses the same code when it stops a command. */
+const EXIT_STOPPED = 124;
 
-/** After this, the heartbeat timeout ends the run, and the job need not wait for it. */
+/** How long to wait for the broker to confirm the run's end. Otherwise the heartbeat timeout ends the run. */
 const END_TIMEOUT_MS = 20_000;
-const FLUSH_MS = 1_000;
+/** How long output may still be flushed when a signal arrives after the command has exited. */
+const FLUSH_TIMEOUT_MS = 1_000;
 
 export interface ExecOptions {
   readonly role?: readonly string[];
   readonly allowRole?: readonly string[];
   /** In seconds. */
   readonly heartbeatTimeout?: number;
-  /** In seconds. */
+  /** How long to wait for locks, in seconds. */
   readonly wait?: number;
   readonly mask: boolean;
   readonly onLoss: 'warn' | 'stop';
   readonly keepCiIdentity?: boolean;
 }
 
-/** Resolves to the last line. */
-async function endRun(run: Run, locks: readonly string[]): Promise<string> {
+/** Releases the locks and ends the run. Resolves to a summary for the user, and never rejects. */
+async function endRun(run: Run, locks: HeldLocks | undefined): Promise<string> {
   const signal = AbortSignal.timeout(END_TIMEOUT_MS);
   try {
-    // A lock of a joined run waits for this, also when it has been reported lost.
-    if (run.joined) await Promise.allSettled(locks.map((id) => run.close(id, { signal })));
-    return summaryOf(await run.end({ signal }));
+    if (locks) await locks.release(signal);
+    return summarizeReceipt(await run.end({ signal }));
   } catch (error) {
     const cause = signal.aborted
       ? `The broker did not confirm within ${END_TIMEOUT_MS / 1000} s.`
@@ -46,143 +48,160 @@ async function endRun(run: Run, locks: readonly string[]): Promise<string> {
   }
 }
 
-/** One command in one run, from the first lease to the last line. */
+/** The state of one `sublet exec`. */
 class Execution {
   readonly #options: ExecOptions;
-  readonly #interrupt = new AbortController();
-  readonly #files = new SecretFiles();
+  /** Cancels the work before the command starts. If a signal is the cause, the abort reason is the signal's name. */
+  readonly #startup = new AbortController();
+  readonly #files = new TemporarySecretFiles();
+  readonly #lostLeaseIds = new Set<string>();
   #run: Run | undefined;
+  #locks: HeldLocks | undefined;
   #output: MaskedOutput | undefined;
+  /** Set only while the command runs. */
   #child: Child | undefined;
   #ending: Promise<string> | undefined;
+  /** Whether Sublet has stopped the command, or has kept the command from starting, because of a loss. */
   #stopped = false;
-  /** The ids of the exclusive leases. */
-  #locks: readonly string[] = [];
-  readonly #lost = new Set<string>();
-  #lowerFence: (() => void) | undefined;
 
   constructor(options: ExecOptions) {
     this.#options = options;
-    setMaxListeners(0, this.#interrupt.signal);
+    setMaxListeners(0, this.#startup.signal);
   }
 
-  onSignal(name: NodeJS.Signals): void {
-    if (this.#child) this.#child.forward(name);
-    else this.#interrupt.abort(name);
-    // Once the run is over, only a reader that has stalled can hold this process, and a signal must end it.
-    void this.#ending?.then(() => setTimeout(() => process.exit(exitCodeOfSignal(name)), FLUSH_MS).unref());
+  handleSignal(signal: NodeJS.Signals): void {
+    if (this.#child) this.#child.forwardSignal(signal);
+    else this.#startup.abort(signal);
+    // After the run has ended, this process only waits for its output to be read. The reader may have stalled,
+    // so a signal must be able to end the wait.
+    void this.#ending?.then(() =>
+      setTimeout(() => process.exit(exitCodeOfSignal(signal)), FLUSH_TIMEOUT_MS).unref(),
+    );
   }
 
-  async exitCodeOf(command: readonly [string, ...string[]]): Promise<number> {
-    const { signal } = this.#interrupt;
+  /** Opens the leases and runs the command. Resolves to the exit code of `sublet exec`. */
+  async runCommand(command: CommandLine): Promise<number> {
+    const { signal } = this.#startup;
     try {
-      this.#child = await this.#start(command);
-      const code = await this.#child.exited;
-      return this.#stopped ? STOPPED : code;
+      const { run, token } = await this.#startRun();
+      const leases = await this.#openLeases(run);
+      const code = await this.#startCommand(command, leases, run.address, token).exited;
+      return this.#stopped ? EXIT_STOPPED : code;
     } catch (error) {
-      if (this.#stopped) return STOPPED;
+      if (this.#stopped) return EXIT_STOPPED;
       if (signal.aborted) return exitCodeOfSignal(signal.reason as NodeJS.Signals);
-      say(describeError(error));
-      return OWN_FAILURE;
+      printMessage(describeError(error));
+      return EXIT_SUBLET_FAILED;
     } finally {
       this.#child = undefined;
-      this.#lowerFence?.();
+      this.#locks?.stopWatching();
     }
   }
 
+  /** Ends the run, removes the secret files, and prints the summary after the command's last output. */
   async finish(): Promise<void> {
     this.#ending = this.#run ? endRun(this.#run, this.#locks) : Promise.resolve('');
     this.#files.remove();
-    const [lastLine] = await Promise.all([this.#ending, this.#output?.drain()]);
-    if (lastLine) say(lastLine);
+    const [summary] = await Promise.all([this.#ending, this.#output?.drain()]);
+    if (summary) printMessage(summary);
   }
 
-  /** Without an id, the whole run is lost. */
-  #onLoss(leaseId?: string): void {
-    if (leaseId !== undefined) this.#lost.add(leaseId);
-    const losesLock = leaseId === undefined ? this.#locks.length > 0 : this.#locks.includes(leaseId);
-    if (losesLock || this.#options.onLoss === 'stop') this.#stop();
-  }
-
-  #stop(): void {
-    if (this.#stopped) return;
-    this.#stopped = true;
-    this.#interrupt.abort();
-    if (this.#child) say('Stopping the command.');
-    this.#child?.stop();
-  }
-
-  #fence(run: Run, child: Child, confinement: Confinement): void {
-    this.#lowerFence = raiseFence(run, child.pid, confinement, () => {
-      say('The broker has not confirmed the lock for too long, and may soon release it.');
-      this.#stop();
-    });
-  }
-
-  async #start(command: readonly [string, ...string[]]): Promise<Child> {
-    const {
-      role: roles = [],
-      allowRole = [],
-      heartbeatTimeout,
-      mask,
-      keepCiIdentity = false,
-    } = this.#options;
-    const { signal } = this.#interrupt;
-    const named = [...new Set([...roles, ...allowRole])];
+  /** Begins or joins a run. `token` is the run token for the command. */
+  async #startRun(): Promise<{ run: Run; token: string }> {
+    const { role = [], allowRole = [], heartbeatTimeout } = this.#options;
+    const { signal } = this.#startup;
+    const namedRoles = [...new Set([...role, ...allowRole])];
+    const roles = namedRoles.length > 0 ? namedRoles : undefined;
     const run = await startRun({
-      ...REPORTING_LISTENERS,
-      onLost: (lease) => {
-        REPORTING_LISTENERS.onLost(lease);
-        this.#onLoss(lease.id);
-      },
-      onEnded: (reason) => {
-        REPORTING_LISTENERS.onEnded(reason);
-        this.#onLoss();
-      },
-      roles: named.length > 0 ? named : undefined,
+      ...this.#runListeners(),
+      roles,
       heartbeatTimeoutSeconds: heartbeatTimeout,
       signal,
     });
     this.#run = run;
-    // A joined run may have more roles than were named here.
-    const token = run.joined && named.length > 0 ? await run.narrowedToken(named, { signal }) : run.token;
-    const leases = await openRoles(run, roles, this.#options.wait, signal);
-    this.#locks = leases.filter(({ exclusive }) => exclusive).map(({ id }) => id);
-    // One may have been lost while another was waited for.
-    if (this.#locks.some((id) => this.#lost.has(id) || !isConfirmed(run)))
+    // The token of a joined run may open more roles than were named here.
+    return { run, token: run.joined && roles ? await run.narrowedToken(roles, { signal }) : run.token };
+  }
+
+  async #openLeases(run: Run): Promise<OpenedLease[]> {
+    const { role: roles = [], wait } = this.#options;
+    const { signal } = this.#startup;
+    const leases = await (wait === undefined
+      ? Promise.all(roles.map((role) => run.open(role, { signal })))
+      : openWaitingForLocks(run, roles, wait, signal));
+    const locks = HeldLocks.among(leases, run);
+    this.#locks = locks;
+    // The first lock may have been lost during the wait for a later lock.
+    if (locks && (locks.leaseIds.some((id) => this.#lostLeaseIds.has(id)) || !locks.isConfirmed()))
       throw new UsageError('The lock can no longer be confirmed, so the command is not run.');
     signal.throwIfAborted();
-    for (const { role, env, files, exclusive } of leases) {
-      if (!exclusive && Object.keys({ ...env, ...files }).length === 0)
-        say(`The role ${role} has no env or files, so the command gets nothing from it.`);
+    for (const lease of leases) {
+      if (!lease.exclusive && variableNamesOf(lease).length === 0)
+        printMessage(`The role ${lease.role} has no env or files, so the command gets nothing from it.`);
     }
+    return leases;
+  }
 
-    const { env, files } = mergeLeases(leases);
-    const own = { ...env, ...this.#files.write(files), SUBLET_ADDR: run.address, SUBLET_RUN_TOKEN: token };
+  #startCommand(command: CommandLine, leases: readonly OpenedLease[], address: string, token: string): Child {
+    const { mask, keepCiIdentity = false } = this.#options;
+    const { env, files } = mergeVariables(leases);
+    const childEnv = {
+      ...withoutIdentity(process.env, keepCiIdentity),
+      ...env,
+      ...this.#files.write(files),
+      SUBLET_ADDR: address,
+      SUBLET_RUN_TOKEN: token,
+    };
     this.#output = new MaskedOutput(mask ? [token, ...textsToMask(leases)] : []);
-    const confinement = this.#locks.length > 0 ? confinementOf(run) : undefined;
-    const child = startChild(
-      command,
-      { ...withoutIdentity(process.env, keepCiIdentity), ...own },
-      this.#output,
-      confinement,
-    );
-    if (confinement) this.#fence(run, child, confinement);
-    return child;
+    this.#child = startChild(command, childEnv, this.#output, this.#locks);
+    this.#locks?.watchHolder(this.#child.pid, () => {
+      printMessage('The broker has not confirmed the lock for too long, and may soon release it.');
+      this.#stopCommand();
+    });
+    return this.#child;
+  }
+
+  /** Every loss is reported. The loss of a lock always stops the command, whatever `--on-loss` says. */
+  #runListeners(): RunListeners {
+    const stopsOnAnyLoss = this.#options.onLoss === 'stop';
+    return {
+      onLost: ({ id, role, reason }) => {
+        printMessage(`The lease of ${role} is lost (${reason}).`);
+        this.#lostLeaseIds.add(id);
+        if (stopsOnAnyLoss || this.#locks?.leaseIds.includes(id)) this.#stopCommand();
+      },
+      onEnded: (reason) => {
+        printMessage(`The run has ended (${reason}).`);
+        if (stopsOnAnyLoss || this.#locks) this.#stopCommand();
+      },
+      onExpiring: ({ role, max_expires_at }) =>
+        printMessage(`The lease of ${role} cannot be renewed past ${max_expires_at}.`),
+      onOutage: (error) =>
+        printMessage(
+          error
+            ? `Heartbeats are failing, and are being retried. ${error.message}`
+            : 'Heartbeats work again.',
+        ),
+    };
+  }
+
+  #stopCommand(): void {
+    if (this.#stopped) return;
+    this.#stopped = true;
+    this.#startup.abort();
+    if (this.#child) printMessage('Stopping the command.');
+    this.#child?.stop();
   }
 }
 
-/** Resolves to the exit code. */
-export async function execInRun(
-  command: readonly [string, ...string[]],
-  options: ExecOptions,
-): Promise<number> {
+/** Runs a command with leased credentials, and resolves to the exit code of `sublet exec`. */
+export async function execInRun(command: CommandLine, options: ExecOptions): Promise<number> {
   const execution = new Execution(options);
-  // No signal ends this process, since the leases must be revoked, and only after the command has exited.
-  for (const name of FORWARDED_SIGNALS) process.on(name, () => execution.onSignal(name));
-  // Nor does a reader of stderr that has gone away.
+  // This process must outlive the command in order to revoke the leases, so neither a signal nor a closed stderr
+  // may end it.
+  for (const signal of FORWARDED_SIGNALS) process.on(signal, () => execution.handleSignal(signal));
   process.stderr.on('error', () => undefined);
-  const code = await execution.exitCodeOf(command);
+  const code = await execution.runCommand(command);
   await execution.finish();
   return code;
 }

@@ -5,15 +5,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
-import { Masker } from './masker.ts';
+import { Masker } from '../../client/delivery/masker.ts';
 
-/** Once the command has exited, a process that it left behind may keep its output open for good. */
+/** How long output is still read after the command has exited. A leftover process could keep the pipes open forever. */
 const LINGER_MS = 500;
 
+/** A value for `spawn`'s `stdio` option. A number is a file descriptor. */
 type Stdio = 'inherit' | 'pipe' | number;
 
-/** Node's own pipes are sockets, on which a script's `> /dev/stderr` fails. */
-function realPipe(): { read: number; write: number } | undefined {
+/**
+ * Opens both ends of a FIFO. Undefined if no FIFO can be made. The pipes that Node creates for a child are really
+ * sockets, and on a socket a script's `> /dev/stderr` fails.
+ */
+function openFifo(): { read: number; write: number } | undefined {
   let folder: string | undefined;
   try {
     folder = mkdtempSync(join(tmpdir(), 'sublet-'));
@@ -30,14 +34,14 @@ function realPipe(): { read: number; write: number } | undefined {
   }
 }
 
-function goToTheSamePlace(): boolean {
-  const [out, err] = [fstatSync(1), fstatSync(2)];
-  return out.ino !== 0 && out.ino === err.ino && out.dev === err.dev;
+function isStderrSameAsStdout(): boolean {
+  const [stdout, stderr] = [fstatSync(1), fstatSync(2)];
+  return stdout.ino !== 0 && stdout.ino === stderr.ino && stdout.dev === stderr.dev;
 }
 
-/** A command's stdout and stderr, with secrets masked in whichever of them is not a terminal. */
+/** Relays a command's stdout and stderr with secrets masked. A stream that goes to a terminal is left alone. */
 export class MaskedOutput {
-  /** For `spawn`. */
+  /** The command's stdout and stderr, to pass to `spawn`. */
   readonly stdio: readonly [Stdio, Stdio];
   readonly #secrets: readonly string[];
   readonly #relays: { source: Readable; closed: Promise<void> }[] = [];
@@ -45,39 +49,39 @@ export class MaskedOutput {
 
   constructor(secrets: readonly string[]) {
     this.#secrets = secrets;
-    const stdout = this.#plan(process.stdout, 1);
-    // Through one pipe, lines of the two keep their order.
-    this.stdio = [
-      stdout,
-      typeof stdout === 'number' && goToTheSamePlace() ? stdout : this.#plan(process.stderr, 2),
-    ];
+    const stdout = this.#prepareStream(process.stdout, 1);
+    // If both streams go to the same place, they share one pipe, so that their lines stay in order.
+    const sharesPipe = typeof stdout === 'number' && isStderrSameAsStdout();
+    this.stdio = [stdout, sharesPipe ? stdout : this.#prepareStream(process.stderr, 2)];
   }
 
-  /** To be called once `spawn` has returned or thrown, with the pipes that Node made, if any. */
-  started(stdout?: Readable | null, stderr?: Readable | null): void {
+  /**
+   * Closes this process's copies of the FIFOs' write ends, and relays the pipes that Node created, if any.
+   * Must be called once `spawn` has returned or thrown.
+   */
+  attach(stdout?: Readable | null, stderr?: Readable | null): void {
     for (const descriptor of new Set(this.stdio)) if (typeof descriptor === 'number') closeSync(descriptor);
     if (stdout) this.#relay(stdout, process.stdout);
     if (stderr) this.#relay(stderr, process.stderr);
   }
 
-  /** Resolves once all that the command wrote has been passed on. */
+  /** Resolves once everything that the command wrote has been relayed. */
   async drain(): Promise<void> {
     this.#commandExited = true;
     for (const { source } of this.#relays) source.resume();
-    const timer = setTimeout(
-      () => setImmediate(() => this.#relays.forEach(({ source }) => source.destroy())),
-      LINGER_MS,
-    );
+    const closeSources = (): void => this.#relays.forEach(({ source }) => source.destroy());
+    // `setImmediate` lets the event loop read what is already in the pipes first.
+    const timer = setTimeout(() => setImmediate(closeSources), LINGER_MS);
     await Promise.all(this.#relays.map(({ closed }) => closed));
     clearTimeout(timer);
   }
 
-  #plan(target: NodeJS.WriteStream, descriptor: number): Stdio {
+  #prepareStream(target: NodeJS.WriteStream, descriptor: number): Stdio {
     if (this.#secrets.length === 0 || isatty(descriptor)) return 'inherit';
-    const pipe = realPipe();
-    if (!pipe) return 'pipe';
-    this.#relay(new Socket({ fd: pipe.read, readable: true, writable: false }), target);
-    return pipe.write;
+    const fifo = openFifo();
+    if (!fifo) return 'pipe';
+    this.#relay(new Socket({ fd: fifo.read, readable: true, writable: false }), target);
+    return fifo.write;
   }
 
   #relay(source: Readable, target: NodeJS.WriteStream): void {
@@ -87,7 +91,7 @@ export class MaskedOutput {
     });
     source.on('error', () => undefined);
     target.on('drain', () => source.resume());
-    // When the reader has gone, the command gets SIGPIPE as it would without us.
+    // If the reader has gone, closing the pipe gives the command the SIGPIPE that it would get without Sublet.
     target.on('error', () => source.destroy());
     const closed = new Promise<void>((resolve) =>
       source.once('close', () => target.write(masker.end(), () => resolve())),

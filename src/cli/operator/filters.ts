@@ -1,29 +1,24 @@
+// The options with which operators' commands select runs and leases.
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Query } from '../../client/operator.ts';
-import { say } from '../output.ts';
+import { printMessage } from '../../client/output.ts';
+import { collectPairs, type Pairs } from '../arguments.ts';
+import type { JsonOption } from '../format.ts';
 
-type Pairs = Readonly<Record<string, string>>;
-
+const DEFAULT_LIMIT = 100;
 const MAX_LIMIT = 100_000;
+const MAX_PAGE_SIZE = 500;
 
-export interface HolderOptions {
+export interface FilterOptions extends JsonOption {
   readonly identity?: string;
   readonly claim?: Pairs;
   readonly label?: Pairs;
   readonly role?: string;
-  readonly json?: boolean;
 }
 
-export interface ListOptions extends HolderOptions {
+export interface ListOptions extends FilterOptions {
   readonly state?: string;
   readonly limit: number;
-}
-
-export function collectPair(text: string, earlier: Pairs = {}): Pairs {
-  const [name = '', value] = text.split(/=(.*)/s);
-  if (name === '' || value === undefined) throw new InvalidArgumentError('It must read NAME=VALUE.');
-  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} has a value already.`);
-  return { ...earlier, [name]: value };
 }
 
 function parseLimit(text: string): number {
@@ -31,44 +26,41 @@ function parseLimit(text: string): number {
   throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_LIMIT}.`);
 }
 
-export function withFilters(command: Command): Command {
+export function withFilterOptions(command: Command): Command {
   return command
-    .option('--identity <name>', "only this identity's")
+    .option('--identity <name>', 'only where the caller used this identity')
     .option(
       '--claim <name=value>',
       "only where the caller's claim matches this value or glob; may be repeated",
-      collectPair,
+      collectPairs,
     )
-    .option('--label <name=value>', 'only where the run has this label; may be repeated', collectPair)
-    .option('--role <name>', 'only with a lease of this role')
+    .option('--label <name=value>', 'only where the run has this label; may be repeated', collectPairs)
+    .option('--role <name>', 'only leases of this role, or runs that have such a lease')
     .option('--json', 'print JSON');
 }
 
 export function withListOptions(command: Command): Command {
-  return withFilters(command)
-    .option('--state <state>', 'only in this state')
-    .option('--limit <count>', 'at most so many', parseLimit, 100);
+  return withFilterOptions(command)
+    .option('--state <state>', 'only those in this state')
+    .option('--limit <count>', 'the most results to list', parseLimit, DEFAULT_LIMIT);
 }
 
-export function queryOf({ identity, claim = {}, label = {}, role, state, limit }: ListOptions): Query {
-  const joined = (pairs: Pairs): string[] => Object.entries(pairs).map((pair) => pair.join('='));
-  return {
-    identity,
-    role,
-    state,
-    claim: joined(claim),
-    label: joined(label),
-    limit: `${Math.min(limit + 1, 500)}`,
-  };
+export function toQuery({ identity, claim = {}, label = {}, role, state, limit }: ListOptions): Query {
+  const joinPairs = (pairs: Pairs): string[] => Object.entries(pairs).map((pair) => pair.join('='));
+  // Asking for one item beyond the limit shows whether the list was cut short.
+  const pageSize = Math.min(limit + 1, MAX_PAGE_SIZE);
+  return { identity, role, state, claim: joinPairs(claim), label: joinPairs(label), limit: `${pageSize}` };
 }
 
-/** Says so if there are more. */
-export async function firstOf<Item>(pages: AsyncIterable<Item[]>, limit: number): Promise<Item[]> {
+/** Reads up to `limit` items, and prints a message if there are more. */
+export async function readUpTo<Item>(pages: AsyncIterable<Item[]>, limit: number): Promise<Item[]> {
   const items: Item[] = [];
   for await (const page of pages) {
-    if (items.push(...page) <= limit) continue;
-    say(`These are the newest ${limit}. Raise --limit for more.`);
-    break;
+    items.push(...page);
+    if (items.length > limit) {
+      printMessage(`These are the newest ${limit}. Raise --limit for more.`);
+      break;
+    }
   }
   return items.slice(0, limit);
 }

@@ -4,7 +4,7 @@ inputs:
 plugins:
   - local: protoc-gen-ts_proto
     out: src/terraform/protocol/gen
-    # Plain encoders and decoders: descriptors would be parsed anew at each of the provider's many starts.
+    # Generates plain encoders and decoders. Descriptors would have to be parsed each time the provider starts.
     opt:
       - outputJsonMethods=false
       - outputPartialMethods=false

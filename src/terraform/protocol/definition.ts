@@ -1,11 +1,11 @@
-// What a provider and its resources implement. Nothing here knows about gRPC or protobuf.
+// The interfaces that a provider and its resources implement. They are independent of gRPC and protobuf.
 
 export interface Attribute {
   readonly type: 'string' | 'bool' | 'dynamic' | readonly ['map', 'string'];
   readonly use: 'required' | 'optional' | 'computed';
   readonly description: string;
   readonly sensitive?: true;
-  /** Read from the configuration, and null in every plan and state. */
+  /** The attribute is read from the configuration, and is null in every plan and state. */
   readonly writeOnly?: true;
 }
 
@@ -22,8 +22,8 @@ export interface Diagnostic {
   readonly attribute?: string | undefined;
 }
 
-/** Fails a call with a diagnostic. Of any other error, Terraform is told only the name. */
-export class Refusal extends Error {
+/** Fails a call with a diagnostic for the user. For any other error, Terraform is told only the error's name. */
+export class DiagnosticError extends Error {
   readonly diagnostic: Diagnostic;
 
   constructor(summary: string, detail: string, attribute?: string) {
@@ -32,53 +32,55 @@ export class Refusal extends Error {
   }
 }
 
-export interface Opened<Values> {
-  /** Every attribute, with the configured ones exactly as they came. */
+export interface OpenResult<Values> {
+  /** Every attribute. The configured attributes must be returned unchanged. */
   readonly result: Values;
-  /** Comes back in Renew and Close. It holds no secret. */
+  /** Terraform passes the handle to Renew and Close. Must not contain a secret. */
   readonly handle: string;
+  /** When Terraform should call Renew, in milliseconds since the epoch. Null for never. */
   readonly renewAt: number | null;
 }
 
 export interface EphemeralResource<Values = object> {
   readonly schema: Schema<Values>;
-  /** The configuration may hold unknowns. */
+  /** The configuration may contain unknown values. */
   validate(config: Values): Diagnostic[];
-  /** The configuration is wholly known. The signal fires when Terraform is interrupted. */
-  open(config: Values, interrupted: AbortSignal): Promise<Opened<Values>>;
-  /** Resolves to when to call again, or to null for never. It must not fail: Terraform would stop renewing. */
+  /** The configuration is wholly known. The signal is aborted when Terraform is interrupted. */
+  open(config: Values, interrupted: AbortSignal): Promise<OpenResult<Values>>;
+  /** Resolves to the next `renewAt`. Must not reject, because Terraform would then stop renewing. */
   renew(handle: string): Promise<number | null>;
-  /** Resolves to warnings. An error would fail the run and spoil a saved plan. */
+  /** Resolves to warnings only. An error would fail the Terraform command and make a saved plan unusable. */
   close(handle: string): Promise<Diagnostic[]>;
 }
 
+/** Terraform plans each change twice: the plan that the user reviews, and a final plan just before the apply. */
 export interface PlanRequest<Values> {
-  /** Null for a resource that is to be created. */
+  /** The current state. Null for a resource that is to be created. */
   readonly prior: Values | null;
   readonly config: Values;
-  /** Whether the plan just before apply will get this plan's `note` back. */
-  readonly carriesNotes: boolean;
-  /** The first plan's note, if this is the plan just before apply. */
-  readonly note: string | null;
+  /** Whether this Terraform stores the reviewed plan's `privateData` and passes it to the final plan. */
+  readonly storesPrivateData: boolean;
+  /** In the final plan, the reviewed plan's `privateData`. Otherwise null. */
+  readonly reviewedPrivateData: string | null;
 }
 
 export interface Plan<Values> {
   readonly planned: Values;
   /** Attributes whose change replaces the resource. */
-  readonly replaceFor?: readonly string[];
-  /** Kept in the plan file, so it holds no secret. */
-  readonly note?: string | undefined;
+  readonly requiresReplace?: readonly string[];
+  /** Data for the final plan. Terraform writes it to the plan file, so it must not contain a secret. */
+  readonly privateData?: string | undefined;
   readonly warnings?: readonly Diagnostic[];
 }
 
-/** A resource that lives in state alone, so that reading and destroying it take no work. */
+/** A resource that exists only in state, and so needs no code for reading or destroying it. */
 export interface ManagedResource<Values = object> {
   readonly schema: Schema<Values>;
-  /** The version of its stored state. A later one is refused and left as it is. */
+  /** The version of the state's format. State with a later version is refused and left unchanged. */
   readonly stateVersion: number;
   validate(client: { readonly allowsWriteOnly: boolean }): Diagnostic[];
   plan(request: PlanRequest<Values>): Plan<Values>;
-  /** Fills in what the plan left unknown. */
+  /** Returns the new state, in which the values that the plan left unknown are filled in. */
   apply(planned: Values, config: Values): Values;
 }
 
@@ -87,8 +89,8 @@ export interface ProviderDefinition<Config = object> {
   readonly resources: Readonly<Record<string, ManagedResource>>;
   readonly ephemeralResources: Readonly<Record<string, EphemeralResource>>;
   validate(config: Config): Diagnostic[];
-  /** During a plan, the configuration may hold unknowns. */
+  /** During a plan, the configuration may contain unknown values. */
   configure(config: Config): void;
-  /** Lets go of whatever is left, since Terraform skips Close after any failure. It must be quick and never reject. */
+  /** Closes whatever is still open, because Terraform skips Close after a failure. Must be quick and never reject. */
   shutDown(): Promise<void>;
 }

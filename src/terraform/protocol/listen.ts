@@ -1,71 +1,89 @@
-// The handshake: a socket that only this Terraform can use, and the line that tells it where.
+// The plugin handshake: listens on a socket that only the parent Terraform can use, and prints the socket's address.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer as createHttp2Server, type Http2Server } from 'node:http2';
 import { createServer as createTlsServer, type Server } from 'node:tls';
 import { createCertificate } from './certificate.ts';
 
+/** The fixed value by which a plugin knows that Terraform started it. Not a secret. */
 const MAGIC_COOKIE = 'd602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2';
 
-/** A Unix socket's whole path may have 103 bytes on macOS. */
+/** Leaves room for the rest of the socket's path, which macOS limits to 103 bytes in all. */
 const MAX_FOLDER_BYTES = 80;
 
-/** Terraform shows the first line of stdout when it is not a handshake, so that is where a cause must go. */
-function refuse(cause: string): never {
-  process.stdout.write(`${cause}\n`);
+/** The message goes to stdout, because Terraform shows the user a first line of stdout that is not a handshake. */
+function exitWithMessage(message: string): never {
+  process.stdout.write(`${message}\n`);
   process.exit(1);
 }
 
-function privateFolder(): string {
+function createSocketFolder(): string {
   const parents = [process.env.PLUGIN_UNIX_SOCKET_DIR, process.env.TMPDIR, '/tmp'];
   for (const parent of parents) {
     try {
+      // `|` separates the fields of the handshake line.
       if (parent && Buffer.byteLength(parent) <= MAX_FOLDER_BYTES && !parent.includes('|'))
         return mkdtempSync(`${parent}/sublet-`);
     } catch {
-      // The next one may do.
+      // Try the next folder.
     }
   }
-  return refuse(
+  return exitWithMessage(
     'The Sublet provider finds no folder for its socket. Set TMPDIR to a short path that it can write to.',
   );
 }
 
 /**
- * Mutual TLS with one pinned client certificate, whose key the handshake proves. Giving Node that certificate
- * as a CA would have it parse all of its root certificates first, which is a third of the provider's start.
+ * A TLS server that passes a connection to `http2` only if the client has the key of the one pinned certificate.
+ * The certificate is compared here and not given to Node as a CA, because Node would then parse all of its root
+ * certificates, which takes a third of the provider's start-up time.
  */
-function admitOnly(clientPem: string, own: { cert: string; key: string }, http2: Http2Server): Server {
+function createPinnedTlsServer(
+  clientPem: string,
+  serverKeys: { cert: string; key: string },
+  http2: Http2Server,
+): Server {
   const pinned = Buffer.from(clientPem.replace(/-----[A-Z ]+-----/g, ''), 'base64');
-  const options = { ...own, ca: [], requestCert: true, rejectUnauthorized: false, ALPNProtocols: ['h2'] };
+  const options = {
+    ...serverKeys,
+    ca: [],
+    requestCert: true,
+    rejectUnauthorized: false,
+    ALPNProtocols: ['h2'],
+  };
   return createTlsServer(options, (socket) => {
     if (socket.getPeerX509Certificate()?.raw.equals(pinned)) http2.emit('connection', socket);
     else socket.destroy();
   });
 }
 
-/** The server takes one connection, from the holder of Terraform's certificate. */
+/** Returns a server that takes one connection, from the client that has Terraform's certificate. */
 export function listen(): Http2Server {
   const { TF_PLUGIN_MAGIC_COOKIE: cookie, PLUGIN_CLIENT_CERT: clientCertificate } = process.env;
   if (cookie !== MAGIC_COOKIE)
-    refuse('This is a plugin that Terraform or OpenTofu starts. Install it with `sublet terraform install`.');
+    exitWithMessage(
+      'This is a plugin that Terraform or OpenTofu starts. Install it with `sublet terraform install`.',
+    );
   if (!clientCertificate)
-    refuse('The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.');
+    exitWithMessage(
+      'The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.',
+    );
 
   const { der, cert, key } = createCertificate();
   const http2 = createHttp2Server({ maxSessionMemory: 256 });
-  const server = admitOnly(clientCertificate, { cert, key }, http2);
-  const folder = privateFolder();
+  const server = createPinnedTlsServer(clientCertificate, { cert, key }, http2);
+  const folder = createSocketFolder();
   const removeFolder = (): void => rmSync(folder, { recursive: true, force: true });
-  // Removed as soon as it has served, so that not even SIGKILL leaves it behind.
+  // The socket is removed as soon as Terraform has connected, so that not even SIGKILL leaves it behind.
   http2.once('session', removeFolder);
   process.once('exit', removeFolder);
 
-  const socket = `${folder}/socket`;
+  const socketPath = `${folder}/socket`;
   server.once('error', (error: NodeJS.ErrnoException) =>
-    refuse(`The Sublet provider cannot listen on ${socket} (${error.code}).`),
+    exitWithMessage(`The Sublet provider cannot listen on ${socketPath} (${error.code}).`),
   );
-  server.listen(socket, () =>
-    process.stdout.write(`1|6|unix|${socket}|grpc|${der.toString('base64').replace(/=+$/, '')}\n`),
+  // The fields are: handshake version, protocol version, network, address, protocol and the server's certificate.
+  server.listen(socketPath, () =>
+    process.stdout.write(`1|6|unix|${socketPath}|grpc|${der.toString('base64').replace(/=+$/, '')}\n`),
   );
   return http2;
 }

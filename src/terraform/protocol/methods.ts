@@ -1,33 +1,43 @@
-// The gRPC service `tfplugin6.Provider`, on top of a provider's definition.
-import { type ProviderDefinition, Refusal } from './definition.ts';
+// Implements the gRPC service `tfplugin6.Provider` by calling a `ProviderDefinition`.
+import { type ProviderDefinition, DiagnosticError } from './definition.ts';
 import * as wire from './gen/tfplugin6.ts';
 import type { Method } from './grpc.ts';
-import { diagnosticOf, valueOf, wireDiagnostics, wirePath, wireSchema, wireTime, wireValue } from './wire.ts';
+import {
+  diagnosticFromError,
+  fromWireValue,
+  toWireDiagnostics,
+  toWirePath,
+  toWireSchema,
+  toWireTime,
+  toWireValue,
+} from './conversions.ts';
 
 type Methods = Readonly<Record<string, Method>>;
 
-/** Whatever the handler throws becomes a diagnostic. */
-function method<Request, Response extends { diagnostics?: wire.Diagnostic[] | undefined }>(
-  request: wire.MessageFns<Request>,
-  response: wire.MessageFns<Response>,
+/** Wraps a handler with the decoding and encoding of its messages. An error becomes a diagnostic in the response. */
+function defineMethod<Request, Response extends { diagnostics?: wire.Diagnostic[] | undefined }>(
+  requestCodec: wire.MessageFns<Request>,
+  responseCodec: wire.MessageFns<Response>,
   handle: (request: Request) => Response | Promise<Response>,
 ): Method {
   return async (bytes) => {
     try {
-      return response.encode(await handle(request.decode(bytes))).finish();
+      return responseCodec.encode(await handle(requestCodec.decode(bytes))).finish();
     } catch (error) {
-      return response.encode({ diagnostics: wireDiagnostics([diagnosticOf(error)]) } as Response).finish();
+      return responseCodec
+        .encode({ diagnostics: toWireDiagnostics([diagnosticFromError(error)]) } as Response)
+        .finish();
     }
   };
 }
 
-function named<Resource>(resources: Readonly<Record<string, Resource>>, typeName = ''): Resource {
+function findResource<Resource>(resources: Readonly<Record<string, Resource>>, typeName = ''): Resource {
   const resource = Object.hasOwn(resources, typeName) ? resources[typeName] : undefined;
   if (resource) return resource;
-  throw new Refusal('Unknown resource type', `The Sublet provider has no "${typeName}".`);
+  throw new DiagnosticError('Unknown resource type', `The Sublet provider has no "${typeName}".`);
 }
 
-function textOf(bytes: Uint8Array | undefined): string {
+function decodeText(bytes: Uint8Array | undefined): string {
   return Buffer.from(bytes ?? []).toString();
 }
 
@@ -40,24 +50,24 @@ function providerMethods(provider: ProviderDefinition): Methods {
   return {
     GetProviderSchema: async () =>
       wire.SchemaResponse.encode({
-        provider: wireSchema(provider.schema),
+        provider: toWireSchema(provider.schema),
         resourceSchemas: schemas(provider.resources, ({ schema, stateVersion }) =>
-          wireSchema(schema, stateVersion),
+          toWireSchema(schema, stateVersion),
         ),
-        ephemeralResourceSchemas: schemas(provider.ephemeralResources, ({ schema }) => wireSchema(schema)),
+        ephemeralResourceSchemas: schemas(provider.ephemeralResources, ({ schema }) => toWireSchema(schema)),
         serverCapabilities: { getProviderSchemaOptional: true },
       }).finish(),
 
-    ValidateProviderConfig: method(
+    ValidateProviderConfig: defineMethod(
       wire.ValidateProviderRequest,
       wire.SecondFieldDiagnosticsResponse,
       ({ config }) => ({
-        diagnostics: wireDiagnostics(provider.validate(valueOf(config) ?? {})),
+        diagnostics: toWireDiagnostics(provider.validate(fromWireValue(config) ?? {})),
       }),
     ),
 
-    ConfigureProvider: method(wire.ConfigureRequest, wire.DiagnosticsResponse, ({ config }) => {
-      provider.configure(valueOf(config) ?? {});
+    ConfigureProvider: defineMethod(wire.ConfigureRequest, wire.DiagnosticsResponse, ({ config }) => {
+      provider.configure(fromWireValue(config) ?? {});
       return {};
     }),
   };
@@ -68,104 +78,120 @@ function ephemeralMethods(
   interrupted: () => AbortSignal,
 ): Methods {
   return {
-    ValidateEphemeralResourceConfig: method(
+    ValidateEphemeralResourceConfig: defineMethod(
       wire.ConfigRequest,
       wire.DiagnosticsResponse,
       ({ typeName, config }) => ({
-        diagnostics: wireDiagnostics(named(resources, typeName).validate(valueOf(config) ?? {})),
+        diagnostics: toWireDiagnostics(
+          findResource(resources, typeName).validate(fromWireValue(config) ?? {}),
+        ),
       }),
     ),
 
-    OpenEphemeralResource: method(wire.ConfigRequest, wire.OpenResponse, async ({ typeName, config }) => {
-      const { result, handle, renewAt } = await named(resources, typeName).open(
-        valueOf(config) ?? {},
-        interrupted(),
-      );
-      return { result: wireValue(result), private: Buffer.from(handle), renewAt: wireTime(renewAt) };
-    }),
+    OpenEphemeralResource: defineMethod(
+      wire.ConfigRequest,
+      wire.OpenResponse,
+      async ({ typeName, config }) => {
+        const { result, handle, renewAt } = await findResource(resources, typeName).open(
+          fromWireValue(config) ?? {},
+          interrupted(),
+        );
+        return { result: toWireValue(result), private: Buffer.from(handle), renewAt: toWireTime(renewAt) };
+      },
+    ),
 
-    // OpenTofu hands Close whatever the last Renew returned, so the handle is always sent back.
-    RenewEphemeralResource: method(wire.PrivateRequest, wire.RenewResponse, async (request) => ({
+    // OpenTofu passes Close the private data from the last Renew, so Renew must always return the handle.
+    RenewEphemeralResource: defineMethod(wire.PrivateRequest, wire.RenewResponse, async (request) => ({
       private: request.private,
-      renewAt: wireTime(await named(resources, request.typeName).renew(textOf(request.private))),
+      renewAt: toWireTime(await findResource(resources, request.typeName).renew(decodeText(request.private))),
     })),
 
-    CloseEphemeralResource: method(wire.PrivateRequest, wire.DiagnosticsResponse, async (request) => ({
-      diagnostics: wireDiagnostics(await named(resources, request.typeName).close(textOf(request.private))),
+    CloseEphemeralResource: defineMethod(wire.PrivateRequest, wire.DiagnosticsResponse, async (request) => ({
+      diagnostics: toWireDiagnostics(
+        await findResource(resources, request.typeName).close(decodeText(request.private)),
+      ),
     })),
   };
 }
 
 function plan({ resources }: ProviderDefinition, request: wire.PlanRequest): wire.PlanResponse {
-  const [prior, config] = [valueOf(request.priorState), valueOf(request.config)];
-  if (config === null) return { plannedState: wireValue(null) };
-  const carriesNotes = request.clientCapabilities?.storePlannedPrivate === true;
-  // A replacement is planned in two calls, and the second gets the first's note as its prior data.
-  // That is never left over from an apply, which returns none.
-  const note = textOf(request.plannedPrivate) || (prior === null ? textOf(request.priorPrivate) : '');
-  const made = named(resources, request.typeName).plan({
+  const [prior, config] = [fromWireValue(request.priorState), fromWireValue(request.config)];
+  if (config === null) return { plannedState: toWireValue(null) };
+  const storesPrivateData = request.clientCapabilities?.storePlannedPrivate === true;
+  // Terraform plans a replacement in two calls. The second call has no prior state, and gets the first call's
+  // private data as `priorPrivate`. That data cannot be left over from an apply, because Apply returns none.
+  const privateData =
+    decodeText(request.plannedPrivate) || (prior === null ? decodeText(request.priorPrivate) : '');
+  const result = findResource(resources, request.typeName).plan({
     prior,
     config,
-    carriesNotes,
-    note: (carriesNotes && note) || null,
+    storesPrivateData,
+    reviewedPrivateData: (storesPrivateData && privateData) || null,
   });
   return {
-    plannedState: wireValue(made.planned),
-    requiresReplace: made.replaceFor?.map(wirePath),
-    plannedPrivate: Buffer.from(made.note ?? ''),
-    diagnostics: wireDiagnostics(made.warnings ?? []),
+    plannedState: toWireValue(result.planned),
+    requiresReplace: result.requiresReplace?.map(toWirePath),
+    plannedPrivate: Buffer.from(result.privateData ?? ''),
+    diagnostics: toWireDiagnostics(result.warnings ?? []),
   };
 }
 
 function managedMethods(provider: ProviderDefinition): Methods {
   const { resources } = provider;
   return {
-    ValidateResourceConfig: method(
+    ValidateResourceConfig: defineMethod(
       wire.ConfigRequest,
       wire.DiagnosticsResponse,
       ({ typeName, clientCapabilities }) => {
         const allowsWriteOnly = clientCapabilities?.writeOnlyAttributesAllowed === true;
-        return { diagnostics: wireDiagnostics(named(resources, typeName).validate({ allowsWriteOnly })) };
+        return {
+          diagnostics: toWireDiagnostics(findResource(resources, typeName).validate({ allowsWriteOnly })),
+        };
       },
     ),
 
-    UpgradeResourceState: method(
+    UpgradeResourceState: defineMethod(
       wire.UpgradeRequest,
       wire.StateResponse,
       ({ typeName, version = 0, rawState }) => {
-        // Handed back as the JSON that it is, so that no number is rounded on the way.
-        if (version <= named(resources, typeName).stateVersion) return { state: { json: rawState?.json } };
-        throw new Refusal(
+        // The state's JSON is returned unparsed, so that no number is rounded.
+        if (version <= findResource(resources, typeName).stateVersion)
+          return { state: { json: rawState?.json } };
+        throw new DiagnosticError(
           'State from a newer provider',
           `A newer Sublet provider wrote this ${typeName}. Upgrade the provider.`,
         );
       },
     ),
 
-    ReadResource: method(wire.ReadRequest, wire.StateResponse, ({ currentState }) => ({
+    ReadResource: defineMethod(wire.ReadRequest, wire.StateResponse, ({ currentState }) => ({
       state: currentState,
     })),
 
-    PlanResourceChange: method(wire.PlanRequest, wire.PlanResponse, (request) => plan(provider, request)),
+    PlanResourceChange: defineMethod(wire.PlanRequest, wire.PlanResponse, (request) =>
+      plan(provider, request),
+    ),
 
-    ApplyResourceChange: method(
+    ApplyResourceChange: defineMethod(
       wire.ApplyRequest,
       wire.ApplyResponse,
       ({ typeName, plannedState, config }) => {
-        const planned = valueOf(plannedState);
+        const planned = fromWireValue(plannedState);
         return {
-          newState: wireValue(planned && named(resources, typeName).apply(planned, valueOf(config) ?? {})),
+          newState: toWireValue(
+            planned && findResource(resources, typeName).apply(planned, fromWireValue(config) ?? {}),
+          ),
         };
       },
     ),
 
-    ImportResourceState: method(wire.ImportRequest, wire.SecondFieldDiagnosticsResponse, () => {
-      throw new Refusal('Nothing to import', "The Sublet provider's resources exist in state alone.");
+    ImportResourceState: defineMethod(wire.ImportRequest, wire.SecondFieldDiagnosticsResponse, () => {
+      throw new DiagnosticError('Nothing to import', "The Sublet provider's resources exist only in state.");
     }),
   };
 }
 
-/** By method name. `interrupted` gives the signal that fires when Terraform is next told to stop. */
+/** The methods by name. `interrupted` returns the signal that is aborted when Terraform is next told to stop. */
 export function createMethods(provider: ProviderDefinition, interrupted: () => AbortSignal): Methods {
   return {
     ...providerMethods(provider),

@@ -1,20 +1,20 @@
-// The life of the plugin's process: from the handshake until Terraform has done with it, or has died.
+// Runs the plugin's process, from the handshake until Terraform shuts the plugin down or dies.
 import { setMaxListeners } from 'node:events';
 import type { ProviderDefinition } from './definition.ts';
 import { type Method, serveCall } from './grpc.ts';
 import { listen } from './listen.ts';
 import { createMethods } from './methods.ts';
-import { diagnosticOf } from './wire.ts';
+import { diagnosticFromError } from './conversions.ts';
 
 const PROVIDER_SERVICE = '/tfplugin6.Provider/';
-const SHUTDOWN = '/plugin.GRPCController/Shutdown';
-const STDIO = '/plugin.GRPCStdio/StreamStdio';
+const SHUTDOWN_PATH = '/plugin.GRPCController/Shutdown';
+const STDIO_PATH = '/plugin.GRPCStdio/StreamStdio';
 
-const EMPTY = new Uint8Array();
+const EMPTY_RESPONSE = new Uint8Array();
 const ORPHAN_CHECK_MS = 500;
 
 export function serve(provider: ProviderDefinition): void {
-  // Every open in flight listens to one signal, and Node would warn in Terraform's log from the eleventh.
+  // All opens in flight listen to the same signal, and with more than ten Node would warn in Terraform's log.
   setMaxListeners(0);
   let interrupt = new AbortController();
   let shutdown: Promise<void> | undefined;
@@ -27,36 +27,39 @@ export function serve(provider: ProviderDefinition): void {
       method,
     ]),
   );
-  // Operations in flight go on after an interrupt and need their credentials, so only waiting opens give up.
+  // After an interrupt, Terraform finishes its operations in flight, which need their credentials. So StopProvider
+  // aborts only the opens that are still waiting.
   methods.set(`${PROVIDER_SERVICE}StopProvider`, async () => {
     interrupt.abort();
     interrupt = new AbortController();
-    return EMPTY;
+    return EMPTY_RESPONSE;
   });
-  methods.set(SHUTDOWN, () => shutDown().then(() => EMPTY));
+  methods.set(SHUTDOWN_PATH, () => shutDown().then(() => EMPTY_RESPONSE));
 
   const server = listen();
   server.on('stream', (stream, { ':path': path = '' }) => {
     stream.on('error', () => undefined);
-    // Left open for good: gRPC drops a connection with no calls on it, which would look like Terraform's death.
-    if (path === STDIO) return;
-    if (path === SHUTDOWN) stream.once('close', () => exit());
+    // This call is never answered. gRPC drops a connection without open calls, which would look as if Terraform died.
+    if (path === STDIO_PATH) return;
+    if (path === SHUTDOWN_PATH) stream.once('close', () => exit());
     serveCall(stream, methods.get(path));
   });
-  // The only sign that Terraform was killed.
+  // A closed connection is the only sign that Terraform was killed.
   server.on('session', (session) => session.once('close', () => exit()));
-  // Unless that happened before it had connected.
-  const parent = process.ppid;
-  setInterval(() => process.ppid !== parent && exit(), ORPHAN_CHECK_MS);
+  // If Terraform is killed before it connects, this process notices by getting a new parent.
+  const terraformPid = process.ppid;
+  setInterval(() => {
+    if (process.ppid !== terraformPid) exit();
+  }, ORPHAN_CHECK_MS);
 
-  // Signals go to Terraform's whole process group. Whether it stops gracefully, goes on or dies, the
-  // credentials must last as long as it does, and its end is noticed above.
+  // Signals that are meant for Terraform reach its whole process group. They are ignored here, because the
+  // credentials must last as long as Terraform runs, and the checks above notice when Terraform has exited.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => undefined);
 
   for (const pipe of [process.stdout, process.stderr]) pipe.on('error', () => undefined);
-  // Node's own report would put a stack, and perhaps a secret, into Terraform's log.
+  // Node's default handler would put a stack trace, and perhaps a secret, into Terraform's log.
   process.on('uncaughtException', (error) => {
-    process.stderr.write(`[ERROR] ${diagnosticOf(error).detail}\n`);
+    process.stderr.write(`[ERROR] ${diagnosticFromError(error).detail}\n`);
     exit(1);
   });
 }

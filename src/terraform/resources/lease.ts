@@ -1,13 +1,14 @@
-// ephemeral "sublet_lease": Terraform's Open, Renew and Close, passed on to the broker's.
+// ephemeral "sublet_lease": passes Terraform's Open, Renew and Close calls on to the broker.
 import { SubletError } from '../../client/errors.ts';
 import type { Lease, OpenedLease } from '../../client/index.ts';
+import { stringOrJson } from '../../client/text.ts';
 import { type StringMap, withoutNulls } from '../config.ts';
+import type { LazyRun } from '../lazy-run.ts';
+import { explainOpenError } from '../open-errors.ts';
 import type { Diagnostic, EphemeralResource, Schema } from '../protocol/definition.ts';
-import { refusalOf } from '../refusals.ts';
-import type { Secrets } from '../secrets.ts';
-import type { Session } from '../session.ts';
+import type { SecretDetector } from '../secret-detector.ts';
 
-interface Values extends Pick<
+interface LeaseValues extends Pick<
   Lease,
   'id' | 'run_id' | 'role' | 'expires_at' | 'max_expires_at' | 'revocable' | 'guarded'
 > {
@@ -17,17 +18,21 @@ interface Values extends Pick<
   readonly env: StringMap;
 }
 
-const SCHEMA: Schema<Values> = {
+const SCHEMA: Schema<LeaseValues> = {
   description:
-    'A credential that is renewed while Terraform needs it and revoked afterwards. It reaches neither plan nor state.',
+    'A credential that is renewed while Terraform needs it and revoked afterwards. The credential is written to neither the plan nor the state.',
   attributes: {
     role: { type: 'string', use: 'required', description: 'The role to lease.' },
-    params: { type: ['map', 'string'], use: 'optional', description: 'The params that the role takes.' },
+    params: {
+      type: ['map', 'string'],
+      use: 'optional',
+      description: 'Values for the params that the role takes.',
+    },
     data: {
       type: ['map', 'string'],
       use: 'computed',
       sensitive: true,
-      description: 'The secret. A value that is not text is JSON.',
+      description: 'The fields of the secret. A field that is not a string is encoded as JSON.',
     },
     data_json: {
       type: 'string',
@@ -39,19 +44,21 @@ const SCHEMA: Schema<Values> = {
       type: ['map', 'string'],
       use: 'computed',
       sensitive: true,
-      description: "The secret by the role's env mapping.",
+      description: "The environment variables that the role's env setting builds from the secret.",
     },
     id: { type: 'string', use: 'computed', description: "The lease's id." },
-    run_id: { type: 'string', use: 'computed', description: "Its run's id." },
+    run_id: { type: 'string', use: 'computed', description: 'The id of the run that the lease belongs to.' },
     expires_at: {
       type: 'string',
       use: 'computed',
-      description: 'When it would die without renewal, as of the open. Null if never.',
+      description:
+        'When the credential expires unless it is renewed, as known when the lease was opened. Null if it never expires.',
     },
     max_expires_at: {
       type: 'string',
       use: 'computed',
-      description: 'The latest that renewal can reach, if known at the open.',
+      description:
+        'The time past which the credential cannot be renewed, if that was known when the lease was opened.',
     },
     revocable: {
       type: 'bool',
@@ -61,63 +68,64 @@ const SCHEMA: Schema<Values> = {
     guarded: {
       type: 'bool',
       use: 'computed',
-      description: 'Whether the credential dies even if the broker is destroyed.',
+      description: 'Whether the credential stops working even if the broker is destroyed.',
     },
   },
 };
 
-/** Close waits for a Renew in flight, and the run lives by the client's own heartbeats anyway. */
+/** Short, because Close waits for a Renew in flight. A missed Renew does no harm: heartbeats keep the run alive. */
 const RENEW_TIMEOUT_MS = 2_000;
 const RENEW_RETRY_MS = 1_000;
 
-/** The broker's clock may differ from this machine's, which must not make Renew spin. */
+/** Keeps Terraform from calling Renew in a tight loop if this machine's clock is ahead of the broker's. */
 const MIN_RENEW_DELAY_MS = 250;
 
-/** OpenTofu gives Close 10 s. */
+/** Below the 10 s that OpenTofu allows for Close. */
 const CLOSE_TIMEOUT_MS = 8_000;
 
-function resultOf(lease: OpenedLease, { role, params }: Values): Values {
+function toLeaseValues(lease: OpenedLease, { role, params }: LeaseValues): LeaseValues {
   const { id, run_id, expires_at, max_expires_at, revocable, guarded, env } = lease;
-  const texts = Object.entries(lease.data).map(
-    ([field, value]) => [field, typeof value === 'string' ? value : JSON.stringify(value)] as const,
-  );
-  const secret = { data: Object.fromEntries(texts), data_json: JSON.stringify(lease.data), env };
+  const fields = Object.entries(lease.data).map(([field, value]) => [field, stringOrJson(value)] as const);
+  const secret = { data: Object.fromEntries(fields), data_json: JSON.stringify(lease.data), env };
   return { role, params, id, run_id, expires_at, max_expires_at, revocable, guarded, ...secret };
 }
 
-function renewAtOf({ renew_at }: Lease): number | null {
+function nextRenewAt({ renew_at }: Lease): number | null {
   return renew_at === null ? null : Math.max(Date.parse(renew_at), Date.now() + MIN_RENEW_DELAY_MS);
 }
 
 function lostWarning(id: string, reason: string): Diagnostic {
-  const detail = `The credential of ${id} stopped working before Terraform had done with it. Reason: ${reason}.`;
+  const detail = `The credential of ${id} stopped working while Terraform still needed it. Reason: ${reason}.`;
   return { severity: 'warning', summary: 'A Sublet lease was lost', detail };
 }
 
-function unconfirmedWarning(id: string, cause: string): Diagnostic {
+function notRevokedWarning(id: string, cause: string): Diagnostic {
   const detail = `The credential of ${id} may still work for a while. ${cause}`.trim();
   return { severity: 'warning', summary: 'A Sublet lease is not revoked yet', detail };
 }
 
-async function closeAtBroker(session: Session, id: string): Promise<Diagnostic[]> {
+/** Closes a lease, and resolves to a warning if the revocation is not confirmed. */
+async function closeLease(lazyRun: LazyRun, id: string): Promise<Diagnostic[]> {
   try {
-    const { state, last_error } = await (
-      await session.run()
-    ).close(id, { signal: AbortSignal.timeout(CLOSE_TIMEOUT_MS) });
+    const run = await lazyRun.get();
+    const { state, last_error } = await run.close(id, { signal: AbortSignal.timeout(CLOSE_TIMEOUT_MS) });
     const isPending = state === 'revoking' || state === 'stuck';
     return isPending
-      ? [unconfirmedWarning(id, `The broker keeps trying to revoke it. ${last_error ?? ''}`)]
+      ? [notRevokedWarning(id, `The broker keeps trying to revoke it. ${last_error ?? ''}`)]
       : [];
   } catch (error) {
     const cause =
       error instanceof SubletError
         ? error.message
         : 'The broker did not answer, and revokes it when the run ends.';
-    return [unconfirmedWarning(id, cause)];
+    return [notRevokedWarning(id, cause)];
   }
 }
 
-export function createLeaseResource(session: Session, secrets: Secrets): EphemeralResource<Values> {
+export function createLeaseResource(
+  lazyRun: LazyRun,
+  secretDetector: SecretDetector,
+): EphemeralResource<LeaseValues> {
   return {
     schema: SCHEMA,
 
@@ -128,31 +136,29 @@ export function createLeaseResource(session: Session, secrets: Secrets): Ephemer
 
     async open(config, signal) {
       try {
-        const lease = await (
-          await session.run(signal)
-        ).open(config.role, { params: withoutNulls(config.params), signal });
-        secrets.remember(lease);
-        return { result: resultOf(lease, config), handle: lease.id, renewAt: renewAtOf(lease) };
+        const run = await lazyRun.get(signal);
+        const lease = await run.open(config.role, { params: withoutNulls(config.params), signal });
+        secretDetector.addLease(lease);
+        return { result: toLeaseValues(lease, config), handle: lease.id, renewAt: nextRenewAt(lease) };
       } catch (error) {
-        throw refusalOf(error, signal);
+        throw explainOpenError(error, signal);
       }
     },
 
     async renew(id) {
       try {
-        return renewAtOf(
-          await (await session.run()).renew(id, { signal: AbortSignal.timeout(RENEW_TIMEOUT_MS) }),
-        );
+        const run = await lazyRun.get();
+        return nextRenewAt(await run.renew(id, { signal: AbortSignal.timeout(RENEW_TIMEOUT_MS) }));
       } catch {
-        // Terraform drops Renew's diagnostics, so a loss waits for Close.
-        return session.lossOf(id) === undefined ? Date.now() + RENEW_RETRY_MS : null;
+        // Terraform discards the diagnostics of Renew, so a loss is reported at Close.
+        return lazyRun.lossReason(id) === undefined ? Date.now() + RENEW_RETRY_MS : null;
       }
     },
 
     async close(id) {
-      const warnings = await closeAtBroker(session, id);
-      const loss = session.lossOf(id);
-      return loss === undefined ? warnings : [lostWarning(id, loss), ...warnings];
+      const warnings = await closeLease(lazyRun, id);
+      const lossReason = lazyRun.lossReason(id);
+      return lossReason === undefined ? warnings : [lostWarning(id, lossReason), ...warnings];
     },
   };
 }

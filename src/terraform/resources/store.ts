@@ -1,25 +1,26 @@
-// resource "sublet_store": keeps something from an ephemeral value in state, on purpose.
+// resource "sublet_store": deliberately copies a value, which may be ephemeral, into state.
+// Each such copy is called a capture.
 import { randomUUID } from 'node:crypto';
 import {
   type Diagnostic,
   type ManagedResource,
   type Plan,
   type PlanRequest,
-  Refusal,
+  DiagnosticError,
   type Schema,
 } from '../protocol/definition.ts';
 import {
   type Dynamic,
   isNull,
-  isSame,
+  isSameValue,
   isUnknown,
   isWhollyKnown,
   type Unknown,
   UNKNOWN,
 } from '../protocol/values.ts';
-import type { Secrets } from '../secrets.ts';
+import type { SecretDetector } from '../secret-detector.ts';
 
-interface Values {
+interface StoreValues {
   readonly input: Dynamic;
   readonly version: Dynamic;
   readonly sensitive: boolean | Unknown | null;
@@ -29,7 +30,7 @@ interface Values {
   readonly revision: string | Unknown | null;
 }
 
-const SCHEMA: Schema<Values> = {
+const SCHEMA: Schema<StoreValues> = {
   description: 'Captures a value, which may be ephemeral, into state.',
   attributes: {
     input: {
@@ -41,26 +42,31 @@ const SCHEMA: Schema<Values> = {
     version: {
       type: 'dynamic',
       use: 'optional',
-      description: 'If set, capture again only when this changes, and not whenever the input does.',
+      description:
+        'If set, the input is captured again only when the version changes. Otherwise it is captured whenever the input changes.',
     },
     sensitive: {
       type: 'bool',
       use: 'optional',
-      description: 'Keep the value in sensitive_output, and not in output.',
+      description: 'Whether to put the captured value in sensitive_output instead of output.',
     },
     replace: {
       type: 'bool',
       use: 'optional',
-      description: 'Replace the resource for each capture, and do not update it.',
+      description: 'Whether each capture replaces the resource instead of updating it.',
     },
-    output: { type: 'dynamic', use: 'computed', description: 'The captured value, unless it is sensitive.' },
+    output: {
+      type: 'dynamic',
+      use: 'computed',
+      description: 'The captured value, unless sensitive is true.',
+    },
     sensitive_output: {
       type: 'dynamic',
       use: 'computed',
       sensitive: true,
-      description: 'The captured value, if it is sensitive.',
+      description: 'The captured value, if sensitive is true.',
     },
-    revision: { type: 'string', use: 'computed', description: 'A fresh random id for each capture.' },
+    revision: { type: 'string', use: 'computed', description: 'A random id that changes with each capture.' },
   },
 };
 
@@ -71,74 +77,77 @@ const NEEDS_WRITE_ONLY: Diagnostic = {
     'Its input is a write-only argument, which came with Terraform 1.11 and OpenTofu 1.11. sublet_lease works without it.',
 };
 
-/** A plan's note is this, or else the revision of the capture that it plans. */
-const KEEP = 'keep';
+/** The private data of a plan that captures nothing. A plan that captures has the new revision as private data. */
+const NO_CAPTURE = 'keep';
 
-function storedIn(state: Values): Dynamic {
+function capturedValue(state: StoreValues): Dynamic {
   return state.sensitive === true ? state.sensitive_output : state.output;
 }
 
-/** The configuration with a value in the output that `sensitive` picks. */
-function holding(config: Values, value: Dynamic, revision: Values['revision']): Values {
+/** The state for a configuration, with the captured value in the output that `sensitive` selects. */
+function stateWith(config: StoreValues, value: Dynamic, revision: StoreValues['revision']): StoreValues {
   const [output, sensitive_output] = config.sensitive === true ? [null, value] : [value, null];
-  // OpenTofu wants a null input back with its type.
+  // A write-only input is null in state. If the input was already null, OpenTofu expects it back with its type.
   const input = isNull(config.input) ? config.input : null;
   return { ...config, input, output, sensitive_output, revision };
 }
 
-function isOutdated(prior: Values, config: Values): boolean {
+function needsNewCapture(prior: StoreValues, config: StoreValues): boolean {
   return isNull(config.version)
-    ? !isSame(config.input, storedIn(prior))
-    : !isSame(config.version, prior.version);
+    ? !isSameValue(config.input, capturedValue(prior))
+    : !isSameValue(config.version, prior.version);
 }
 
-function secretWarnings(secrets: Secrets, input: Dynamic): Diagnostic[] {
-  const secret = secrets.findIn(input);
+function secretWarnings(secretDetector: SecretDetector, input: Dynamic): Diagnostic[] {
+  const secret = secretDetector.findIn(input);
   if (!secret) return [];
-  const fate = secret.revocable ? ', although it is about to be revoked' : '';
+  const revocationNote = secret.revocable ? ', although it is about to be revoked' : '';
   const detail =
-    `The input holds the field "${secret.field}" of a lease of the role "${secret.role}". It will be in state in the clear${fate}. ` +
+    `The input holds the field "${secret.field}" of a lease of the role "${secret.role}". It will be in state in the clear${revocationNote}. ` +
     'Store only what names a credential, such as its username or serial number.';
   return [{ severity: 'warning', summary: 'A leased secret goes into state', detail, attribute: 'input' }];
 }
 
-function plan(secrets: Secrets, { prior, config, carriesNotes, note }: PlanRequest<Values>): Plan<Values> {
+function plan(secretDetector: SecretDetector, request: PlanRequest<StoreValues>): Plan<StoreValues> {
+  const { prior, config, storesPrivateData, reviewedPrivateData: reviewed } = request;
   for (const attribute of ['sensitive', 'replace'] as const) {
     if (!isUnknown(config[attribute])) continue;
-    throw new Refusal(
+    throw new DiagnosticError(
       `Unknown "${attribute}"`,
       `The value of "${attribute}" must be known when planning.`,
       attribute,
     );
   }
-  // The plan before apply keeps to the reviewed one, although an ephemeral input may have changed since.
-  const captures = note === null ? prior === null || isOutdated(prior, config) : note !== KEEP;
+  // The final plan repeats the reviewed plan's decision, even if an ephemeral input has changed since the review.
+  const captures =
+    reviewed === null ? prior === null || needsNewCapture(prior, config) : reviewed !== NO_CAPTURE;
   if (prior && !captures)
     return {
-      planned: holding(config, storedIn(prior), prior.revision),
-      note: carriesNotes ? KEEP : undefined,
+      planned: stateWith(config, capturedValue(prior), prior.revision),
+      privateData: storesPrivateData ? NO_CAPTURE : undefined,
     };
 
-  // With a version that is still unknown, it is not settled that there will be a capture.
-  const canDecide = carriesNotes && (prior === null || isWhollyKnown(config.version));
-  const revision = canDecide ? (note !== null && note !== KEEP ? note : randomUUID()) : undefined;
+  // While the version is unknown, the capture may still turn out to be unnecessary, so no revision is promised.
+  const canChooseRevision = storesPrivateData && (prior === null || isWhollyKnown(config.version));
+  const reviewedRevision = reviewed === NO_CAPTURE ? null : reviewed;
+  const revision = canChooseRevision ? (reviewedRevision ?? randomUUID()) : undefined;
   return {
-    planned: holding(config, UNKNOWN, revision ?? UNKNOWN),
-    replaceFor: prior && config.replace === true ? ['revision'] : [],
-    note: revision,
-    warnings: secretWarnings(secrets, config.input),
+    planned: stateWith(config, UNKNOWN, revision ?? UNKNOWN),
+    requiresReplace: prior && config.replace === true ? ['revision'] : [],
+    privateData: revision,
+    warnings: secretWarnings(secretDetector, config.input),
   };
 }
 
-export function createStoreResource(secrets: Secrets): ManagedResource<Values> {
+export function createStoreResource(secretDetector: SecretDetector): ManagedResource<StoreValues> {
   return {
     schema: SCHEMA,
     stateVersion: 0,
     validate: ({ allowsWriteOnly }) => (allowsWriteOnly ? [] : [NEEDS_WRITE_ONLY]),
-    plan: (request) => plan(secrets, request),
+    plan: (request) => plan(secretDetector, request),
     apply(planned, config) {
-      if (!isUnknown(storedIn(planned))) return planned;
-      return holding(planned, config.input, isUnknown(planned.revision) ? randomUUID() : planned.revision);
+      if (!isUnknown(capturedValue(planned))) return planned;
+      return stateWith(planned, config.input, isUnknown(planned.revision) ? randomUUID() : planned.revision);
     },
   };
 }

@@ -1,0 +1,41 @@
+import type { Lease } from '../api/leases.ts';
+import type { Receipt } from '../api/runs.ts';
+
+/** How one lease appears in the summary. */
+interface Entry {
+  readonly heading: string;
+  readonly text: string;
+}
+
+function entryFor({ state, role, expires_at, last_error }: Lease): Entry {
+  if (state === 'revoked') return { heading: 'Revoked', text: role };
+  if (state === 'released') {
+    const expiry = expires_at ? `expires at ${expires_at}` : 'does not expire';
+    return { heading: 'Cannot be revoked', text: `${role} (${expiry})` };
+  }
+  return {
+    heading:
+      state === 'abandoned' ? 'Abandoned by an operator' : 'Not revoked yet, and the broker keeps trying',
+    text: last_error ? `${role} (${last_error})` : role,
+  };
+}
+
+/** Joins texts with commas, and counts repeats: `db x2, api`. */
+function listWithCounts(texts: readonly string[]): string {
+  const counts = new Map<string, number>();
+  for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
+  return [...counts].map(([text, count]) => (count > 1 ? `${text} x${count}` : text)).join(', ');
+}
+
+/** One line that says which leases were revoked and which may outlive the run. Empty if nothing was leased. */
+export function summarizeReceipt({ leases }: Receipt): string {
+  const delivered = leases.filter((lease) => lease.opened_at !== null);
+  const entries = delivered.map(entryFor);
+  const headings = [...new Set(entries.map((entry) => entry.heading))];
+  return headings
+    .map((heading) => {
+      const texts = entries.filter((entry) => entry.heading === heading).map((entry) => entry.text);
+      return `${heading}: ${listWithCounts(texts)}.`;
+    })
+    .join(' ');
+}

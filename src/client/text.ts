@@ -1,0 +1,17 @@
+/** A string as it is, and any other value as JSON. */
+export function stringOrJson(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** The lines of a text, whatever its line endings, trimmed and without the empty ones. */
+export function nonEmptyLines(text: string): string[] {
+  return text
+    .split(/[\r\n]/)
+    .map((line) => line.trim())
+    .filter(Boolean);
+}
+
+/** Quotes a text, if necessary, so that a POSIX shell reads it as one word. */
+export function shellQuote(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,32 @@
+const UNITS = [
+  { unit: 'd', seconds: 86_400 },
+  { unit: 'h', seconds: 3_600 },
+  { unit: 'm', seconds: 60 },
+  { unit: 's', seconds: 1 },
+];
+
+/** A duration in its two largest units, such as `4m 20s`. A negative duration is `0s`. */
+export function formatDuration(milliseconds: number): string {
+  const total = Math.floor(milliseconds / 1000);
+  const index = UNITS.findIndex(({ seconds }) => total >= seconds);
+  const [largest, next] = [UNITS[index], UNITS[index + 1]];
+  if (!largest) return '0s';
+  const text = `${Math.floor(total / largest.seconds)}${largest.unit}`;
+  return next ? `${text} ${Math.floor((total % largest.seconds) / next.seconds)}${next.unit}` : text;
+}
+
+/** A string as it is, and any other value as JSON. */
+export function formatValue(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+export function formatPairs(values: Readonly<Record<string, unknown>>): string {
+  return Object.entries(values)
+    .map(([name, value]) => `${name}=${formatValue(value)}`)
+    .join(' · ');
+}
+
+/** What the page calls the caller of a run or lease: the CI job's name if there is one, or else the identity. */
+export function callerName({ identity, name }: { identity: string | null; name: string | null }): string {
+  return name ?? identity ?? 'an unknown caller';
+}
