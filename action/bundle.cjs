@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "a952dcadcb5c20a052bb2a29a8acb60ac4518e6635e9b34d8a04c8d5298353bd"
+  "sha256": "5aff90d5aa6e9de14a0dea5e260e14f420109ff5acf31210b83f13df98520ff6"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -17,174 +17,193 @@ rget=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod
 =DURATION.exec(text)?.slice(1);return counts&&UNITS_MS.reduce((sum,unitMs,unit)=>sum+Number(counts[unit]??0)*unitMs,0)}function parseDurationSeconds(text){let ms=parseDurationMs(
 text);return ms===void 0?void 0:ms/1e3}var DURATION,UNITS_MS,init_duration=__esm({"src/util/duration.ts"(){"use strict";DURATION=/^(?=.)(?:(\\d+)d)?(?:(\\d+)h)?(?:(\\d+)m)?(?:(\\d+)s)?(?:(\\d+)ms)?$/,UNITS\
 _MS=
-[864e5,36e5,6e4,1e3,1]}});function hasCode(error,...codes){return error instanceof SubletError&&codes.includes(error.code)}var SubletError,init_errors=__esm({"src/client/errors.ts"(){"use strict";Subl\
-etError=class extends Error{name="\\
-SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.request\
-Id,
-this.holder=details.holder}}}});function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(p\
-ath,"utf8")}catch(error){throw invalidSettings(
-\`Cannot read the \${purpose} \${path} (\${error.code}).\`)}}function parseAddress(text){let url=URL.canParse(text)?new URL(text):void 0;return url&&/^https?:$/.test(url.protocol)&&!url.username&&!url.pass\
-word&&
-!url.search&&!url.hash?url.href.replace(/\\/+$/,""):void 0}function addressOf(text){let address=parseAddress(text);if(address!==void 0)return address;throw invalidSettings(\`The broker's address (SUBLET\
-\\
-_ADDR) must be \${ADDRESS_FORM}.\`)}function caOf(path){let pem=readSettingsFile(path,"CA certificate file");if(pem.includes("-----BEGIN CERTIFICATE-----"))return pem;throw invalidSettings(\`The CA certi\
-\\
-ficate file \${path} holds no PEM certificate.\`)}function resolveSettings(options){let env=options.env??process.env,caCertFile=options.caCertFile??env.SUBLET_CACERT,retrySeconds=options.retryTimeoutSec\
-onds??
-parseDurationSeconds(env.SUBLET_RETRY_TIMEOUT||"60s");if(retrySeconds===void 0||!(retrySeconds>=0))throw invalidSettings("The retry timeout (SUBLET_RETRY_TIMEOUT) must be a duration such as 30s or 5m.\
-");
-return{address:addressOf(options.address??(env.SUBLET_ADDR||"http://127.0.0.1:8420")),ca:caCertFile?caOf(caCertFile):void 0,retryTimeoutMs:retrySeconds*1e3,firstContactMs:options.retryTimeoutSeconds!=\
-=
-void 0||env.SUBLET_RETRY_TIMEOUT?retrySeconds*1e3:1e4}}var import_node_fs,ADDRESS_FORM,init_settings=__esm({"src/client/settings.ts"(){"use strict";import_node_fs=require("node:fs");init_duration();in\
-it_errors();
-ADDRESS_FORM="a URL such as https://sublet.example.com:8420"}});function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}va\
-r init_network=__esm({"src/util/network.ts"(){"use strict"}});function parseObject(text){try{let value=JSON.parse(text);return typeof value=="object"&&value!==null?value:void 0}catch{return}}function \
-isProblem(body){return body!==void 0&&"code"in body&&typeof body.
-code=="string"&&"detail"in body}var import_node_http,import_node_https,MAX_REPLY_BYTES,Http,init_http=__esm({"src/client/http.ts"(){"use strict";import_node_http=__toESM(require("node:http"),1),import\
-_node_https=
-__toESM(require("node:https"),1);init_network();init_errors();MAX_REPLY_BYTES=16*1024*1024;Http=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.s\
-tartsWith(
-"https:")?import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(call){let[status,text]=await this.#exchange(call).catch(error=>{throw ca\
-ll.
-signal?.throwIfAborted(),this.#networkError(error)}),body=parseObject(text);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,holder,request_id:requestId}=body,me\
-ssage2=code===
-"role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;throw new SubletError(code,message2,{status,reason,requestId,holder})}let message=\`\${this.#address} answered \${status}, but not as a Sublet\
-\\
- broker does. Check the address.\`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange({method:method2,path,token,body,idempotencyKey,joined,timeoutMs,sig\
-nal}){
-let headers={authorization:\`Bearer \${token}\`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},...joined&&{"sublet-joined":"true"}};return new\
- Promise(
-(resolve,reject)=>{let request=this.#protocol.request(this.#address+path,{method:method2,headers,signal,agent:this.#agent}),fail2=code=>{request.destroy(Object.assign(new Error(code),{code}))},timer=s\
-etTimeout(
-()=>fail2(\`no answer within \${timeoutMs/1e3} s\`),timeoutMs);request.on("close",()=>clearTimeout(timer)),request.on("error",reject),request.on("response",response=>{let chunks=[],size=0;response.on("da\
-\\
-ta",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail2("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve([response.statusCode??0,Buffer.c\
-oncat(
-chunks).toString()]))}),request.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(tlsFailureOf(code)){let remedy="Check http against https i\
-\\
-n the address, and name its CA in SUBLET_CACERT.";return new SubletError("tls_failed",\`No TLS connection to \${this.#address} (\${code}). \${remedy}\`)}return new SubletError("unreachable",\`Cannot reach t\
-\\
-he broker at \${this.#address} (\${code}). Check SUBLET_ADDR.\`)}}}});function mayPass(error){return error instanceof SubletError?error.code==="unexpected_reply"?[429,502,503,504].includes(error.status??\
-0):error.status===503||["unreachable","open_in_progress","unknown_s\\
-igning_key","rate_limited"].includes(error.code):!1}async function retrying(timeoutMs,signal,call){let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=Math.min(delayMs*2,MAX_DELAY_\
-MS)){
-try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,SLOW_OPEN_PATIENCE_MS):timeoutMs;if(!mayPass(error)||performance.now()-startedAt>=limitMs)throw er\
-ror}
-await(0,import_promises.setTimeout)(delayMs*(.5+Math.random()/2),void 0,{signal}).catch(()=>signal?.throwIfAborted())}}function unlessAborted(work,signal){return signal?new Promise((resolve,reject)=>{\
-
-let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve,reject).finally(()=>signal.removeEventListener("abort",onAbort))}):\
-
-work}var import_promises,FIRST_DELAY_MS,MAX_DELAY_MS,SLOW_OPEN_PATIENCE_MS,init_retry=__esm({"src/client/retry.ts"(){"use strict";import_promises=require("node:timers/promises");init_errors();FIRST_DE\
-LAY_MS=
-100,MAX_DELAY_MS=1e3,SLOW_OPEN_PATIENCE_MS=3*6e4}});async function fromGitHub(requestUrl,token,audience,signal){if(!URL.canParse(requestUrl))throw invalidSettings("ACTIONS_ID_TOKEN_REQUEST_URL is not \
-a URL.");let url=new URL(requestUrl),path=\`\${url.pathname}\${url.
-search}\${url.search?"&":"?"}audience=\${encodeURIComponent(audience)}\`,http2=new Http({address:url.origin,ca:void 0});try{let call={method:"GET",path,token,timeoutMs:TIMEOUT_MS,signal},{value}=await re\
-trying(
-TIMEOUT_MS,signal,()=>http2.send(call));return typeof value=="string"?value:""}catch(error){throw error instanceof SubletError?invalidSettings(\`GitHub gave the job no identity token (\${error.status??e\
-rror.
-code} from \${url.origin}).\`):error}finally{http2.close()}}async function fromBuildkite(env,audience,signal){let{execFile}=await import("node:child_process"),args=["oidc","request-token","--audience",a\
-udience,
-"--claim","organization_id,pipeline_id"];return new Promise((resolve,reject)=>{execFile("buildkite-agent",args,{env,signal,timeout:3*TIMEOUT_MS},(error,stdout)=>{error?reject(invalidSettings(\`"buildki\
-\\
-te-agent oidc request-token" failed (\${error.code??error.signal}).\`)):resolve(stdout)})})}async function findCiToken(env,audience,signal){let{ACTIONS_ID_TOKEN_REQUEST_URL:url,ACTIONS_ID_TOKEN_REQUEST_\
-TOKEN:token}=env;
-if(url&&token)return{text:await fromGitHub(url,token,audience,signal),source:"GitHub"};let workload=env.TFC_WORKLOAD_IDENTITY_TOKEN_SUBLET||env.TFC_WORKLOAD_IDENTITY_TOKEN;if(workload)return{text:work\
-load,
-source:"HCP Terraform"};if(env.BUILDKITE)return{text:await fromBuildkite(env,audience,signal),source:"Buildkite"}}function ciRemedy(env){return env.GITHUB_ACTIONS?' Or give the job the permission "id-\
-\\
-token: write".':env.TFC_RUN_ID?" Or set the workspace's variable TFC_WORKLOAD_IDENTITY_AUDIENCE_SUBLET to the broker's address.":env.GITLAB_CI?\` On GitLab, declare SUBLET_TOKEN under the job's "id_tok\
-\\
-ens".\`:""}var TIMEOUT_MS,init_ci_token=__esm({"src/client/ci-token.ts"(){"use strict";init_errors();init_http();init_retry();init_settings();TIMEOUT_MS=1e4}});function checkedToken(text,source){let to\
-ken=text.trim();if(token==="")throw invalidSettings(\`The token from \${source} is empty.\`);if(token.length<=MAX_TOKEN_LENGTH&&/^[!-~]+$/.test(token))return token;
-throw invalidSettings(\`The token from \${source} must be one word of at most \${MAX_TOKEN_LENGTH} ASCII characters.\`)}async function runTokenCommand(command,env,signal){let{exec}=await import("node:chil\
-d_process");
-return new Promise((resolve,reject)=>{exec(command,{env,signal,timeout:COMMAND_TIMEOUT_MS,maxBuffer:65536},(error,stdout)=>{if(!error)return resolve(stdout);let how=error.killed?\`ran for more than \${C\
-OMMAND_TIMEOUT_MS/
-1e3} s\`:\`failed (\${error.code??error.signal})\`;reject(invalidSettings(\`SUBLET_TOKEN_COMMAND \${how}. Run it by itself to see why.\`))}).stdin?.end()})}async function identityTokenFor({token,env=process.\
-
-env,signal},{address}){if(token!==void 0)return checkedToken(token,"the token option");let[variable,...others]=IDENTITY_VARIABLES.filter(name=>env[name]);if(variable===void 0){let found=await findCiTo\
-ken(
-env,env.SUBLET_AUDIENCE||address,signal);if(found)return checkedToken(found.text,found.source);throw invalidSettings(\`There is no token. Set one of \${IDENTITY_VARIABLES.join(", ")}.\${ciRemedy(env)}\`)}\
-
-if(others.length>0)throw invalidSettings(\`\${[variable,...others].join(" and ")} are set. Set only one of them.\`);let value=env[variable]??"";switch(variable){case"SUBLET_TOKEN":return checkedToken(val\
-ue,
-variable);case"SUBLET_TOKEN_FILE":return checkedToken(readSettingsFile(value,"token file"),variable);case"SUBLET_TOKEN_COMMAND":return checkedToken(await runTokenCommand(value,env,signal),variable)}}v\
-ar IDENTITY_VARIABLES,
-COMMAND_TIMEOUT_MS,MAX_TOKEN_LENGTH,init_identity_token=__esm({"src/client/identity-token.ts"(){"use strict";init_ci_token();init_settings();IDENTITY_VARIABLES=["SUBLET_TOKEN","SUBLET_TOKEN_FILE","SUB\
-\\
-LET_TOKEN_COMMAND"],COMMAND_TIMEOUT_MS=3e4,MAX_TOKEN_LENGTH=16*1024}});var Holdings,init_holdings=__esm({"src/client/holdings.ts"(){"use strict";Holdings=class{#leases=new Map;#listeners;constructor(l\
-isteners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){
-this.#leases.set(id,{role,maxExpiresAt,settled:!1})}has(id){return this.#leases.has(id)}held(){return[...this.#leases].filter(([,holding2])=>!holding2.settled).map(([id])=>id)}nextLossAt(now){let time\
-s=[
-...this.#leases.values()].map(({settled,maxExpiresAt})=>settled?NaN:Date.parse(maxExpiresAt??""));return Math.min(...times.filter(time=>time>now))}settle({id,lost,reason}){let holding2=this.#leases.ge\
-t(
-id);lost?this.lose(id,reason??"expired"):holding2&&(holding2.settled=!0)}lose(id,reason){let holding2=this.#leases.get(id);!holding2||holding2.settled||(holding2.settled=!0,this.#listeners.onLost?.({i\
-d,
-role:holding2.role,reason}))}review(heartbeat,expected){for(let{id,reason}of heartbeat.lost_leases)this.lose(id,reason);for(let id of expected)heartbeat.active_leases.includes(id)||this.lose(id,"unkno\
-\\
-wn_to_broker");for(let lease of heartbeat.expiring_leases){let holding2=this.#leases.get(lease.id);if(!holding2||holding2.settled)continue;let isNews=holding2.maxExpiresAt===null;holding2.maxExpiresAt\
-=
-lease.max_expires_at,isNews&&this.#listeners.onExpiring?.(lease)}}}}});var import_node_crypto3,import_node_events2,CALL_TIMEOUT_MS,MAX_HEARTBEAT_INTERVAL_MS,HEARTBEAT_RETRY_MS,Run,init_run=__esm({"src\
-/client/run.ts"(){"use strict";import_node_crypto3=require("node:crypto"),
-import_node_events2=require("node:events");init_errors();init_holdings();init_retry();CALL_TIMEOUT_MS=15e3,MAX_HEARTBEAT_INTERVAL_MS=1e4,HEARTBEAT_RETRY_MS=250,Run=class{id;deadline;joined;address;hea\
-rtbeatTimeoutSeconds;#parts;#holdings;#intervalMs;#opens=new Set;#closing=new Set;#over=new AbortController;#timer;#confirmedAt;#inOutage=!1;#ending;constructor(parts){
-this.#parts=parts,this.id=parts.run.id,this.deadline=parts.run.deadline,this.joined=parts.joined,this.address=parts.settings.address,this.heartbeatTimeoutSeconds=parts.run.heartbeat_timeout_seconds,th\
-is.#confirmedAt=
-parts.sentAt,this.#holdings=new Holdings(parts.listeners),this.#intervalMs=Math.min(parts.run.heartbeat_timeout_seconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),(0,import_node_events2.setMaxListeners)(0,this.\
-#over.
-signal),this.#beatAfter(this.#intervalMs)}get token(){return this.#parts.token}get confirmedForSeconds(){return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async\
- open(role,{
-params,signal}={}){this.#over.signal.throwIfAborted();let call={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto3.randomUUID)(),joined:this.joined},sto\
-pRetries=AbortSignal.
-any([this.#over.signal,...signal?[signal]:[]]),attempt=()=>this.#send({...call,signal:this.joined?void 0:this.#over.signal});signal?.throwIfAborted();let opening=retrying(this.#parts.settings.retryTim\
-eoutMs,
-stopRetries,attempt).then(async lease=>(this.#holdings.add(lease),signal?.aborted&&!this.#over.signal.aborted&&await this.close(lease.id),lease)),settled=opening.catch(()=>{}).finally(()=>this.#opens.\
-
-delete(settled));return this.#opens.add(settled),unlessAborted(opening,signal)}async renew(leaseId,options={}){try{return await this.#call("POST",\`/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,opti\
-ons)}catch(error){
-throw hasCode(error,"lease_closed")&&!this.#closing.has(leaseId)&&this.#holdings.lose(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){this.#closing.add(leaseId);let lease=await \
-this.#call(
-"DELETE",\`/v1/leases/\${encodeURIComponent(leaseId)}\`,options);return this.#holdings.settle(lease),lease}async narrowedToken(roles,options={}){return(await this.#call("POST","/v1/runs/self/tokens",opti\
-ons,
-{roles})).token}receipt(options={}){return this.#call("GET","/v1/runs/self",options)}end(options={}){return this.#stop(new SubletError("run_ended","The run has been ended by this client.",{reason:"com\
-\\
-pleted"})),this.#ending??=this.#finish(options).catch(error=>{throw this.#ending=void 0,error}).finally(()=>this.#parts.http.close()),this.#ending}async#finish(options){if(await unlessAborted(Promise.\
-
-all(this.#opens),options.signal),this.joined){await Promise.all(this.#holdings.held().map(id=>this.close(id,options)));let receipt2=await this.receipt(options);return{...receipt2,leases:receipt2.lease\
-s.
-filter(({id})=>this.#holdings.has(id))}}let receipt=await this.#call("DELETE","/v1/runs/self",options);receipt.end_reason!=="completed"&&this.#loseAll(receipt.end_reason??"unknown_to_broker");for(let \
-lease of receipt.
-leases)this.#holdings.settle(lease);return receipt}#send(call,timeoutMs=CALL_TIMEOUT_MS){return this.#parts.http.send({...call,token:this.#parts.token,timeoutMs})}#call(method2,path,{signal},body){ret\
-urn retrying(
-this.#parts.settings.retryTimeoutMs,signal,()=>this.#send({method:method2,path,signal,body}))}#stop(why){clearTimeout(this.#timer),this.#over.abort(why)}#wanted(){return this.#holdings.held().filter(i\
-d=>!this.#closing.
-has(id))}#loseAll(reason){for(let id of this.#wanted())this.#holdings.lose(id,reason)}#beatAfter(delayMs){this.#timer=setTimeout(()=>{this.#beat()},delayMs).unref()}async#beat(){let{signal}=this.#over\
+[864e5,36e5,6e4,1e3,1]}});function hasCode(error,...codes){return error instanceof SubletError&&codes.includes(error.code)}function systemErrorCode(error){return error.code}var SubletError,init_errors\
+=__esm({"src/client/errors\\
+.ts"(){"use strict";SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),this.code=code,this.status=details.status\
 ,
-heldBefore=this.#holdings.held(),sentAt=performance.now(),call={method:"POST",path:"/v1/runs/self/heartbeat",signal},reply2=await this.#send(call,Math.max(this.#intervalMs/2,1e3)).catch(error=>error);\
-
-if(!signal.aborted){if(reply2 instanceof SubletError)return this.#heartbeatFailed(reply2);try{this.#inOutage&&this.#parts.listeners.onOutage?.(null),this.#holdings.review(reply2,heldBefore.filter(id=>\
-!this.#closing.
-has(id)))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let untilLossMs=this.#holdings.nextLossAt(Date.now())-Date.now()+HEARTBEAT_RETRY_MS;signal.aborted||this.#beatAfter(Math.min(this.#interval\
-Ms,
-untilLossMs))}}}#heartbeatFailed(error){if(error.code==="run_ended"||error.code==="invalid_token"){let reason=error.reason??"unknown_to_broker";this.#stop(error),this.#loseAll(reason),this.#parts.list\
-eners.
-onEnded?.(reason);return}this.#beatAfter(Math.max(HEARTBEAT_RETRY_MS,this.#intervalMs/10)*(.5+Math.random()/2)),this.#inOutage||this.#parts.listeners.onOutage?.(error),this.#inOutage=!0}}}});var start\
-_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});async function connect(options,firstCall){let{signal}=options,settings=resolveSettings(
-options),call={...await firstCall(settings),method:"POST",timeoutMs:CALL_TIMEOUT_MS,signal},http2=new Http(settings);try{let sentAt=0,run=await retrying(settings.firstContactMs,signal,()=>(sentAt=perf\
-ormance.
-now(),http2.send(call)));if(typeof run.id!="string"||typeof run.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the addr\
+this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder}}}});function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFi\
+le(path,description){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
+\`Cannot read the \${description} \${path} (\${systemErrorCode(error)}).\`)}}function parseAddress(text){let url=URL.canParse(text)?new URL(text):void 0;return url&&/^https?:$/.test(url.protocol)&&!url.use\
+rname&&
+!url.password&&!url.search&&!url.hash?url.href.replace(/\\/+$/,""):void 0}function requireAddress(text){let address=parseAddress(text);if(address!==void 0)return address;throw invalidSettings(\`The brok\
 \\
-ess.\`);let token="token"in run?run.token:call.token;return new Run({http:http2,settings,listeners:options,run,sentAt,token,joined:!("token"in run)})}catch(error){throw http2.close(),error}}function be\
-ginRun(options={}){
-let{roles,labels,heartbeatTimeoutSeconds}=options;return connect(options,async settings=>({path:"/v1/runs",token:await identityTokenFor(options,settings),body:{roles,labels,heartbeat_timeout_seconds:h\
-eartbeatTimeoutSeconds}}))}
-function joinRun(runToken,options={}){return connect(options,async()=>({path:"/v1/runs/self/heartbeat",token:checkedToken(runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_T\
-OKEN:runToken,
-SUBLET_ADDR:runAddress}=options.env??process.env,isElsewhere=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere\
-?
-joinRun(runToken,options):beginRun(options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_errors();init_http();init_identity_token();init_retry();init_run();init_settings()}}\
-);init_duration();init_settings();var Refusal=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function\
- utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
+er's address (SUBLET_ADDR) must be \${ADDRESS_FORMAT}.\`)}function readCaFile(path){let pem=readSettingsFile(path,"CA certificate file");if(pem.includes("-----BEGIN CERTIFICATE-----"))return pem;throw i\
+nvalidSettings(
+\`The CA certificate file \${path} holds no PEM certificate.\`)}function resolveSettings(options){let env=options.env??process.env,caCertFile=options.caCertFile??env.SUBLET_CACERT,retrySeconds=options.re\
+tryTimeoutSeconds??
+parseDurationSeconds(env.SUBLET_RETRY_TIMEOUT||DEFAULT_RETRY_TIMEOUT);if(!(retrySeconds!==void 0&&retrySeconds>=0))throw invalidSettings("The retry timeout (SUBLET_RETRY_TIMEOUT) must be a duration su\
+\\
+ch as 30s or 5m.");let isRetryTimeoutSet=options.retryTimeoutSeconds!==void 0||!!env.SUBLET_RETRY_TIMEOUT;return{address:requireAddress(options.address??(env.SUBLET_ADDR||DEFAULT_ADDRESS)),ca:caCertFi\
+le?
+readCaFile(caCertFile):void 0,retryTimeoutMs:retrySeconds*1e3,firstCallRetryTimeoutMs:isRetryTimeoutSet?retrySeconds*1e3:DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS}}var import_node_fs,DEFAULT_ADDRESS,DEFAULT\
+_RETRY_TIMEOUT,
+DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS,ADDRESS_FORMAT,init_settings=__esm({"src/client/settings.ts"(){"use strict";import_node_fs=require("node:fs");init_duration();init_errors();DEFAULT_ADDRESS="http://\
+\\
+127.0.0.1:8420",DEFAULT_RETRY_TIMEOUT="60s",DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS=1e4,ADDRESS_FORMAT="a URL such as https://sublet.example.com:8420"}});function parseJson(text){try{return JSON.parse(tex\
+t)}catch{return}}function isMapping(value){return typeof value=="object"&&value!==null&&!Array.isArray(value)}var init_json=__esm({"src/util/json.ts"(){
+"use strict"}});function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}var init_network=__esm({"src/util/network.ts"(){"u\
+se strict"}});function isRetryable(error){return error instanceof SubletError?error.code==="unexpected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unre\
+achable","open\\
+_in_progress","unknown_signing_key","rate_limited"):!1}async function withRetries(timeoutMs,signal,call){let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=Math.min(delayMs*2,MAX_\
+DELAY_MS)){
+try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs;if(!isRetryable(error)||performance.now()-startedAt>=limitM\
+s)
+throw error}await(0,import_promises.setTimeout)(withJitter(delayMs),void 0,{signal}).catch(()=>signal?.throwIfAborted())}}function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unle\
+ssAborted(work,signal){
+return signal?new Promise((resolve,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve,reject).finally(()=>si\
+gnal.
+removeEventListener("abort",onAbort))}):work}var import_promises,FIRST_DELAY_MS,MAX_DELAY_MS,OPEN_IN_PROGRESS_TIMEOUT_MS,RETRYABLE_PROXY_STATUSES,init_retry=__esm({"src/client/retry.ts"(){"use strict"\
+;
+import_promises=require("node:timers/promises");init_errors();FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504]}});function isProblem(bod\
+y){return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,status){let{code,detail,reason,holder,request_id:requestId}=problem,message=code===
+"role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;return new SubletError(code,message,{status,reason,requestId,holder})}function headersFor({token,body,idempotencyKey,joined}){return{author\
+ization:\`\\
+Bearer \${token}\`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},...joined&&{"sublet-joined":"true"}}}var import_node_http,import_node_https\
+,
+DEFAULT_TIMEOUT_MS,MAX_REPLY_BYTES,BrokerConnection,init_broker_connection=__esm({"src/client/broker-connection.ts"(){"use strict";import_node_http=__toESM(require("node:http"),1),import_node_https=__\
+toESM(require("node:https"),1);
+init_json();init_network();init_errors();init_retry();DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;BrokerConnection=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=addr\
+ess,
+this.#protocol=address.startsWith("https:")?import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(request){let{status,text}=await this.#\
+exchange(
+request).catch(error=>{throw request.signal?.throwIfAborted(),this.#networkError(error)}),body=parseJson(text);if(status>=200&&status<300&&body instanceof Object)return body;if(isProblem(body))throw e\
+rrorFromProblem(
+body,status);let message=\`\${this.#address} answered \${status}, but not as a Sublet broker does. Check the address.\`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destr\
+oy()}#exchange(request){
+let{method,path,body,signal,timeoutMs=DEFAULT_TIMEOUT_MS}=request,options={method,headers:headersFor(request),signal,agent:this.#agent};return new Promise((resolve,reject)=>{let outgoing=this.#protoco\
+l.
+request(this.#address+path,options),fail=cause=>{outgoing.destroy(Object.assign(new Error(cause),{code:cause}))},timer=setTimeout(()=>fail(\`no answer within \${timeoutMs/1e3} s\`),timeoutMs);outgoing.on\
+(
+"close",()=>clearTimeout(timer)),outgoing.on("error",reject),outgoing.on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail("a reply of \
+\\
+more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve({status:response.statusCode??0,text:Buffer.concat(chunks).toString()}))}),outgoing.end(body===void 0?v\
+oid 0:
+JSON.stringify(body))})}#networkError(error){let code=systemErrorCode(error)??"unknown error";if(tlsFailureOf(code)){let advice="Check whether the address needs http or https, and name the broker's CA\
+\\
+ in SUBLET_CACERT.";return new SubletError("tls_failed",\`No TLS connection to \${this.#address} (\${code}). \${advice}\`)}return new SubletError("unreachable",\`Cannot reach the broker at \${this.#address} \
+\\
+(\${code}). Check SUBLET_ADDR.\`)}}}});async function requestGitHubToken(requestUrl,requestToken,audience,signal){if(!URL.canParse(requestUrl))throw invalidSettings("ACTIONS_ID_TOKEN_REQUEST_URL is not \
+a URL.");let url=new URL(requestUrl),
+request={method:"GET",path:\`\${url.pathname}\${url.search}\${url.search?"&":"?"}audience=\${encodeURIComponent(audience)}\`,token:requestToken,timeoutMs:GITHUB_TIMEOUT_MS,signal},connection=new BrokerConne\
+ction(
+{address:url.origin,ca:void 0});try{let{value}=await withRetries(GITHUB_TIMEOUT_MS,signal,()=>connection.send(request));return typeof value=="string"?value:""}catch(error){throw error instanceof Suble\
+tError?
+invalidSettings(\`GitHub gave the job no identity token (\${error.status??error.code} from \${url.origin}).\`):error}finally{connection.close()}}async function requestBuildkiteToken(env,audience,signal){l\
+et{
+execFile}=await import("node:child_process"),args=["oidc","request-token","--audience",audience,"--claim","organization_id,pipeline_id"];return new Promise((resolve,reject)=>{execFile("buildkite-agent\
+",
+args,{env,signal,timeout:BUILDKITE_TIMEOUT_MS},(error,stdout)=>{if(!error)return resolve(stdout);reject(invalidSettings(\`"buildkite-agent oidc request-token" failed (\${error.code??error.signal}).\`))})\
+})}
+async function fetchCiToken(env,audience,signal){let{ACTIONS_ID_TOKEN_REQUEST_URL:requestUrl,ACTIONS_ID_TOKEN_REQUEST_TOKEN:requestToken}=env;if(requestUrl&&requestToken)return{text:await requestGitHu\
+bToken(
+requestUrl,requestToken,audience,signal),source:"GitHub"};let workloadToken=env.TFC_WORKLOAD_IDENTITY_TOKEN_SUBLET||env.TFC_WORKLOAD_IDENTITY_TOKEN;if(workloadToken)return{text:workloadToken,source:"H\
+\\
+CP Terraform"};if(env.BUILDKITE)return{text:await requestBuildkiteToken(env,audience,signal),source:"Buildkite"}}function ciTokenAdvice(env){return env.GITHUB_ACTIONS?' Or give the job the permission \
+\\
+"id-token: write".':env.TFC_RUN_ID?" Or set the workspace's variable TFC_WORKLOAD_IDENTITY_AUDIENCE_SUBLET to the broker's address.":env.GITLAB_CI?\` On GitLab, declare SUBLET_TOKEN under the job's "id\
+\\
+_tokens".\`:""}var GITHUB_TIMEOUT_MS,BUILDKITE_TIMEOUT_MS,init_ci_token=__esm({"src/client/ci-token.ts"(){"use strict";init_broker_connection();init_errors();init_retry();init_settings();GITHUB_TIMEOUT\
+_MS=
+1e4,BUILDKITE_TIMEOUT_MS=3e4}});function parseToken(text,source){let token=text.trim();if(token==="")throw invalidSettings(\`The token from \${source} is empty.\`);if(token.length<=MAX_TOKEN_LENGTH&&/^[!\
+-~]+$/.test(token))return token;
+throw invalidSettings(\`The token from \${source} must be one word of at most \${MAX_TOKEN_LENGTH} ASCII characters.\`)}async function runTokenCommand(command,env,signal){let{exec}=await import("node:chil\
+d_process"),
+options={env,signal,timeout:COMMAND_TIMEOUT_MS,maxBuffer:MAX_COMMAND_OUTPUT_BYTES};return new Promise((resolve,reject)=>{exec(command,options,(error,stdout)=>{if(!error)return resolve(stdout);let fail\
+ure=error.
+killed?\`ran for more than \${COMMAND_TIMEOUT_MS/1e3} s\`:\`failed (\${error.code??error.signal})\`;reject(invalidSettings(\`SUBLET_TOKEN_COMMAND \${failure}. Run it by itself to see why.\`))}).stdin?.end()})}\
+
+async function resolveIdentityToken({token,env=process.env,signal},brokerAddress){if(token!==void 0)return parseToken(token,"the token option");let[variable,...others]=IDENTITY_VARIABLES.filter(name=>\
+env[name]);
+if(variable===void 0){let ciToken=await fetchCiToken(env,env.SUBLET_AUDIENCE||brokerAddress,signal);if(ciToken)return parseToken(ciToken.text,ciToken.source);throw invalidSettings(\`There is no token. \
+\\
+Set one of \${IDENTITY_VARIABLES.join(", ")}.\${ciTokenAdvice(env)}\`)}if(others.length>0)throw invalidSettings(\`\${[variable,...others].join(" and ")} are set. Set only one of them.\`);let value=env[varia\
+ble]??
+"";switch(variable){case"SUBLET_TOKEN":return parseToken(value,variable);case"SUBLET_TOKEN_FILE":return parseToken(readSettingsFile(value,"token file"),variable);case"SUBLET_TOKEN_COMMAND":return pars\
+eToken(
+await runTokenCommand(value,env,signal),variable)}}var IDENTITY_VARIABLES,COMMAND_TIMEOUT_MS,MAX_COMMAND_OUTPUT_BYTES,MAX_TOKEN_LENGTH,init_identity_token=__esm({"src/client/identity-token.ts"(){"use \
+\\
+strict";init_ci_token();init_settings();IDENTITY_VARIABLES=["SUBLET_TOKEN","SUBLET_TOKEN_FILE","SUBLET_TOKEN_COMMAND"],COMMAND_TIMEOUT_MS=3e4,MAX_COMMAND_OUTPUT_BYTES=64*1024,MAX_TOKEN_LENGTH=16*1024}\
+});var LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use strict";LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,m\
+ax_expires_at:maxExpiresAt}){
+this.#leases.set(id,{role,maxExpiresAt,isActive:!0})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}nextMaxExpiryAt(now){let\
+ times=[
+...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosed({id,lost,reason}){let lea\
+se=this.#leases.
+get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,this.#listeners.onLost?.({id,role:lea\
+se.
+role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLost(i\
+d,
+"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=\
+lease.
+maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});var import_node_crypto,import_node_events,MAX_HEARTBEAT_INTERVAL_MS,MIN_HEARTBEAT_R\
+EQUEST_TIMEOUT_MS,MIN_HEARTBEAT_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Run,init_run=__esm({"src/client/run.ts"(){"use str\\
+ict";import_node_crypto=require("node:crypto"),import_node_events=require("node:events");init_errors();init_lease_tracker();init_retry();MAX_HEARTBEAT_INTERVAL_MS=1e4,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS=\
+
+1e3,MIN_HEARTBEAT_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeatIntervalMs;#leases;#op\
+ensInFlight=new Set;#closingIds=new Set;#ended=new AbortController;#heartbeatTimer;#confirmedAt;#inOutage=!1;#ending;constructor({
+connection,settings,listeners,token,joined,reply,sentAt}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.heartbeat_ti\
+meout_seconds,
+this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#heartbeatIntervalMs=Math.min(this.heartbeatTimeoutSeconds*1e3/3,MAX_HEARTBEAT\
+_INTERVAL_MS),
+this.#leases=new LeaseTracker(listeners),this.#confirmedAt=sentAt,(0,import_node_events.setMaxListeners)(0,this.#ended.signal),this.#scheduleHeartbeat(this.#heartbeatIntervalMs)}get token(){return thi\
+s.#token}get confirmedForSeconds(){
+return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async open(role,{params,signal}={}){let ended=this.#ended.signal;ended.throwIfAborted(),signal?.throwIfAborted\
+();
+let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal\
+.
+any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#send(request)).then(async lease=>(this.#leases.add(lease),signal?.aborted&&!ended.aborted&&await this.\
+
+close(lease.id),lease)),inFlight=opening.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),unlessAborted(opening,signal)}async renew(leaseId,opti\
+ons={}){
+try{return await this.#call("POST",\`/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,options)}catch(error){throw hasCode(error,"lease_closed")&&!this.#closingIds.has(leaseId)&&this.#leases.markLost(le\
+aseId,
+error.reason??"closed"),error}}async close(leaseId,options={}){this.#closingIds.add(leaseId);let lease=await this.#call("DELETE",\`/v1/leases/\${encodeURIComponent(leaseId)}\`,options);return this.#lease\
+s.
+markClosed(lease),lease}async narrowedToken(roles,options={}){return(await this.#call("POST","/v1/runs/self/tokens",options,{roles})).token}receipt(options={}){return this.#call("GET","/v1/runs/self",\
+
+options)}end(options={}){return this.#markEnded(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight\
+),
+options.signal).then(()=>this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options)).catch(error=>{throw this.#ending=void 0,error}).finally(()=>this.#connection.close()),this.#ending}async#le\
+aveJoinedRun(options){
+await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.receipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#\
+endOwnRun(options){
+let receipt=await this.#call("DELETE","/v1/runs/self",options);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#lea\
+ses.
+markClosed(lease);return receipt}#send(request){return this.#connection.send({...request,token:this.#token})}#call(method,path,{signal},body){return withRetries(this.#retryTimeoutMs,signal,()=>this.#s\
+end(
+{method,path,signal,body}))}#markEnded(error){clearTimeout(this.#heartbeatTimer),this.#ended.abort(error)}#exceptClosing(leaseIds){return leaseIds.filter(id=>!this.#closingIds.has(id))}#markLeasesLost\
+(reason){
+for(let id of this.#exceptClosing(this.#leases.activeIds()))this.#leases.markLost(id,reason)}#scheduleHeartbeat(delayMs){this.#heartbeatTimer=setTimeout(()=>{this.#sendHeartbeat()},delayMs).unref()}as\
+ync#sendHeartbeat(){
+let{signal}=this.#ended,activeBefore=this.#leases.activeIds(),timeoutMs=Math.max(this.#heartbeatIntervalMs/2,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS),sentAt=performance.now(),reply;try{reply=await this.#send\
+(
+{method:"POST",path:"/v1/runs/self/heartbeat",timeoutMs,signal})}catch(error){signal.aborted||this.#handleFailedHeartbeat(error);return}if(!signal.aborted)try{this.#inOutage&&this.#listeners.onOutage?\
+.(
+null),this.#leases.applyHeartbeat(reply,this.#exceptClosing(activeBefore))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.now(),untilExpiryCheckMs=this.#leases.nextMaxExpiryAt(now)-no\
+w+
+MAX_EXPIRY_CHECK_DELAY_MS;signal.aborted||this.#scheduleHeartbeat(Math.min(this.#heartbeatIntervalMs,untilExpiryCheckMs))}}#handleFailedHeartbeat(error){if(error.code==="run_ended"||error.code==="inva\
+\\
+lid_token"){let reason=error.reason??"unknown_to_broker";this.#markEnded(error),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason);return}this.#scheduleHeartbeat(withJitter(Math.max(MIN_HE\
+ARTBEAT_RETRY_MS,
+this.#heartbeatIntervalMs/10))),this.#inOutage||this.#listeners.onOutage?.(error),this.#inOutage=!0}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,\
+startRun:()=>startRun});async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
+settings);try{let sentAt=0,reply=await withRetries(settings.firstCallRetryTimeoutMs,signal,()=>(sentAt=performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="strin\
+\\
+g"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the address.\`);let isNewRun="token"in reply,token=isNew\
+Run?
+reply.token:request.token;return new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun})}catch(error){throw connection.close(),error}}async function beginRun(options={}){l\
+et{
+roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{r\
+oles,
+labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parse\
+Token(
+runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(opti\
+ons.
+address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use stric\
+\\
+t";init_broker_connection();init_errors();init_identity_token();init_retry();init_run();init_settings()}});init_settings();init_duration();var DiagnosticError=class extends Error{diagnostic;constructo\
+r(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let va\
+lue=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
 byteLength+=2;else{if(value>=55296&&value<=56319&&pos<strLength){let extra=str.charCodeAt(pos);(extra&64512)===56320&&(++pos,value=((value&1023)<<10)+(extra&1023)+65536)}(value&4294901760)===0?byteLen\
 gth+=
 3:byteLength+=4}}return byteLength}function utf8EncodeJs(str,output,outputOffset){let strLength=str.length,offset=outputOffset,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294\
@@ -446,86 +465,103 @@ let value=this.view.getUint32(this.pos);return this.pos+=4,value}readI32(){let v
 pos+=8,value}readI64(){let value=getInt64(this.view,this.pos);return this.pos+=8,value}readU64AsBigInt(){let value=this.view.getBigUint64(this.pos);return this.pos+=8,value}readI64AsBigInt(){let value\
 =this.
 view.getBigInt64(this.pos);return this.pos+=8,value}readF32(){let value=this.view.getFloat32(this.pos);return this.pos+=4,value}readF64(){let value=this.view.getFloat64(this.pos);return this.pos+=8,va\
-lue}};function decode(buffer,options){return new Decoder(options).decode(buffer)}var UNKNOWN=new ExtData(0,new Uint8Array(1)),OPTIONS={useBigInt64:!0};function withMarks(value,raw){if(typeof value=="s\
-tring")return raw instanceof Uint8Array?Buffer.from(raw).toString():value;if(!isCollection(
-value)||!isCollection(raw))return value;let rawItems=Object.values(raw),items=Object.entries(value).map(([key,item],at)=>[key,withMarks(item,rawItems[at])]);return Array.isArray(value)?items.map(([,it\
-em])=>item):
-Object.fromEntries(items)}function decodeValue(bytes){if(!bytes?.length)return null;let value=decode(bytes,OPTIONS);return Buffer.from(bytes).includes("\\uFEFF")?withMarks(value,decode(bytes,{...OPTION\
-S,
-rawStrings:!0})):value}function encodeValue(value){return encode(value,{...OPTIONS,maxDepth:1e3})}function isUnknown(value){return value instanceof ExtData}function isCollection(value){return typeof v\
-alue==
-"object"&&value!==null&&!isUnknown(value)&&!(value instanceof Uint8Array)}function leavesOf(value){return isCollection(value)?Object.values(value).flatMap(leavesOf):[value]}function isWhollyKnown(valu\
-e){
-return!leavesOf(value).some(isUnknown)}function isNull(value){return value===null||!isUnknown(value)&&value[1]===null}function isEqual(left,right){if(left instanceof Uint8Array&&right instanceof Uint8\
-Array)
-return Buffer.compare(left,right)===0;if(isCollection(left)&&isCollection(right)){let keys=Object.keys(left);return keys.length===Object.keys(right).length&&keys.every(key=>Object.hasOwn(right,key)&&i\
-sEqual(
-left[key],right[key]))}let isScalar=value=>["number","bigint","string"].includes(typeof value);return(typeof left=="number"||typeof right=="number")&&isScalar(left)&&isScalar(right)?Number(left)===Num\
-ber(
-right):left===right}function isSame(left,right){return isNull(left)||isNull(right)?isNull(left)&&isNull(right):isWhollyKnown(left)&&isEqual(left,right)}var PROVIDER_SCHEMA={description:"Leases short-l\
-ived credentials from a Sublet broker for as long as Terraform needs them.",attributes:{address:{type:"string",use:"optional",description:"The broker's \\
-URL. Default: SUBLET_ADDR."},token:{type:"string",use:"optional",sensitive:!0,description:"An identity's token. Default: join the run in SUBLET_RUN_TOKEN, or use the SUBLET_TOKEN variables or the CI j\
-\\
-ob's own."},ca_cert_file:{type:"string",use:"optional",description:"PEM certificates to trust. Default: SUBLET_CACERT."},heartbeat_timeout:{type:"string",use:"optional",description:"How long credentia\
-\\
-ls outlive a provider that is killed, such as 30s. Default: the broker's."},labels:{type:["map","string"],use:"optional",description:"Notes on the run, for operators."}}};function withoutNulls(map){re\
-turn Object.
-fromEntries(Object.entries(map??{}).filter(entry=>entry[1]!==null))}function validateConfig({address,heartbeat_timeout:timeout}){let invalid=(attribute,form)=>({severity:"error",summary:\`Invalid \${att\
-ribute}\`,
-detail:\`The provider's "\${attribute}" must be \${form}.\`,attribute}),diagnostics=[];return typeof address=="string"&&address!==""&&!parseAddress(address)&&diagnostics.push(invalid("address",ADDRESS_FOR\
-M)),
-typeof timeout=="string"&&timeout!==""&&(parseDurationSeconds(timeout)??0)<2&&diagnostics.push(invalid("heartbeat_timeout","a duration of at least 2s, such as 30s or 5m")),diagnostics}function runOpti\
-onsOf(config){
-let unknown=Object.entries(config).flatMap(([name,value])=>isWhollyKnown(value)?[]:\`"\${name}"\`);if(unknown.length>0)throw new Refusal("The Sublet provider is not configured yet",\`In provider "sublet",\
-\\
- the value of \${unknown.join(" and ")} is not known until apply, but this lease is needed now. Set it to a value that is known when planning, or let the role or params of the lease refer to the resour\
-\\
-ce that it comes from. depends_on is not enough.\`);let{address,token,ca_cert_file,heartbeat_timeout,labels}=config;return{address:address||void 0,token:token||void 0,caCertFile:ca_cert_file||void 0,he\
-artbeatTimeoutSeconds:parseDurationSeconds(
-heartbeat_timeout??""),labels:withoutNulls(labels)}}var import_node_events=require("node:events");var STATUS={ok:"0",resourceExhausted:"8",unimplemented:"12",internal:"13"},HEADERS={":status":200,"con\
-tent-type":"application/grpc"};function fail(stream,status){!stream.destroyed&&!stream.headersSent&&
-stream.respond({...HEADERS,"grpc-status":status},{endStream:!0})}function reply(stream,message){if(stream.destroyed)return;let prefix=Buffer.alloc(5);prefix.writeUInt32BE(message.length,1),stream.resp\
-ond(
-HEADERS,{waitForTrailers:!0}),stream.once("wantTrailers",()=>stream.sendTrailers({"grpc-status":STATUS.ok})),stream.end(Buffer.concat([prefix,message]))}function serveCall(stream,method2){if(!method2)\
-
-return fail(stream,STATUS.unimplemented);let chunks=[],size=0;stream.on("data",chunk=>{size+=chunk.length,size<=67108864&&chunks.push(chunk)}),stream.on("end",()=>{if(size>67108864)return fail(stream,\
-
-STATUS.resourceExhausted);let frame=Buffer.concat(chunks);if(!(size>=5&&frame[0]===0&&frame.readUInt32BE(1)===size-5))return fail(stream,STATUS.internal);method2(frame.subarray(5)).then(message=>reply\
+lue}};function decode(buffer,options){return new Decoder(options).decode(buffer)}var UNKNOWN=new ExtData(0,new Uint8Array(1)),MSGPACK_OPTIONS={useBigInt64:!0};function restoreByteOrderMarks(value,raw)\
+{if(typeof value=="string")return raw instanceof Uint8Array?Buffer.from(raw).toString():
+value;if(!isCollection(value)||!isCollection(raw))return value;let rawItems=Object.values(raw),items=Object.entries(value).map(([key,item],at)=>[key,restoreByteOrderMarks(item,rawItems[at])]);return A\
+rray.
+isArray(value)?items.map(([,item])=>item):Object.fromEntries(items)}function decodeValue(bytes){if(!bytes?.length)return null;let value=decode(bytes,MSGPACK_OPTIONS);return Buffer.from(bytes).includes\
 (
-stream,message)).catch(()=>fail(stream,STATUS.internal))})}var import_node_fs2=require("node:fs"),import_node_http2=require("node:http2"),import_node_tls=require("node:tls");var import_node_crypto=req\
-uire("node:crypto");function element(tag,...contents){let body=Buffer.concat(contents),size=body.length,length=size<128?[size]:size<256?[129,size]:[130,size>>8,size&255];return Buffer.
-concat([Buffer.from([tag,...length]),body])}var sequence=(...contents)=>element(48,...contents),integer=value=>element(2,Buffer.from([value])),objectId=hex=>element(6,Buffer.from(hex,"hex")),ECDSA_WIT\
-H_SHA256="\\
-2a8648ce3d040302",COMMON_NAME="550403",SUBJECT_ALT_NAME="551d11";function createCertificate(){let{publicKey,privateKey}=(0,import_node_crypto.generateKeyPairSync)("ec",{namedCurve:"P-256"}),host=Buffe\
-r.
-from("localhost"),algorithm=sequence(objectId(ECDSA_WITH_SHA256)),name=sequence(element(49,sequence(objectId(COMMON_NAME),element(12,host)))),always=sequence(element(23,Buffer.from("700101000000Z")),e\
-lement(
-24,Buffer.from("99991231235959Z"))),dnsName=sequence(objectId(SUBJECT_ALT_NAME),element(4,sequence(element(130,host)))),signed=sequence(element(160,integer(2)),integer(1),algorithm,name,always,name,pu\
-blicKey.
-export({type:"spki",format:"der"}),element(163,sequence(dnsName))),der=sequence(signed,algorithm,element(3,Buffer.from([0]),(0,import_node_crypto.sign)("sha256",signed,privateKey)));return{der,cert:\`-\
+"\\uFEFF")?restoreByteOrderMarks(value,decode(bytes,{...MSGPACK_OPTIONS,rawStrings:!0})):value}function encodeValue(value){return encode(value,{...MSGPACK_OPTIONS,maxDepth:1e3})}function isUnknown(valu\
+e){
+return value instanceof ExtData}function isCollection(value){return typeof value=="object"&&value!==null&&!isUnknown(value)&&!(value instanceof Uint8Array)}function leavesOf(value){return isCollection\
+(
+value)?Object.values(value).flatMap(leavesOf):[value]}function isWhollyKnown(value){return!leavesOf(value).some(isUnknown)}function isNull(value){return value===null||!isUnknown(value)&&value[1]===nul\
+l}
+function isDeepEqual(left,right){if(left instanceof Uint8Array&&right instanceof Uint8Array)return Buffer.compare(left,right)===0;if(isCollection(left)&&isCollection(right)){let keys=Object.keys(left)\
+;
+return keys.length===Object.keys(right).length&&keys.every(key=>Object.hasOwn(right,key)&&isDeepEqual(left[key],right[key]))}let isScalar=value=>["number","bigint","string"].includes(typeof value);ret\
+urn(typeof left==
+"number"||typeof right=="number")&&isScalar(left)&&isScalar(right)?Number(left)===Number(right):left===right}function isSameValue(left,right){return isNull(left)||isNull(right)?isNull(left)&&isNull(ri\
+ght):
+isWhollyKnown(left)&&isDeepEqual(left,right)}var MIN_HEARTBEAT_TIMEOUT_SECONDS=2,PROVIDER_SCHEMA={description:"Leases short-lived credentials from a Sublet broker for as long as Terraform needs them."\
+,attributes:{address:{type:"string",use:"opti\\
+onal",description:"The broker's URL. Default: SUBLET_ADDR."},token:{type:"string",use:"optional",sensitive:!0,description:"The token that proves the caller's identity. By default, the provider joins t\
 \\
-----BEGIN CERTIFICATE-----
+he run in SUBLET_RUN_TOKEN, or else takes the token from SUBLET_TOKEN, SUBLET_TOKEN_FILE, SUBLET_TOKEN_COMMAND or the CI system."},ca_cert_file:{type:"string",use:"optional",description:"A file of PEM\
+\\
+ certificates to trust instead of the system certificates. Default: SUBLET_CACERT."},heartbeat_timeout:{type:"string",use:"optional",description:"How long credentials stay valid if the provider's proc\
+\\
+ess is killed, such as 30s. Default: the broker's setting."},labels:{type:["map","string"],use:"optional",description:"Labels that operators see on the run and can filter by."}}};function withoutNulls\
+(map){
+return Object.fromEntries(Object.entries(map??{}).filter(entry=>entry[1]!==null))}function validateConfig({address,heartbeat_timeout:timeout}){let invalid=(attribute,format)=>({severity:"error",summar\
+y:\`\\
+Invalid \${attribute}\`,detail:\`The provider's "\${attribute}" must be \${format}.\`,attribute}),diagnostics=[];return typeof address=="string"&&address!==""&&!parseAddress(address)&&diagnostics.push(inval\
+id(
+"address",ADDRESS_FORMAT)),typeof timeout=="string"&&timeout!==""&&(parseDurationSeconds(timeout)??0)<MIN_HEARTBEAT_TIMEOUT_SECONDS&&diagnostics.push(invalid("heartbeat_timeout",\`a duration of at leas\
+\\
+t \${MIN_HEARTBEAT_TIMEOUT_SECONDS}s, such as 30s or 5m\`)),diagnostics}function toBeginOptions(config){let unknownNames=Object.entries(config).flatMap(([name,value])=>isWhollyKnown(value)?[]:\`"\${name}"\
+\`);
+if(unknownNames.length>0)throw new DiagnosticError("The Sublet provider is not configured yet",\`In provider "sublet", the value of \${unknownNames.join(" and ")} is not known until apply, but this leas\
+\\
+e is needed now. Set it to a value that is known when planning, or make the role or params of the lease refer to the resource that the value comes from. depends_on is not enough.\`);let{address,token,c\
+a_cert_file,
+heartbeat_timeout,labels}=config;return{address:address||void 0,token:token||void 0,caCertFile:ca_cert_file||void 0,heartbeatTimeoutSeconds:parseDurationSeconds(heartbeat_timeout??""),labels:withoutNu\
+lls(
+labels)}}var END_TIMEOUT_MS=1e4,LazyRun=class{#lossReasons=new Map;#ended=new AbortController;#config;#run;configure(config){this.#config=config}get(signal){return this.#run??=this.#start(signal).catc\
+h(error=>{
+throw this.#run=void 0,error}),this.#run}lossReason(leaseId){return this.#lossReasons.get(leaseId)}async end(){this.#ended.abort();let run=await this.#run?.catch(()=>{});await run?.end({signal:AbortSi\
+gnal.
+timeout(END_TIMEOUT_MS)}).catch(()=>{process.stderr.write(\`[WARN] The broker did not confirm the end of \${run.id}. Its leases are revoked once no process sends its heartbeats.
+\`)})}async#start(signal){if(!this.#config)throw new DiagnosticError("The Sublet provider is not configured","Terraform opened a lease before it configured the provider.");let options=toBeginOptions(th\
+is.#config),
+{startRun:startRun2}=await Promise.resolve().then(()=>(init_start_run(),start_run_exports));return startRun2({...options,signal:AbortSignal.any([this.#ended.signal,...signal?[signal]:[]]),onLost:({id,\
+
+reason})=>this.#lossReasons.set(id,reason)})}};var import_node_events2=require("node:events");var STATUS={ok:"0",resourceExhausted:"8",unimplemented:"12",internal:"13"},HEADERS={":status":200,"content\
+-type":"application/grpc"};function sendError(stream,status){!stream.destroyed&&!stream.headersSent&&
+stream.respond({...HEADERS,"grpc-status":status},{endStream:!0})}function sendMessage(stream,message){if(stream.destroyed)return;let prefix=Buffer.alloc(5);prefix.writeUInt32BE(message.length,1),strea\
+m.
+respond(HEADERS,{waitForTrailers:!0}),stream.once("wantTrailers",()=>stream.sendTrailers({"grpc-status":STATUS.ok})),stream.end(Buffer.concat([prefix,message]))}function serveCall(stream,method){if(!m\
+ethod)
+return sendError(stream,STATUS.unimplemented);let chunks=[],size=0;stream.on("data",chunk=>{size+=chunk.length,size<=67108864&&chunks.push(chunk)}),stream.on("end",()=>{if(size>67108864)return sendErr\
+or(
+stream,STATUS.resourceExhausted);let frame=Buffer.concat(chunks);if(!(size>=5&&frame[0]===0&&frame.readUInt32BE(1)===size-5))return sendError(stream,STATUS.internal);method(frame.subarray(5)).then(mes\
+sage=>sendMessage(
+stream,message)).catch(()=>sendError(stream,STATUS.internal))})}var import_node_fs2=require("node:fs"),import_node_http2=require("node:http2"),import_node_tls=require("node:tls");var import_node_crypt\
+o2=require("node:crypto"),TAG={integer:2,bitString:3,octetString:4,objectId:6,utf8String:12,utcTime:23,generalizedTime:24,sequence:48,set:49,dnsName:130,version:160,extensions:163};
+function element(tag,...contents){let body=Buffer.concat(contents),size=body.length,length=size<128?[size]:size<256?[129,size]:[130,size>>8,size&255];return Buffer.concat([Buffer.from([tag,...length])\
+,
+body])}var sequence=(...contents)=>element(TAG.sequence,...contents),integer=value=>element(TAG.integer,Buffer.from([value])),objectId=hex=>element(TAG.objectId,Buffer.from(hex,"hex")),ECDSA_WITH_SHA2\
+56="\\
+2a8648ce3d040302",COMMON_NAME="550403",SUBJECT_ALT_NAME="551d11";function createCertificate(){let{publicKey,privateKey}=(0,import_node_crypto2.generateKeyPairSync)("ec",{namedCurve:"P-256"}),host=Buff\
+er.
+from("localhost"),algorithm=sequence(objectId(ECDSA_WITH_SHA256)),name=sequence(element(TAG.set,sequence(objectId(COMMON_NAME),element(TAG.utf8String,host)))),validity=sequence(element(TAG.utcTime,Buf\
+fer.
+from("700101000000Z")),element(TAG.generalizedTime,Buffer.from("99991231235959Z"))),subjectAltName=sequence(objectId(SUBJECT_ALT_NAME),element(TAG.octetString,sequence(element(TAG.dnsName,host)))),toB\
+eSigned=sequence(
+element(TAG.version,integer(2)),integer(1),algorithm,name,validity,name,publicKey.export({type:"spki",format:"der"}),element(TAG.extensions,sequence(subjectAltName))),der=sequence(toBeSigned,algorithm\
+,
+element(TAG.bitString,Buffer.from([0]),(0,import_node_crypto2.sign)("sha256",toBeSigned,privateKey)));return{der,cert:\`-----BEGIN CERTIFICATE-----
 \${der.toString("base64").replace(/.{1,64}/g,\`$&
 \`)}-----END CERTIFICATE-----
-\`,key:privateKey.export({type:"sec1",format:"pem"}).toString()}}var MAGIC_COOKIE="d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",MAX_FOLDER_BYTES=80;function refuse(cause){process.s\
-tdout.write(\`\${cause}
-\`),process.exit(1)}function privateFolder(){let parents=[process.env.PLUGIN_UNIX_SOCKET_DIR,process.env.TMPDIR,"/tmp"];for(let parent of parents)try{if(parent&&Buffer.byteLength(parent)<=MAX_FOLDER_BY\
-TES&&
-!parent.includes("|"))return(0,import_node_fs2.mkdtempSync)(\`\${parent}/sublet-\`)}catch{}return refuse("The Sublet provider finds no folder for its socket. Set TMPDIR to a short path that it can write \
+\`,key:privateKey.export({type:"sec1",format:"pem"}).toString()}}var MAGIC_COOKIE="d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",MAX_FOLDER_BYTES=80;function exitWithMessage(message\
+){process.stdout.write(\`\${message}
+\`),process.exit(1)}function createSocketFolder(){let parents=[process.env.PLUGIN_UNIX_SOCKET_DIR,process.env.TMPDIR,"/tmp"];for(let parent of parents)try{if(parent&&Buffer.byteLength(parent)<=MAX_FOLD\
+ER_BYTES&&
+!parent.includes("|"))return(0,import_node_fs2.mkdtempSync)(\`\${parent}/sublet-\`)}catch{}return exitWithMessage("The Sublet provider finds no folder for its socket. Set TMPDIR to a short path that it c\
 \\
-to.")}function admitOnly(clientPem,own,http2){let pinned=Buffer.from(clientPem.replace(/-----[A-Z ]+-----/g,""),"base64"),options={...own,ca:[],requestCert:!0,rejectUnauthorized:!1,ALPNProtocols:["h2"\
-]};
-return(0,import_node_tls.createServer)(options,socket=>{socket.getPeerX509Certificate()?.raw.equals(pinned)?http2.emit("connection",socket):socket.destroy()})}function listen(){let{TF_PLUGIN_MAGIC_COO\
-KIE:cookie,
-PLUGIN_CLIENT_CERT:clientCertificate}=process.env;cookie!==MAGIC_COOKIE&&refuse("This is a plugin that Terraform or OpenTofu starts. Install it with \`sublet terraform install\`."),clientCertificate||re\
-fuse(
-"The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.");let{der,cert,key}=createCertificate(),http2=(0,import_node_http2.createServer)({maxSessionMemory:256}),serve\
-r=admitOnly(
-clientCertificate,{cert,key},http2),folder=privateFolder(),removeFolder=()=>(0,import_node_fs2.rmSync)(folder,{recursive:!0,force:!0});http2.once("session",removeFolder),process.once("exit",removeFold\
-er);
-let socket=\`\${folder}/socket\`;return server.once("error",error=>refuse(\`The Sublet provider cannot listen on \${socket} (\${error.code}).\`)),server.listen(socket,()=>process.stdout.write(\`1|6|unix|\${soc\
-ket}\\
-|grpc|\${der.toString("base64").replace(/=+$/,"")}
+an write to.")}function createPinnedTlsServer(clientPem,serverKeys,http2){let pinned=Buffer.from(clientPem.replace(/-----[A-Z ]+-----/g,""),"base64"),options={...serverKeys,ca:[],requestCert:!0,reject\
+Unauthorized:!1,
+ALPNProtocols:["h2"]};return(0,import_node_tls.createServer)(options,socket=>{socket.getPeerX509Certificate()?.raw.equals(pinned)?http2.emit("connection",socket):socket.destroy()})}function listen(){l\
+et{
+TF_PLUGIN_MAGIC_COOKIE:cookie,PLUGIN_CLIENT_CERT:clientCertificate}=process.env;cookie!==MAGIC_COOKIE&&exitWithMessage("This is a plugin that Terraform or OpenTofu starts. Install it with \`sublet terr\
+\\
+aform install\`."),clientCertificate||exitWithMessage("The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.");let{der,cert,key}=createCertificate(),http2=(0,import_n\
+ode_http2.createServer)(
+{maxSessionMemory:256}),server=createPinnedTlsServer(clientCertificate,{cert,key},http2),folder=createSocketFolder(),removeFolder=()=>(0,import_node_fs2.rmSync)(folder,{recursive:!0,force:!0});http2.o\
+nce(
+"session",removeFolder),process.once("exit",removeFolder);let socketPath=\`\${folder}/socket\`;return server.once("error",error=>exitWithMessage(\`The Sublet provider cannot listen on \${socketPath} (\${err\
+or.
+code}).\`)),server.listen(socketPath,()=>process.stdout.write(\`1|6|unix|\${socketPath}|grpc|\${der.toString("base64").replace(/=+$/,"")}
 \`)),http2}function varint64read(){let buf=this.buf,pos=this.pos,lo=0,hi=0;for(let shift=0;shift<28;shift+=7){let b=buf[pos++];if(lo|=(b&127)<<shift,(b&128)==0){this.pos=pos,this.assertBounds(),this.va\
 rint64Lo=lo,
 this.varint64Hi=hi;return}}let middleByte=buf[pos++];if(lo|=(middleByte&15)<<28,hi=(middleByte&112)>>4,(middleByte&128)==0){this.pos=pos,this.assertBounds(),this.varint64Lo=lo,this.varint64Hi=hi;retur\
@@ -1016,182 +1052,185 @@ nDepth+
 rn message}finally{
 reader.__tsProtoDecodeDepth=previousRecursionDepth}}};function longToNumber(int64){let num=globalThis.Number(int64.toString());if(num>globalThis.Number.MAX_SAFE_INTEGER)throw new globalThis.Error("Val\
 \\
-ue is larger than Number.MAX_SAFE_INTEGER");if(num<globalThis.Number.MIN_SAFE_INTEGER)throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");return num}function valueOf(value){try\
-{return decodeValue(value?.msgpack)}catch{throw new Refusal("Unsupported value",'The Sublet provider cannot take a map or an object with the key "__proto__".')}}function wireValue(value){
-return{msgpack:encodeValue(value)}}function wirePath(attribute){return{steps:[{attributeName:attribute}]}}function wireTime(at){return at===null?void 0:{seconds:Math.floor(at/1e3),nanos:Math.floor(at%\
-
-1e3)*1e6}}function wireDiagnostics(diagnostics){return diagnostics.map(({severity,summary,detail,attribute})=>({severity:severity==="error"?Diagnostic_Severity.ERROR:Diagnostic_Severity.WARNING,summar\
-y,
-detail,attribute:attribute===void 0?void 0:wirePath(attribute)}))}function diagnosticOf(error){return error instanceof Refusal?error.diagnostic:{severity:"error",summary:"The Sublet provider hit a fau\
-\\
-lt",detail:\`An unexpected \${error instanceof Error?error.name:"error"} occurred.\`}}function wireSchema({description,attributes},version=0){let described=Object.entries(attributes).map(([name,attribute\
-])=>({
-name,type:Buffer.from(JSON.stringify(attribute.type)),description:attribute.description,[attribute.use]:!0,sensitive:attribute.sensitive,writeOnly:attribute.writeOnly}));return{version,block:{descript\
-ion,
-attributes:described}}}function method(request,response,handle){return async bytes=>{try{return response.encode(await handle(request.decode(bytes))).finish()}catch(error){return response.encode({diagn\
-ostics:wireDiagnostics(
-[diagnosticOf(error)])}).finish()}}}function named(resources,typeName=""){let resource=Object.hasOwn(resources,typeName)?resources[typeName]:void 0;if(resource)return resource;throw new Refusal("Unkno\
-\\
-wn resource type",\`The Sublet provider has no "\${typeName}".\`)}function textOf(bytes){return Buffer.from(bytes??[]).toString()}function providerMethods(provider2){let schemas=(resources,schemaOf)=>Obj\
-ect.
-fromEntries(Object.entries(resources).map(([name,resource])=>[name,schemaOf(resource)]));return{GetProviderSchema:async()=>SchemaResponse.encode({provider:wireSchema(provider2.schema),resourceSchemas:\
-schemas(
-provider2.resources,({schema,stateVersion})=>wireSchema(schema,stateVersion)),ephemeralResourceSchemas:schemas(provider2.ephemeralResources,({schema})=>wireSchema(schema)),serverCapabilities:{getProvi\
-derSchemaOptional:!0}}).
-finish(),ValidateProviderConfig:method(ValidateProviderRequest,SecondFieldDiagnosticsResponse,({config})=>({diagnostics:wireDiagnostics(provider2.validate(valueOf(config)??{}))})),ConfigureProvider:me\
-thod(
-ConfigureRequest,DiagnosticsResponse,({config})=>(provider2.configure(valueOf(config)??{}),{}))}}function ephemeralMethods({ephemeralResources:resources},interrupted){return{ValidateEphemeralResourceC\
-onfig:method(
-ConfigRequest,DiagnosticsResponse,({typeName,config})=>({diagnostics:wireDiagnostics(named(resources,typeName).validate(valueOf(config)??{}))})),OpenEphemeralResource:method(ConfigRequest,OpenResponse\
-,
-async({typeName,config})=>{let{result,handle,renewAt}=await named(resources,typeName).open(valueOf(config)??{},interrupted());return{result:wireValue(result),private:Buffer.from(handle),renewAt:wireTi\
-me(
-renewAt)}}),RenewEphemeralResource:method(PrivateRequest,RenewResponse,async request=>({private:request.private,renewAt:wireTime(await named(resources,request.typeName).renew(textOf(request.private)))\
-})),
-CloseEphemeralResource:method(PrivateRequest,DiagnosticsResponse,async request=>({diagnostics:wireDiagnostics(await named(resources,request.typeName).close(textOf(request.private)))}))}}function plan(\
-{
-resources},request){let[prior,config]=[valueOf(request.priorState),valueOf(request.config)];if(config===null)return{plannedState:wireValue(null)};let carriesNotes=request.clientCapabilities?.storePlan\
-nedPrivate===
-!0,note=textOf(request.plannedPrivate)||(prior===null?textOf(request.priorPrivate):""),made=named(resources,request.typeName).plan({prior,config,carriesNotes,note:carriesNotes&&note||null});return{pla\
-nnedState:wireValue(
-made.planned),requiresReplace:made.replaceFor?.map(wirePath),plannedPrivate:Buffer.from(made.note??""),diagnostics:wireDiagnostics(made.warnings??[])}}function managedMethods(provider2){let{resources}\
-=provider2;
-return{ValidateResourceConfig:method(ConfigRequest,DiagnosticsResponse,({typeName,clientCapabilities})=>{let allowsWriteOnly=clientCapabilities?.writeOnlyAttributesAllowed===!0;return{diagnostics:wire\
-Diagnostics(
-named(resources,typeName).validate({allowsWriteOnly}))}}),UpgradeResourceState:method(UpgradeRequest,StateResponse,({typeName,version=0,rawState})=>{if(version<=named(resources,typeName).stateVersion)\
-
-return{state:{json:rawState?.json}};throw new Refusal("State from a newer provider",\`A newer Sublet provider wrote this \${typeName}. Upgrade the provider.\`)}),ReadResource:method(ReadRequest,StateResp\
-onse,
-({currentState})=>({state:currentState})),PlanResourceChange:method(PlanRequest,PlanResponse,request=>plan(provider2,request)),ApplyResourceChange:method(ApplyRequest,ApplyResponse,({typeName,plannedS\
-tate,
-config})=>{let planned=valueOf(plannedState);return{newState:wireValue(planned&&named(resources,typeName).apply(planned,valueOf(config)??{}))}}),ImportResourceState:method(ImportRequest,SecondFieldDia\
+ue is larger than Number.MAX_SAFE_INTEGER");if(num<globalThis.Number.MIN_SAFE_INTEGER)throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");return num}function fromWireValue(valu\
+e){try{return decodeValue(value?.msgpack)}catch{throw new DiagnosticError("Unsupported value",'The Sublet provider cannot take a map or an object with the key "__proto__".')}}
+function toWireValue(value){return{msgpack:encodeValue(value)}}function toWirePath(attribute){return{steps:[{attributeName:attribute}]}}function toWireTime(at){return at===null?void 0:{seconds:Math.fl\
+oor(
+at/1e3),nanos:Math.floor(at%1e3)*1e6}}function toWireDiagnostics(diagnostics){return diagnostics.map(({severity,summary,detail,attribute})=>({severity:severity==="error"?Diagnostic_Severity.ERROR:Diag\
+nostic_Severity.
+WARNING,summary,detail,attribute:attribute===void 0?void 0:toWirePath(attribute)}))}function diagnosticFromError(error){return error instanceof DiagnosticError?error.diagnostic:{severity:"error",summa\
+ry:"\\
+The Sublet provider had an internal error",detail:\`An unexpected \${error instanceof Error?error.name:"error"} occurred.\`}}function toWireSchema({description,attributes},version=0){let wireAttributes=O\
+bject.
+entries(attributes).map(([name,attribute])=>({name,type:Buffer.from(JSON.stringify(attribute.type)),description:attribute.description,[attribute.use]:!0,sensitive:attribute.sensitive,writeOnly:attribu\
+te.
+writeOnly}));return{version,block:{description,attributes:wireAttributes}}}function defineMethod(requestCodec,responseCodec,handle){return async bytes=>{try{return responseCodec.encode(await handle(re\
+questCodec.decode(bytes))).finish()}catch(error){return responseCodec.encode(
+{diagnostics:toWireDiagnostics([diagnosticFromError(error)])}).finish()}}}function findResource(resources,typeName=""){let resource=Object.hasOwn(resources,typeName)?resources[typeName]:void 0;if(reso\
+urce)
+return resource;throw new DiagnosticError("Unknown resource type",\`The Sublet provider has no "\${typeName}".\`)}function decodeText(bytes){return Buffer.from(bytes??[]).toString()}function providerMeth\
+ods(provider2){
+let schemas=(resources,schemaOf)=>Object.fromEntries(Object.entries(resources).map(([name,resource])=>[name,schemaOf(resource)]));return{GetProviderSchema:async()=>SchemaResponse.encode({provider:toWi\
+reSchema(
+provider2.schema),resourceSchemas:schemas(provider2.resources,({schema,stateVersion})=>toWireSchema(schema,stateVersion)),ephemeralResourceSchemas:schemas(provider2.ephemeralResources,({schema})=>toWi\
+reSchema(
+schema)),serverCapabilities:{getProviderSchemaOptional:!0}}).finish(),ValidateProviderConfig:defineMethod(ValidateProviderRequest,SecondFieldDiagnosticsResponse,({config})=>({diagnostics:toWireDiagnos\
+tics(
+provider2.validate(fromWireValue(config)??{}))})),ConfigureProvider:defineMethod(ConfigureRequest,DiagnosticsResponse,({config})=>(provider2.configure(fromWireValue(config)??{}),{}))}}function ephemer\
+alMethods({
+ephemeralResources:resources},interrupted){return{ValidateEphemeralResourceConfig:defineMethod(ConfigRequest,DiagnosticsResponse,({typeName,config})=>({diagnostics:toWireDiagnostics(findResource(resou\
+rces,
+typeName).validate(fromWireValue(config)??{}))})),OpenEphemeralResource:defineMethod(ConfigRequest,OpenResponse,async({typeName,config})=>{let{result,handle,renewAt}=await findResource(resources,typeN\
+ame).
+open(fromWireValue(config)??{},interrupted());return{result:toWireValue(result),private:Buffer.from(handle),renewAt:toWireTime(renewAt)}}),RenewEphemeralResource:defineMethod(PrivateRequest,RenewRespo\
+nse,
+async request=>({private:request.private,renewAt:toWireTime(await findResource(resources,request.typeName).renew(decodeText(request.private)))})),CloseEphemeralResource:defineMethod(PrivateRequest,Dia\
 gnosticsResponse,
-()=>{throw new Refusal("Nothing to import","The Sublet provider's resources exist in state alone.")})}}function createMethods(provider2,interrupted){return{...providerMethods(provider2),...ephemeralMe\
-thods(
-provider2,interrupted),...managedMethods(provider2)}}var PROVIDER_SERVICE="/tfplugin6.Provider/",SHUTDOWN="/plugin.GRPCController/Shutdown",STDIO="/plugin.GRPCStdio/StreamStdio",EMPTY=new Uint8Array,O\
-RPHAN_CHECK_MS=500;function serve(provider2){(0,import_node_events.setMaxListeners)(
-0);let interrupt=new AbortController,shutdown,shutDown=()=>shutdown??=provider2.shutDown(),exit=(code=0)=>{shutDown().then(()=>process.exit(code))},methods=new Map(Object.entries(createMethods(provide\
-r2,
-()=>interrupt.signal)).map(([name,method2])=>[PROVIDER_SERVICE+name,method2]));methods.set(\`\${PROVIDER_SERVICE}StopProvider\`,async()=>(interrupt.abort(),interrupt=new AbortController,EMPTY)),methods.s\
-et(
-SHUTDOWN,()=>shutDown().then(()=>EMPTY));let server=listen();server.on("stream",(stream,{":path":path=""})=>{stream.on("error",()=>{}),path!==STDIO&&(path===SHUTDOWN&&stream.once("close",()=>exit()),s\
-erveCall(
-stream,methods.get(path)))}),server.on("session",session2=>session2.once("close",()=>exit()));let parent=process.ppid;setInterval(()=>process.ppid!==parent&&exit(),ORPHAN_CHECK_MS);for(let signal of["\
-\\
-SIGINT","SIGTERM","SIGHUP"])process.on(signal,()=>{});for(let pipe of[process.stdout,process.stderr])pipe.on("error",()=>{});process.on("uncaughtException",error=>{process.stderr.write(\`[ERROR] \${diag\
-nosticOf(
-error).detail}
-\`),exit(1)})}init_errors();init_errors();var EXPLANATIONS={unreachable:{summary:"The Sublet broker cannot be reached",provider:'"address"'},unexpected_reply:{summary:"The address is not a Sublet broke\
-r",provider:'"address"'},not_found:{summary:"\\
-The address is not a Sublet broker",provider:'"address"'},tls_failed:{summary:"No TLS connection to the Sublet broker",provider:'"address" and "ca_cert_file"'},invalid_token:{summary:"The Sublet broke\
-\\
-r refused the token",provider:'"token"'},unknown_signing_key:{summary:"The Sublet broker refused the token",provider:'"token"'},role_not_allowed:{summary:"The role is unknown or not allowed",attribute\
-:"\\
-role"},quota_exceeded:{summary:"Too many live leases",attribute:"role"},provider_refused:{summary:"The credential was refused at its source",attribute:"role"},provider_unavailable:{summary:"The creden\
-\\
-tial's source is unavailable",attribute:"role"},invalid_params:{summary:"The params were refused",attribute:"params"},lock_held:{summary:"The lock is held by someone else",attribute:"role"},caller_blo\
-cked:{
-summary:"An operator has blocked this caller"},run_ended:{summary:"The Sublet run has ended"}};function explainInvalidRequest(message){let summary="The Sublet broker refused the request";return messag\
-e.
-startsWith("labels")?{summary,provider:'"labels"'}:message.startsWith("heartbeat_timeout")?{summary,provider:'"heartbeat_timeout"'}:{summary,attribute:message.startsWith("role")?"role":"params"}}funct\
-ion explainInvalidSettings(message){
-return{summary:"The Sublet provider is misconfigured",provider:/CA certificate/.test(message)?'"ca_cert_file"':/SUBLET_ADDR/.test(message)?'"address"':/token/i.test(message)?'"token"':void 0}}function\
- explanationOf({
-code,message}){return code==="invalid_request"||code==="body_too_large"?explainInvalidRequest(message):code==="invalid_settings"?explainInvalidSettings(message):EXPLANATIONS[code]??{summary:"The lease\
-\\
- could not be opened"}}function refusalOf(error,interrupted){if(interrupted.aborted)return new Refusal("Interrupted","Terraform was told to stop before the lease was opened.");if(!(error instanceof Su\
-bletError))
-return error;let{summary,attribute,provider:provider2}=explanationOf(error);return new Refusal(summary,error.message+(provider2?\`
+async request=>({diagnostics:toWireDiagnostics(await findResource(resources,request.typeName).close(decodeText(request.private)))}))}}function plan({resources},request){let[prior,config]=[fromWireValu\
+e(
+request.priorState),fromWireValue(request.config)];if(config===null)return{plannedState:toWireValue(null)};let storesPrivateData=request.clientCapabilities?.storePlannedPrivate===!0,privateData=decode\
+Text(
+request.plannedPrivate)||(prior===null?decodeText(request.priorPrivate):""),result=findResource(resources,request.typeName).plan({prior,config,storesPrivateData,reviewedPrivateData:storesPrivateData&&\
 
-In provider "sublet", see \${provider2}.\`:""),attribute)}var SCHEMA={description:"A credential that is renewed while Terraform needs it and revoked afterwards. It reaches neither plan nor state.",attri\
-butes:{role:{type:"string",use:"required",description:"T\\
-he role to lease."},params:{type:["map","string"],use:"optional",description:"The params that the role takes."},data:{type:["map","string"],use:"computed",sensitive:!0,description:"The secret. A value\
+privateData||null});return{plannedState:toWireValue(result.planned),requiresReplace:result.requiresReplace?.map(toWirePath),plannedPrivate:Buffer.from(result.privateData??""),diagnostics:toWireDiagnos\
+tics(
+result.warnings??[])}}function managedMethods(provider2){let{resources}=provider2;return{ValidateResourceConfig:defineMethod(ConfigRequest,DiagnosticsResponse,({typeName,clientCapabilities})=>{let all\
+owsWriteOnly=clientCapabilities?.
+writeOnlyAttributesAllowed===!0;return{diagnostics:toWireDiagnostics(findResource(resources,typeName).validate({allowsWriteOnly}))}}),UpgradeResourceState:defineMethod(UpgradeRequest,StateResponse,({t\
+ypeName,
+version=0,rawState})=>{if(version<=findResource(resources,typeName).stateVersion)return{state:{json:rawState?.json}};throw new DiagnosticError("State from a newer provider",\`A newer Sublet provider wr\
 \\
- that is not text is JSON."},data_json:{type:"string",use:"computed",sensitive:!0,description:"The secret as one JSON object."},env:{type:["map","string"],use:"computed",sensitive:!0,description:"The \
+ote this \${typeName}. Upgrade the provider.\`)}),ReadResource:defineMethod(ReadRequest,StateResponse,({currentState})=>({state:currentState})),PlanResourceChange:defineMethod(PlanRequest,PlanResponse,r\
+equest=>plan(
+provider2,request)),ApplyResourceChange:defineMethod(ApplyRequest,ApplyResponse,({typeName,plannedState,config})=>{let planned=fromWireValue(plannedState);return{newState:toWireValue(planned&&findReso\
+urce(
+resources,typeName).apply(planned,fromWireValue(config)??{}))}}),ImportResourceState:defineMethod(ImportRequest,SecondFieldDiagnosticsResponse,()=>{throw new DiagnosticError("Nothing to import","The S\
 \\
-secret by the role's env mapping."},id:{type:"string",use:"computed",description:"The lease's id."},run_id:{type:"string",use:"computed",description:"Its run's id."},expires_at:{type:"string",use:"com\
-\\
-puted",description:"When it would die without renewal, as of the open. Null if never."},max_expires_at:{type:"string",use:"computed",description:"The latest that renewal can reach, if known at the ope\
-\\
-n."},revocable:{type:"bool",use:"computed",description:"Whether closing the lease stops the credential from working."},guarded:{type:"bool",use:"computed",description:"Whether the credential dies even\
-\\
- if the broker is destroyed."}}},RENEW_TIMEOUT_MS=2e3,RENEW_RETRY_MS=1e3,MIN_RENEW_DELAY_MS=250,CLOSE_TIMEOUT_MS=8e3;function resultOf(lease,{role,params}){let{id,run_id,expires_at,max_expires_at,revo\
-cable,
-guarded,env}=lease,texts=Object.entries(lease.data).map(([field,value])=>[field,typeof value=="string"?value:JSON.stringify(value)]),secret={data:Object.fromEntries(texts),data_json:JSON.stringify(lea\
-se.
-data),env};return{role,params,id,run_id,expires_at,max_expires_at,revocable,guarded,...secret}}function renewAtOf({renew_at}){return renew_at===null?null:Math.max(Date.parse(renew_at),Date.now()+MIN_R\
-ENEW_DELAY_MS)}
-function lostWarning(id,reason){return{severity:"warning",summary:"A Sublet lease was lost",detail:\`The credential of \${id} stopped working before Terraform had done with it. Reason: \${reason}.\`}}func\
-tion unconfirmedWarning(id,cause){
-return{severity:"warning",summary:"A Sublet lease is not revoked yet",detail:\`The credential of \${id} may still work for a while. \${cause}\`.trim()}}async function closeAtBroker(session2,id){try{let{st\
-ate,
-last_error}=await(await session2.run()).close(id,{signal:AbortSignal.timeout(CLOSE_TIMEOUT_MS)});return state==="revoking"||state==="stuck"?[unconfirmedWarning(id,\`The broker keeps trying to revoke it\
-\\
-. \${last_error??""}\`)]:[]}catch(error){let cause=error instanceof SubletError?error.message:"The broker did not answer, and revokes it when the run ends.";return[unconfirmedWarning(id,cause)]}}functio\
-n createLeaseResource(session2,secrets2){
-return{schema:SCHEMA,validate:({role})=>role===""?[{severity:"error",summary:"Empty role",detail:"Name the role to lease.",attribute:"role"}]:[],async open(config,signal){try{let lease=await(await ses\
-sion2.
-run(signal)).open(config.role,{params:withoutNulls(config.params),signal});return secrets2.remember(lease),{result:resultOf(lease,config),handle:lease.id,renewAt:renewAtOf(lease)}}catch(error){throw r\
-efusalOf(
-error,signal)}},async renew(id){try{return renewAtOf(await(await session2.run()).renew(id,{signal:AbortSignal.timeout(RENEW_TIMEOUT_MS)}))}catch{return session2.lossOf(id)===void 0?Date.now()+RENEW_RE\
-TRY_MS:
-null}},async close(id){let warnings=await closeAtBroker(session2,id),loss=session2.lossOf(id);return loss===void 0?warnings:[lostWarning(id,loss),...warnings]}}}var import_node_crypto2=require("node:c\
-rypto");var SCHEMA2={description:"Captures a value, which may be ephemeral, into state.",attributes:{input:{type:"dynamic",use:"optional",writeOnly:!0,description:"The value to capture at apply."},ver\
-sion:{type:"\\
-dynamic",use:"optional",description:"If set, capture again only when this changes, and not whenever the input does."},sensitive:{type:"bool",use:"optional",description:"Keep the value in sensitive_out\
-\\
-put, and not in output."},replace:{type:"bool",use:"optional",description:"Replace the resource for each capture, and do not update it."},output:{type:"dynamic",use:"computed",description:"The capture\
-\\
-d value, unless it is sensitive."},sensitive_output:{type:"dynamic",use:"computed",sensitive:!0,description:"The captured value, if it is sensitive."},revision:{type:"string",use:"computed",descriptio\
-n:"\\
-A fresh random id for each capture."}}},NEEDS_WRITE_ONLY={severity:"error",summary:"sublet_store needs Terraform 1.11 or later",detail:"Its input is a write-only argument, which came with Terraform 1.\
-\\
-11 and OpenTofu 1.11. sublet_lease works without it."},KEEP="keep";function storedIn(state){return state.sensitive===!0?state.sensitive_output:state.output}function holding(config,value,revision){let[\
+ublet provider's resources exist only in state.")})}}function createMethods(provider2,interrupted){return{...providerMethods(provider2),...ephemeralMethods(provider2,interrupted),...managedMethods(pro\
+vider2)}}var PROVIDER_SERVICE="/tfplugin6.Provider/",SHUTDOWN_PATH="/plugin.GRPCController/Shutdown",STDIO_PATH="/plugin.GRPCStdio/StreamStdio",EMPTY_RESPONSE=new Uint8Array,ORPHAN_CHECK_MS=500;functi\
+on serve(provider2){
+(0,import_node_events2.setMaxListeners)(0);let interrupt=new AbortController,shutdown,shutDown=()=>shutdown??=provider2.shutDown(),exit=(code=0)=>{shutDown().then(()=>process.exit(code))},methods=new \
+Map(
+Object.entries(createMethods(provider2,()=>interrupt.signal)).map(([name,method])=>[PROVIDER_SERVICE+name,method]));methods.set(\`\${PROVIDER_SERVICE}StopProvider\`,async()=>(interrupt.abort(),interrupt=\
 
-output,sensitive_output]=config.sensitive===!0?[null,value]:[value,null],input=isNull(config.input)?config.input:null;return{...config,input,output,sensitive_output,revision}}function isOutdated(prior\
-,config){
-return isNull(config.version)?!isSame(config.input,storedIn(prior)):!isSame(config.version,prior.version)}function secretWarnings(secrets2,input){let secret=secrets2.findIn(input);if(!secret)return[];\
-
-let fate=secret.revocable?", although it is about to be revoked":"";return[{severity:"warning",summary:"A leased secret goes into state",detail:\`The input holds the field "\${secret.field}" of a lease \
+new AbortController,EMPTY_RESPONSE)),methods.set(SHUTDOWN_PATH,()=>shutDown().then(()=>EMPTY_RESPONSE));let server=listen();server.on("stream",(stream,{":path":path=""})=>{stream.on("error",()=>{}),pa\
+th!==
+STDIO_PATH&&(path===SHUTDOWN_PATH&&stream.once("close",()=>exit()),serveCall(stream,methods.get(path)))}),server.on("session",session=>session.once("close",()=>exit()));let terraformPid=process.ppid;s\
+etInterval(
+()=>{process.ppid!==terraformPid&&exit()},ORPHAN_CHECK_MS);for(let signal of["SIGINT","SIGTERM","SIGHUP"])process.on(signal,()=>{});for(let pipe of[process.stdout,process.stderr])pipe.on("error",()=>{\
+});
+process.on("uncaughtException",error=>{process.stderr.write(\`[ERROR] \${diagnosticFromError(error).detail}
+\`),exit(1)})}init_errors();function stringOrJson(value){return typeof value=="string"?value:JSON.stringify(value)}init_errors();var EXPLANATIONS={unreachable:{summary:"The Sublet broker cannot be reac\
+hed",providerAttributes:'"address"'},unexpected_reply:{summary:"The address is not a Sublet broker",providerAttributes:'"address\\
+"'},not_found:{summary:"The address is not a Sublet broker",providerAttributes:'"address"'},tls_failed:{summary:"No TLS connection to the Sublet broker",providerAttributes:'"address" and "ca_cert_file\
 \\
-of the role "\${secret.role}". It will be in state in the clear\${fate}. Store only what names a credential, such as its username or serial number.\`,attribute:"input"}]}function plan2(secrets2,{prior,co\
-nfig,
-carriesNotes,note}){for(let attribute of["sensitive","replace"])if(isUnknown(config[attribute]))throw new Refusal(\`Unknown "\${attribute}"\`,\`The value of "\${attribute}" must be known when planning.\`,at\
-tribute);
-let captures=note===null?prior===null||isOutdated(prior,config):note!==KEEP;if(prior&&!captures)return{planned:holding(config,storedIn(prior),prior.revision),note:carriesNotes?KEEP:void 0};let revisio\
-n=carriesNotes&&
-(prior===null||isWhollyKnown(config.version))?note!==null&&note!==KEEP?note:(0,import_node_crypto2.randomUUID)():void 0;return{planned:holding(config,UNKNOWN,revision??UNKNOWN),replaceFor:prior&&confi\
-g.
-replace===!0?["revision"]:[],note:revision,warnings:secretWarnings(secrets2,config.input)}}function createStoreResource(secrets2){return{schema:SCHEMA2,stateVersion:0,validate:({allowsWriteOnly})=>all\
-owsWriteOnly?
-[]:[NEEDS_WRITE_ONLY],plan:request=>plan2(secrets2,request),apply(planned,config){return isUnknown(storedIn(planned))?holding(planned,config.input,isUnknown(planned.revision)?(0,import_node_crypto2.ra\
-ndomUUID)():
-planned.revision):planned}}}var PUBLIC_FIELDS=new Set(["username","user","accessor","policies","scope","serial_number","certificate","issuing_ca","ca_chain","authority_key_id","private_key_type","sign\
-ed_key","arn","expiration","\\
-lock_id","lock_path"]),MIN_DISTINCT_LENGTH=8;function textsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="object"&&value!==null?Object.values(value).flatMap(textsIn):[]}f\
-unction isPublic(field,data){
-return PUBLIC_FIELDS.has(field)||field==="access_key"&&"secret_key"in data}function secretsOf({data}){return Object.entries(data).flatMap(([field,value])=>isPublic(field,data)?[]:textsIn(value).map(te\
-xt=>({
-field,text})))}function base64FormsOf(secret){let bytes=Buffer.from(secret),embedded=[0,1,2].map(before=>Buffer.concat([Buffer.alloc(before),bytes]).toString("base64").slice(Math.ceil(before*4/3),Math\
+"'},invalid_token:{summary:"The Sublet broker refused the token",providerAttributes:'"token"'},unknown_signing_key:{summary:"The Sublet broker refused the token",providerAttributes:'"token"'},role_not\
+_allowed:{
+summary:"The role is unknown or not allowed",attribute:"role"},quota_exceeded:{summary:"Too many live leases",attribute:"role"},provider_refused:{summary:"The credential was refused at its source",att\
+ribute:"\\
+role"},provider_unavailable:{summary:"The credential's source is unavailable",attribute:"role"},invalid_params:{summary:"The params were refused",attribute:"params"},lock_held:{summary:"The lock is he\
+\\
+ld by someone else",attribute:"role"},caller_blocked:{summary:"An operator has blocked this caller"},run_ended:{summary:"The Sublet run has ended"}};function explainInvalidRequest(message){let summary\
+="\\
+The Sublet broker refused the request";return message.startsWith("labels")?{summary,providerAttributes:'"labels"'}:message.startsWith("heartbeat_timeout")?{summary,providerAttributes:'"heartbeat_timeo\
+\\
+ut"'}:{summary,attribute:message.startsWith("role")?"role":"params"}}function explainInvalidSettings(message){let summary="The Sublet provider is misconfigured";return/CA certificate/.test(message)?{s\
+ummary,
+providerAttributes:'"ca_cert_file"'}:/SUBLET_ADDR/.test(message)?{summary,providerAttributes:'"address"'}:/token/i.test(message)?{summary,providerAttributes:'"token"'}:{summary}}function explain({code\
+,
+message}){return code==="invalid_request"||code==="body_too_large"?explainInvalidRequest(message):code==="invalid_settings"?explainInvalidSettings(message):EXPLANATIONS[code]??{summary:"The lease coul\
+\\
+d not be opened"}}function explainOpenError(error,interrupted){if(interrupted.aborted)return new DiagnosticError("Interrupted","Terraform was told to stop before the lease was opened.");if(!(error ins\
+tanceof
+SubletError))return error;let{summary,attribute,providerAttributes}=explain(error),hint=providerAttributes?\`
+
+In provider "sublet", see \${providerAttributes}.\`:"";return new DiagnosticError(summary,error.message+hint,attribute)}var SCHEMA={description:"A credential that is renewed while Terraform needs it and\
+ revoked afterwards. The credential is written to neither the plan nor the state.",attributes:{role:{type:"string",use:"\\
+required",description:"The role to lease."},params:{type:["map","string"],use:"optional",description:"Values for the params that the role takes."},data:{type:["map","string"],use:"computed",sensitive:\
+!0,
+description:"The fields of the secret. A field that is not a string is encoded as JSON."},data_json:{type:"string",use:"computed",sensitive:!0,description:"The secret as one JSON object."},env:{type:[\
+
+"map","string"],use:"computed",sensitive:!0,description:"The environment variables that the role's env setting builds from the secret."},id:{type:"string",use:"computed",description:"The lease's id."}\
+,
+run_id:{type:"string",use:"computed",description:"The id of the run that the lease belongs to."},expires_at:{type:"string",use:"computed",description:"When the credential expires unless it is renewed,\
+\\
+ as known when the lease was opened. Null if it never expires."},max_expires_at:{type:"string",use:"computed",description:"The time past which the credential cannot be renewed, if that was known when \
+\\
+the lease was opened."},revocable:{type:"bool",use:"computed",description:"Whether closing the lease stops the credential from working."},guarded:{type:"bool",use:"computed",description:"Whether the c\
+\\
+redential stops working even if the broker is destroyed."}}},RENEW_TIMEOUT_MS=2e3,RENEW_RETRY_MS=1e3,MIN_RENEW_DELAY_MS=250,CLOSE_TIMEOUT_MS=8e3;function toLeaseValues(lease,{role,params}){let{id,run_\
+id,
+expires_at,max_expires_at,revocable,guarded,env}=lease,fields=Object.entries(lease.data).map(([field,value])=>[field,stringOrJson(value)]),secret={data:Object.fromEntries(fields),data_json:JSON.string\
+ify(
+lease.data),env};return{role,params,id,run_id,expires_at,max_expires_at,revocable,guarded,...secret}}function nextRenewAt({renew_at}){return renew_at===null?null:Math.max(Date.parse(renew_at),Date.now\
+()+
+MIN_RENEW_DELAY_MS)}function lostWarning(id,reason){return{severity:"warning",summary:"A Sublet lease was lost",detail:\`The credential of \${id} stopped working while Terraform still needed it. Reason:\
+\\
+ \${reason}.\`}}function notRevokedWarning(id,cause){return{severity:"warning",summary:"A Sublet lease is not revoked yet",detail:\`The credential of \${id} may still work for a while. \${cause}\`.trim()}}a\
+sync function closeLease(lazyRun2,id){
+try{let run=await lazyRun2.get(),{state,last_error}=await run.close(id,{signal:AbortSignal.timeout(CLOSE_TIMEOUT_MS)});return state==="revoking"||state==="stuck"?[notRevokedWarning(id,\`The broker keep\
+\\
+s trying to revoke it. \${last_error??""}\`)]:[]}catch(error){let cause=error instanceof SubletError?error.message:"The broker did not answer, and revokes it when the run ends.";return[notRevokedWarning\
+(
+id,cause)]}}function createLeaseResource(lazyRun2,secretDetector2){return{schema:SCHEMA,validate:({role})=>role===""?[{severity:"error",summary:"Empty role",detail:"Name the role to lease.",attribute:\
+"\\
+role"}]:[],async open(config,signal){try{let lease=await(await lazyRun2.get(signal)).open(config.role,{params:withoutNulls(config.params),signal});return secretDetector2.addLease(lease),{result:toLeas\
+eValues(
+lease,config),handle:lease.id,renewAt:nextRenewAt(lease)}}catch(error){throw explainOpenError(error,signal)}},async renew(id){try{let run=await lazyRun2.get();return nextRenewAt(await run.renew(id,{si\
+gnal:AbortSignal.
+timeout(RENEW_TIMEOUT_MS)}))}catch{return lazyRun2.lossReason(id)===void 0?Date.now()+RENEW_RETRY_MS:null}},async close(id){let warnings=await closeLease(lazyRun2,id),lossReason=lazyRun2.lossReason(id\
+);
+return lossReason===void 0?warnings:[lostWarning(id,lossReason),...warnings]}}}var import_node_crypto3=require("node:crypto");var SCHEMA2={description:"Captures a value, which may be ephemeral, into s\
+tate.",attributes:{input:{type:"dynamic",use:"optional",writeOnly:!0,description:"The value to capture at apply."},version:{type:"\\
+dynamic",use:"optional",description:"If set, the input is captured again only when the version changes. Otherwise it is captured whenever the input changes."},sensitive:{type:"bool",use:"optional",des\
+cription:"\\
+Whether to put the captured value in sensitive_output instead of output."},replace:{type:"bool",use:"optional",description:"Whether each capture replaces the resource instead of updating it."},output:\
+{
+type:"dynamic",use:"computed",description:"The captured value, unless sensitive is true."},sensitive_output:{type:"dynamic",use:"computed",sensitive:!0,description:"The captured value, if sensitive is\
+\\
+ true."},revision:{type:"string",use:"computed",description:"A random id that changes with each capture."}}},NEEDS_WRITE_ONLY={severity:"error",summary:"sublet_store needs Terraform 1.11 or later",det\
+ail:"\\
+Its input is a write-only argument, which came with Terraform 1.11 and OpenTofu 1.11. sublet_lease works without it."},NO_CAPTURE="keep";function capturedValue(state){return state.sensitive===!0?state\
 .
-floor((before+bytes.length)*4/3))),wrapped=[/.{8,64}/g,/.{8,76}/g].flatMap(line=>embedded[0]?.match(line)??[]);return[bytes.toString("base64"),...embedded,...wrapped]}function formsOf(secret){if(secre\
-t.
-length<MIN_DISTINCT_LENGTH)return[secret];let inJson=JSON.stringify(secret).slice(1,-1),inGoJson=inJson.replace(/[&<>]/g,character=>\`\\\\u00\${character.charCodeAt(0).toString(16)}\`),inQuery=new URLSearc\
-hParams(
-{s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set([secret,inJson,inGoJson,inQuery,inPath,...base64FormsOf(secret)])]}var Secrets=class{#known=[];rememb\
-er(lease){for(let secret of secretsOf(lease))this.#known.push({...secret,role:lease.role,revocable:lease.revocable})}findIn(value){let texts=leavesOf(value).filter(leaf=>typeof leaf==
-"string");return this.#known.find(({text:secret})=>secret.length<MIN_DISTINCT_LENGTH?texts.includes(secret):formsOf(secret).some(form=>texts.some(text=>text.includes(form))))}};var END_TIMEOUT_MS=1e4,\
-Session=class{#losses=new Map;#over=new AbortController;#config;#run;configure(config){this.#config=config}run(signal){return this.#run??=this.#start(signal).catch(error=>{throw this.#run=
-void 0,error}),this.#run}lossOf(leaseId){return this.#losses.get(leaseId)}async end(){this.#over.abort();let run=await this.#run?.catch(()=>{});await run?.end({signal:AbortSignal.timeout(END_TIMEOUT_M\
-S)}).
-catch(()=>{process.stderr.write(\`[WARN] The broker did not confirm the end of \${run.id}. Its leases are revoked once no process sends its heartbeats.
-\`)})}async#start(signal){if(!this.#config)throw new Refusal("The Sublet provider is not configured","Terraform opened a lease before it configured the provider.");let options=runOptionsOf(this.#config\
-),
-{startRun:startRun2}=await Promise.resolve().then(()=>(init_start_run(),start_run_exports));return startRun2({...options,signal:AbortSignal.any([this.#over.signal,...signal?[signal]:[]]),onLost:({id,r\
-eason})=>this.#losses.
-set(id,reason)})}};var session=new Session,secrets=new Secrets,provider={schema:PROVIDER_SCHEMA,ephemeralResources:{sublet_lease:createLeaseResource(session,secrets)},resources:{sublet_store:createSto\
-reResource(secrets)},
-validate:validateConfig,configure:config=>session.configure(config),shutDown:()=>session.end()};serve(provider);
+sensitive_output:state.output}function stateWith(config,value,revision){let[output,sensitive_output]=config.sensitive===!0?[null,value]:[value,null],input=isNull(config.input)?config.input:null;return\
+{
+...config,input,output,sensitive_output,revision}}function needsNewCapture(prior,config){return isNull(config.version)?!isSameValue(config.input,capturedValue(prior)):!isSameValue(config.version,prior\
+.
+version)}function secretWarnings(secretDetector2,input){let secret=secretDetector2.findIn(input);if(!secret)return[];let revocationNote=secret.revocable?", although it is about to be revoked":"";retur\
+n[
+{severity:"warning",summary:"A leased secret goes into state",detail:\`The input holds the field "\${secret.field}" of a lease of the role "\${secret.role}". It will be in state in the clear\${revocationN\
+ote}\\
+. Store only what names a credential, such as its username or serial number.\`,attribute:"input"}]}function plan2(secretDetector2,request){let{prior,config,storesPrivateData,reviewedPrivateData:reviewe\
+d}=request;
+for(let attribute of["sensitive","replace"])if(isUnknown(config[attribute]))throw new DiagnosticError(\`Unknown "\${attribute}"\`,\`The value of "\${attribute}" must be known when planning.\`,attribute);let\
+ captures=reviewed===
+null?prior===null||needsNewCapture(prior,config):reviewed!==NO_CAPTURE;if(prior&&!captures)return{planned:stateWith(config,capturedValue(prior),prior.revision),privateData:storesPrivateData?NO_CAPTURE\
+:
+void 0};let revision=storesPrivateData&&(prior===null||isWhollyKnown(config.version))?(reviewed===NO_CAPTURE?null:reviewed)??(0,import_node_crypto3.randomUUID)():void 0;return{planned:stateWith(config\
+,
+UNKNOWN,revision??UNKNOWN),requiresReplace:prior&&config.replace===!0?["revision"]:[],privateData:revision,warnings:secretWarnings(secretDetector2,config.input)}}function createStoreResource(secretDet\
+ector2){
+return{schema:SCHEMA2,stateVersion:0,validate:({allowsWriteOnly})=>allowsWriteOnly?[]:[NEEDS_WRITE_ONLY],plan:request=>plan2(secretDetector2,request),apply(planned,config){return isUnknown(capturedVal\
+ue(
+planned))?stateWith(planned,config.input,isUnknown(planned.revision)?(0,import_node_crypto3.randomUUID)():planned.revision):planned}}}var PUBLIC_FIELDS=new Set(["username","user","accessor","policies"\
+,"scope","serial_number","certificate","issuing_ca","ca_chain","authority_key_id","private_key_type","signed_key","arn","expiration","\\
+lock_id","lock_path"]),MIN_DISTINCTIVE_LENGTH=8;function stringsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="object"&&value!==null?Object.values(value).flatMap(stringsI\
+n):[]}function isPublic(field,data){return PUBLIC_FIELDS.
+has(field)||field==="access_key"&&"secret_key"in data}function secretTextsOf({data}){return Object.entries(data).flatMap(([field,value])=>isPublic(field,data)?[]:stringsIn(value).map(text=>({field,tex\
+t})))}
+function base64EncodingsOf(secret){let bytes=Buffer.from(secret),embedded=[0,1,2].map(offset=>Buffer.concat([Buffer.alloc(offset),bytes]).toString("base64").slice(Math.ceil(offset*4/3),Math.floor((off\
+set+
+bytes.length)*4/3))),wrapped=[/.{8,64}/g,/.{8,76}/g].flatMap(line=>embedded[0]?.match(line)??[]);return[bytes.toString("base64"),...embedded,...wrapped]}function encodingsOf(secret){if(secret.length<M\
+IN_DISTINCTIVE_LENGTH)
+return[secret];let inJson=JSON.stringify(secret).slice(1,-1),inGoJson=inJson.replace(/[&<>]/g,character=>\`\\\\u00\${character.charCodeAt(0).toString(16)}\`),inQuery=new URLSearchParams({s:secret}).toStrin\
+g().
+slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set([secret,inJson,inGoJson,inQuery,inPath,...base64EncodingsOf(secret)])]}var SecretDetector=class{#secrets=[];addLease(lease){\
+for(let{field,text}of secretTextsOf(lease))this.#secrets.push({text,origin:{role:lease.role,field,revocable:lease.revocable}})}findIn(value){let strings=leavesOf(
+value).filter(leaf=>typeof leaf=="string"),isInValue=secret=>secret.length<MIN_DISTINCTIVE_LENGTH?strings.includes(secret):encodingsOf(secret).some(encoded=>strings.some(string=>string.includes(encode\
+d)));
+return this.#secrets.find(({text})=>isInValue(text))?.origin}};var lazyRun=new LazyRun,secretDetector=new SecretDetector,provider={schema:PROVIDER_SCHEMA,ephemeralResources:{sublet_lease:createLeaseRe\
+source(lazyRun,secretDetector)},resources:{sublet_store:createStoreResource(
+secretDetector)},validate:validateConfig,configure:config=>lazyRun.configure(config),shutDown:()=>lazyRun.end()};serve(provider);
 `}}});var require_error=__commonJS({"node_modules/commander/lib/error.js"(exports2){init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var CommanderError2=class extends Error{constructor(exitCode,code,message){
 super(message),Error.captureStackTrace(this,this.constructor),this.name=this.constructor.name,this.code=code,this.exitCode=exitCode,this.nestedError=void 0}},InvalidArgumentError2=class extends CommanderError2{constructor(message){
 super(1,"commander.invalidArgument",message),Error.captureStackTrace(this,this.constructor),this.name=this.constructor.name}};exports2.CommanderError=CommanderError2;exports2.InvalidArgumentError=InvalidArgumentError2}});var require_argument=__commonJS({"node_modules/commander/lib/argument.js"(exports2){init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var{InvalidArgumentError:InvalidArgumentError2}=require_error(),
@@ -1213,11 +1252,11 @@ ancestorCmd.parent){let visibleOptions=ancestorCmd.options.filter(option=>!optio
 return cmd._argsDescription&&cmd.registeredArguments.forEach(argument=>{argument.description=argument.description||cmd._argsDescription[argument.name()]||""}),cmd.registeredArguments.find(argument=>argument.
 description)?cmd.registeredArguments:[]}subcommandTerm(cmd){let args2=cmd.registeredArguments.map(arg=>humanReadableArgName(arg)).join(" ");return cmd._name+(cmd._aliases[0]?"|"+cmd._aliases[0]:"")+(cmd.
 options.length?" [options]":"")+(args2?" "+args2:"")}optionTerm(option){return option.flags}argumentTerm(argument){return argument.name()}longestSubcommandTermLength(cmd,helper){return helper.visibleCommands(
-cmd).reduce((max,command2)=>Math.max(max,this.displayWidth(helper.styleSubcommandTerm(helper.subcommandTerm(command2)))),0)}longestOptionTermLength(cmd,helper){return helper.visibleOptions(cmd).reduce(
-(max,option)=>Math.max(max,this.displayWidth(helper.styleOptionTerm(helper.optionTerm(option)))),0)}longestGlobalOptionTermLength(cmd,helper){return helper.visibleGlobalOptions(cmd).reduce((max,option)=>Math.
-max(max,this.displayWidth(helper.styleOptionTerm(helper.optionTerm(option)))),0)}longestArgumentTermLength(cmd,helper){return helper.visibleArguments(cmd).reduce((max,argument)=>Math.max(max,this.displayWidth(
-helper.styleArgumentTerm(helper.argumentTerm(argument)))),0)}commandUsage(cmd){let cmdName=cmd._name;cmd._aliases[0]&&(cmdName=cmdName+"|"+cmd._aliases[0]);let ancestorCmdNames="";for(let ancestorCmd=cmd.
-parent;ancestorCmd;ancestorCmd=ancestorCmd.parent)ancestorCmdNames=ancestorCmd.name()+" "+ancestorCmdNames;return ancestorCmdNames+cmdName+" "+cmd.usage()}commandDescription(cmd){return cmd.description()}subcommandDescription(cmd){
+cmd).reduce((max,command)=>Math.max(max,this.displayWidth(helper.styleSubcommandTerm(helper.subcommandTerm(command)))),0)}longestOptionTermLength(cmd,helper){return helper.visibleOptions(cmd).reduce((max,option)=>Math.
+max(max,this.displayWidth(helper.styleOptionTerm(helper.optionTerm(option)))),0)}longestGlobalOptionTermLength(cmd,helper){return helper.visibleGlobalOptions(cmd).reduce((max,option)=>Math.max(max,this.
+displayWidth(helper.styleOptionTerm(helper.optionTerm(option)))),0)}longestArgumentTermLength(cmd,helper){return helper.visibleArguments(cmd).reduce((max,argument)=>Math.max(max,this.displayWidth(helper.
+styleArgumentTerm(helper.argumentTerm(argument)))),0)}commandUsage(cmd){let cmdName=cmd._name;cmd._aliases[0]&&(cmdName=cmdName+"|"+cmd._aliases[0]);let ancestorCmdNames="";for(let ancestorCmd=cmd.parent;ancestorCmd;ancestorCmd=
+ancestorCmd.parent)ancestorCmdNames=ancestorCmd.name()+" "+ancestorCmdNames;return ancestorCmdNames+cmdName+" "+cmd.usage()}commandDescription(cmd){return cmd.description()}subcommandDescription(cmd){
 return cmd.summary()||cmd.description()}optionDescription(option){let extraInfo=[];if(option.argChoices&&extraInfo.push(`choices: ${option.argChoices.map(choice=>JSON.stringify(choice)).join(", ")}`),
 option.defaultValue!==void 0&&(option.required||option.optional||option.isBoolean()&&typeof option.defaultValue=="boolean")&&extraInfo.push(`default: ${option.defaultValueDescription||JSON.stringify(option.
 defaultValue)}`),option.presetArg!==void 0&&option.optional&&extraInfo.push(`preset: ${JSON.stringify(option.presetArg)}`),option.envVar!==void 0&&extraInfo.push(`env: ${option.envVar}`),extraInfo.length>
@@ -1295,8 +1334,8 @@ stripColor:str=>stripColor(str)},this._hidden=!1,this._helpOption=void 0,this._a
 void 0,this._defaultOptionGroup=void 0}copyInheritedSettings(sourceCommand){return this._outputConfiguration=sourceCommand._outputConfiguration,this._helpOption=sourceCommand._helpOption,this._helpCommand=
 sourceCommand._helpCommand,this._helpConfiguration=sourceCommand._helpConfiguration,this._exitCallback=sourceCommand._exitCallback,this._storeOptionsAsProperties=sourceCommand._storeOptionsAsProperties,
 this._combineFlagAndOptionalValue=sourceCommand._combineFlagAndOptionalValue,this._allowExcessArguments=sourceCommand._allowExcessArguments,this._enablePositionalOptions=sourceCommand._enablePositionalOptions,
-this._showHelpAfterError=sourceCommand._showHelpAfterError,this._showSuggestionAfterError=sourceCommand._showSuggestionAfterError,this}_getCommandAndAncestors(){let result=[];for(let command2=this;command2;command2=
-command2.parent)result.push(command2);return result}command(nameAndArgs,actionOptsOrExecDesc,execOpts){let desc=actionOptsOrExecDesc,opts=execOpts;typeof desc=="object"&&desc!==null&&(opts=desc,desc=null),
+this._showHelpAfterError=sourceCommand._showHelpAfterError,this._showSuggestionAfterError=sourceCommand._showSuggestionAfterError,this}_getCommandAndAncestors(){let result=[];for(let command=this;command;command=
+command.parent)result.push(command);return result}command(nameAndArgs,actionOptsOrExecDesc,execOpts){let desc=actionOptsOrExecDesc,opts=execOpts;typeof desc=="object"&&desc!==null&&(opts=desc,desc=null),
 opts=opts||{};let[,name,args2]=nameAndArgs.match(/([^ ]+) *(.*)/),cmd=this.createCommand(name);return desc&&(cmd.description(desc),cmd._executableHandler=!0),opts.isDefault&&(this._defaultCommandName=
 cmd._name),cmd._hidden=!!(opts.noHelp||opts.hidden),cmd._executableFile=opts.executableFile||null,args2&&cmd.arguments(args2),this._registerCommand(cmd),cmd.parent=this,cmd.copyInheritedSettings(this),
 desc?this:cmd}createCommand(name){return new _Command(name)}createHelp(){return Object.assign(new Help2,this.configureHelp())}configureHelp(configuration){return configuration===void 0?this._helpConfiguration:
@@ -1323,9 +1362,9 @@ flags,description)}_callParseArg(target,value,previous,invalidArgumentMessage){t
  ${err.message}`;this.error(message,{exitCode:err.exitCode,code:err.code})}throw err}}_registerOption(option){let matchingOption=option.short&&this._findOption(option.short)||option.long&&this._findOption(
 option.long);if(matchingOption){let matchingFlag=option.long&&this._findOption(option.long)?option.long:option.short;throw new Error(`Cannot add option '${option.flags}'${this._name&&` to command '${this.
 _name}'`} due to conflicting flag '${matchingFlag}'
--  already used by option '${matchingOption.flags}'`)}this._initOptionGroup(option),this.options.push(option)}_registerCommand(command2){let knownBy=cmd=>[cmd.name()].concat(cmd.aliases()),alreadyUsed=knownBy(
-command2).find(name=>this._findCommand(name));if(alreadyUsed){let existingCmd=knownBy(this._findCommand(alreadyUsed)).join("|"),newCmd=knownBy(command2).join("|");throw new Error(`cannot add command '${newCmd}\
-' as already have command '${existingCmd}'`)}this._initCommandGroup(command2),this.commands.push(command2)}addOption(option){this._registerOption(option);let oname=option.name(),name=option.attributeName();
+-  already used by option '${matchingOption.flags}'`)}this._initOptionGroup(option),this.options.push(option)}_registerCommand(command){let knownBy=cmd=>[cmd.name()].concat(cmd.aliases()),alreadyUsed=knownBy(
+command).find(name=>this._findCommand(name));if(alreadyUsed){let existingCmd=knownBy(this._findCommand(alreadyUsed)).join("|"),newCmd=knownBy(command).join("|");throw new Error(`cannot add command '${newCmd}\
+' as already have command '${existingCmd}'`)}this._initCommandGroup(command),this.commands.push(command)}addOption(option){this._registerOption(option);let oname=option.name(),name=option.attributeName();
 if(option.negate){let positiveLongFlag=option.long.replace(/^--no-/,"--");this._findOption(positiveLongFlag)||this.setOptionValueWithSource(name,option.defaultValue===void 0?!0:option.defaultValue,"de\
 fault")}else option.defaultValue!==void 0&&this.setOptionValueWithSource(name,option.defaultValue,"default");let handleOptionValue=(val,invalidValueMessage,valueSource)=>{val==null&&option.presetArg!==
 void 0&&(val=option.presetArg);let oldValue=this.getOptionValue(name);val!==null&&option.parseArg?val=this._callParseArg(option,val,oldValue,invalidValueMessage):val!==null&&option.variadic&&(val=option.
@@ -1426,20 +1465,20 @@ let optionKey=option2.attributeName(),optionValue=this.getOptionValue(optionKey)
 find(target=>!target.negate&&optionKey===target.attributeName());return negativeOption&&(negativeOption.presetArg===void 0&&optionValue===!1||negativeOption.presetArg!==void 0&&optionValue===negativeOption.
 presetArg)?negativeOption:positiveOption||option2},getErrorMessage=option2=>{let bestOption=findBestOptionFromValue(option2),optionKey=bestOption.attributeName();return this.getOptionValueSource(optionKey)===
 "env"?`environment variable '${bestOption.envVar}'`:`option '${bestOption.flags}'`},message=`error: ${getErrorMessage(option)} cannot be used with ${getErrorMessage(conflictingOption)}`;this.error(message,
-{code:"commander.conflictingOption"})}unknownOption(flag){if(this._allowUnknownOption)return;let suggestion="";if(flag.startsWith("--")&&this._showSuggestionAfterError){let candidateFlags=[],command2=this;
-do{let moreFlags=command2.createHelp().visibleOptions(command2).filter(option=>option.long).map(option=>option.long);candidateFlags=candidateFlags.concat(moreFlags),command2=command2.parent}while(command2&&
-!command2._enablePositionalOptions);suggestion=suggestSimilar(flag,candidateFlags)}let message=`error: unknown option '${flag}'${suggestion}`;this.error(message,{code:"commander.unknownOption"})}_excessArguments(receivedArgs){
+{code:"commander.conflictingOption"})}unknownOption(flag){if(this._allowUnknownOption)return;let suggestion="";if(flag.startsWith("--")&&this._showSuggestionAfterError){let candidateFlags=[],command=this;
+do{let moreFlags=command.createHelp().visibleOptions(command).filter(option=>option.long).map(option=>option.long);candidateFlags=candidateFlags.concat(moreFlags),command=command.parent}while(command&&
+!command._enablePositionalOptions);suggestion=suggestSimilar(flag,candidateFlags)}let message=`error: unknown option '${flag}'${suggestion}`;this.error(message,{code:"commander.unknownOption"})}_excessArguments(receivedArgs){
 if(this._allowExcessArguments)return;let expected=this.registeredArguments.length,s=expected===1?"":"s",message=`error: too many arguments${this.parent?` for '${this.name()}'`:""}. Expected ${expected}\
  argument${s} but got ${receivedArgs.length}.`;this.error(message,{code:"commander.excessArguments"})}unknownCommand(){let unknownName=this.args[0],suggestion="";if(this._showSuggestionAfterError){let candidateNames=[];
-this.createHelp().visibleCommands(this).forEach(command2=>{candidateNames.push(command2.name()),command2.alias()&&candidateNames.push(command2.alias())}),suggestion=suggestSimilar(unknownName,candidateNames)}
+this.createHelp().visibleCommands(this).forEach(command=>{candidateNames.push(command.name()),command.alias()&&candidateNames.push(command.alias())}),suggestion=suggestSimilar(unknownName,candidateNames)}
 let message=`error: unknown command '${unknownName}'${suggestion}`;this.error(message,{code:"commander.unknownCommand"})}version(str,flags,description){if(str===void 0)return this._version;this._version=
 str,flags=flags||"-V, --version",description=description||"output the version number";let versionOption=this.createOption(flags,description);return this._versionOptionName=versionOption.attributeName(),
 this._registerOption(versionOption),this.on("option:"+versionOption.name(),()=>{this._outputConfiguration.writeOut(`${str}
 `),this._exit(0,"commander.version",str)}),this}description(str,argsDescription){return str===void 0&&argsDescription===void 0?this._description:(this._description=str,argsDescription&&(this._argsDescription=
-argsDescription),this)}summary(str){return str===void 0?this._summary:(this._summary=str,this)}alias(alias){if(alias===void 0)return this._aliases[0];let command2=this;if(this.commands.length!==0&&this.
-commands[this.commands.length-1]._executableHandler&&(command2=this.commands[this.commands.length-1]),alias===command2._name)throw new Error("Command alias can't be the same as its name");let matchingCommand=this.
+argsDescription),this)}summary(str){return str===void 0?this._summary:(this._summary=str,this)}alias(alias){if(alias===void 0)return this._aliases[0];let command=this;if(this.commands.length!==0&&this.
+commands[this.commands.length-1]._executableHandler&&(command=this.commands[this.commands.length-1]),alias===command._name)throw new Error("Command alias can't be the same as its name");let matchingCommand=this.
 parent?._findCommand(alias);if(matchingCommand){let existingCmd=[matchingCommand.name()].concat(matchingCommand.aliases()).join("|");throw new Error(`cannot add alias '${alias}' to command '${this.name()}\
-' as already have command '${existingCmd}'`)}return command2._aliases.push(alias),this}aliases(aliases){return aliases===void 0?this._aliases:(aliases.forEach(alias=>this.alias(alias)),this)}usage(str){
+' as already have command '${existingCmd}'`)}return command._aliases.push(alias),this}aliases(aliases){return aliases===void 0?this._aliases:(aliases.forEach(alias=>this.alias(alias)),this)}usage(str){
 if(str===void 0){if(this._usage)return this._usage;let args2=this.registeredArguments.map(arg=>humanReadableArgName(arg));return[].concat(this.options.length||this._helpOption!==null?"[options]":[],this.
 commands.length?"[command]":[],this.registeredArguments.length?args2:[]).join(" ")}return this._usage=str,this}name(str){return str===void 0?this._name:(this._name=str,this)}helpGroup(heading){return heading===
 void 0?this._helpGroupHeading??"":(this._helpGroupHeading=heading,this)}commandsGroup(heading){return heading===void 0?this._defaultCommandGroup??"":(this._defaultCommandGroup=heading,this)}optionsGroup(heading){
@@ -1451,11 +1490,11 @@ contextOptions=contextOptions||{};let error=!!contextOptions.error,baseWrite,has
 getErrHasColors(),helpWidth=this._outputConfiguration.getErrHelpWidth()):(baseWrite=str=>this._outputConfiguration.writeOut(str),hasColors=this._outputConfiguration.getOutHasColors(),helpWidth=this._outputConfiguration.
 getOutHelpWidth()),{error,write:str=>(hasColors||(str=this._outputConfiguration.stripColor(str)),baseWrite(str)),hasColors,helpWidth}}outputHelp(contextOptions){let deprecatedCallback;typeof contextOptions==
 "function"&&(deprecatedCallback=contextOptions,contextOptions=void 0);let outputContext=this._getOutputContext(contextOptions),eventContext={error:outputContext.error,write:outputContext.write,command:this};
-this._getCommandAndAncestors().reverse().forEach(command2=>command2.emit("beforeAllHelp",eventContext)),this.emit("beforeHelp",eventContext);let helpInformation=this.helpInformation({error:outputContext.
+this._getCommandAndAncestors().reverse().forEach(command=>command.emit("beforeAllHelp",eventContext)),this.emit("beforeHelp",eventContext);let helpInformation=this.helpInformation({error:outputContext.
 error});if(deprecatedCallback&&(helpInformation=deprecatedCallback(helpInformation),typeof helpInformation!="string"&&!Buffer.isBuffer(helpInformation)))throw new Error("outputHelp callback must retur\
 n a string or a Buffer");outputContext.write(helpInformation),this._getHelpOption()?.long&&this.emit(this._getHelpOption().long),this.emit("afterHelp",eventContext),this._getCommandAndAncestors().forEach(
-command2=>command2.emit("afterAllHelp",eventContext))}helpOption(flags,description){return typeof flags=="boolean"?(flags?(this._helpOption===null&&(this._helpOption=void 0),this._defaultOptionGroup&&
-this._initOptionGroup(this._getHelpOption())):this._helpOption=null,this):(this._helpOption=this.createOption(flags??"-h, --help",description??"display help for command"),(flags||description)&&this._initOptionGroup(
+command=>command.emit("afterAllHelp",eventContext))}helpOption(flags,description){return typeof flags=="boolean"?(flags?(this._helpOption===null&&(this._helpOption=void 0),this._defaultOptionGroup&&this.
+_initOptionGroup(this._getHelpOption())):this._helpOption=null,this):(this._helpOption=this.createOption(flags??"-h, --help",description??"display help for command"),(flags||description)&&this._initOptionGroup(
 this._helpOption),this)}_getHelpOption(){return this._helpOption===void 0&&this.helpOption(void 0,void 0),this._helpOption}addHelpOption(option){return this._helpOption=option,this._initOptionGroup(option),
 this}help(contextOptions){this.outputHelp(contextOptions);let exitCode=Number(process2.exitCode??0);exitCode===0&&contextOptions&&typeof contextOptions!="function"&&contextOptions.error&&(exitCode=1),
 this._exit(exitCode,"commander.help","(outputHelp)")}addHelpText(position,text2){let allowedValues=["beforeAll","before","after","afterAll"];if(!allowedValues.includes(position))throw new Error(`Unexp\
@@ -1470,277 +1509,297 @@ process2.env.FORCE_COLOR==="0"||process2.env.FORCE_COLOR==="false")return!1;if(p
 {CommanderError:CommanderError2,InvalidArgumentError:InvalidArgumentError2}=require_error(),{Help:Help2}=require_help(),{Option:Option2}=require_option();exports2.program=new Command2;exports2.createCommand=
 name=>new Command2(name);exports2.createOption=(flags,description)=>new Option2(flags,description);exports2.createArgument=(name,description)=>new Argument2(name,description);exports2.Command=Command2;
 exports2.Option=Option2;exports2.Argument=Argument2;exports2.Help=Help2;exports2.CommanderError=CommanderError2;exports2.InvalidArgumentError=InvalidArgumentError2;exports2.InvalidOptionArgumentError=
-InvalidArgumentError2}});var main_exports={};__export(main_exports,{main:()=>main,post:()=>post});module.exports=__toCommonJS(main_exports);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var EXPLAINED_ERRORS=["SubletError","ConfigError","StartError","UsageError"],UsageError=class extends Error{name="UsageError"},STEERING=/[\p{Cc}\p{Bidi_Control}]/gu;
-function plain(line){return line.replace(STEERING," ")}function say(text2){for(let line of text2.split(`
-`))process.stderr.write(`sublet: ${plain(line)}
-`)}function ignoreClosedReader(error){if(error.code!=="EPIPE")throw error}function printLines(lines){process.stdout.off("error",ignoreClosedReader).on("error",ignoreClosedReader),process.stdout.write(
-lines.map(line=>`${plain(line)}
-`).join(""))}function printJson(value){let escape=character=>`\\u${character.charCodeAt(0).toString(16).padStart(4,"0")}`;printLines([JSON.stringify(value).replace(STEERING,escape)])}function tableOf(rows){
-let widths=[];for(let row of rows)for(let[column,cell2]of row.entries())widths[column]=Math.max(widths[column]??0,cell2.length);return rows.map(row=>row.map((cell2,column)=>cell2.padEnd(widths[column]??
-0)).join("  ").trimEnd())}function describeError(error){return error instanceof Error?EXPLAINED_ERRORS.includes(error.name)?error.message:error.stack??error.message:"unexpected failure"}function shellQuote(text2){
-return/^[\w@%+=:,./-]+$/.test(text2)?text2:`'${text2.replaceAll("'","'\\''")}'`}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_index=__toESM(require_commander(),1),{program,createCommand,createArgument,createOption,CommanderError,InvalidArgumentError,InvalidOptionArgumentError,
-Command,Argument,Option,Help}=import_index.default;init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),
+InvalidArgumentError2}});var main_exports={};__export(main_exports,{main:()=>main,post:()=>post});module.exports=__toCommonJS(main_exports);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_index=__toESM(require_commander(),1),{program,createCommand,createArgument,createOption,CommanderError,InvalidArgumentError,InvalidOptionArgumentError,
+Command,Argument,Option,Help}=import_index.default;init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),
 this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder}};function hasCode(error,...codes){return error instanceof SubletError&&
-codes.includes(error.code)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}var MAX_REPLY_BYTES=16*1024*1024;function parseObject(text2){try{let value=JSON.parse(text2);return typeof value=="object"&&value!==null?value:void 0}catch{return}}function isProblem(body){return body!==
-void 0&&"code"in body&&typeof body.code=="string"&&"detail"in body}var Http=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.startsWith("https:")?
-import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(call){let[status,text2]=await this.#exchange(call).catch(error=>{throw call.signal?.
-throwIfAborted(),this.#networkError(error)}),body=parseObject(text2);if(status>=200&&status<300&&body)return body;if(isProblem(body)){let{code,detail,reason,holder,request_id:requestId}=body,message2=code===
-"role_not_allowed"?`${detail} (request ${requestId})`:detail;throw new SubletError(code,message2,{status,reason,requestId,holder})}let message=`${this.#address} answered ${status}, but not as a Sublet\
- broker does. Check the address.`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange({method,path,token,body,idempotencyKey,joined,timeoutMs,signal}){let headers={
-authorization:`Bearer ${token}`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},...joined&&{"sublet-joined":"true"}};return new Promise((resolve4,reject)=>{
-let request=this.#protocol.request(this.#address+path,{method,headers,signal,agent:this.#agent}),fail=code=>{request.destroy(Object.assign(new Error(code),{code}))},timer=setTimeout(()=>fail(`no answe\
-r within ${timeoutMs/1e3} s`),timeoutMs);request.on("close",()=>clearTimeout(timer)),request.on("error",reject),request.on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.
-length,size>MAX_REPLY_BYTES?fail("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve4([response.statusCode??0,Buffer.concat(chunks).toString()]))}),
-request.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=error.code??"unknown error";if(tlsFailureOf(code)){let remedy="Check http against https in the address, and name \
-its CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connection to ${this.#address} (${code}). ${remedy}`)}return new SubletError("unreachable",`Cannot reach the broker at ${this.#address}\
- (${code}). Check SUBLET_ADDR.`)}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,SLOW_OPEN_PATIENCE_MS=3*6e4;function mayPass(error){return error instanceof SubletError?error.code==="unexpected_reply"?[429,502,503,504].includes(error.status??
-0):error.status===503||["unreachable","open_in_progress","unknown_signing_key","rate_limited"].includes(error.code):!1}async function retrying(timeoutMs,signal,call){let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=
-Math.min(delayMs*2,MAX_DELAY_MS)){try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,SLOW_OPEN_PATIENCE_MS):timeoutMs;if(!mayPass(error)||performance.
-now()-startedAt>=limitMs)throw error}await(0,import_promises.setTimeout)(delayMs*(.5+Math.random()/2),void 0,{signal}).catch(()=>signal?.throwIfAborted())}}function unlessAborted(work,signal){return signal?
-new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.removeEventListener(
-"abort",onAbort))}):work}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var DURATION=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/,UNITS_MS=[864e5,36e5,6e4,1e3,1];function parseDurationMs(text2){
+codes.includes(error.code)}var UsageError=class extends Error{name="UsageError"},USER_FACING_ERRORS=["SubletError","ConfigError","StartError","UsageError"];function describeError(error){return error instanceof
+Error?USER_FACING_ERRORS.includes(error.name)?error.message:error.stack??error.message:"unexpected failure"}function systemErrorCode(error){return error.code}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var CONTROL_CHARACTERS=/[\p{Cc}\p{Bidi_Control}]/gu;function sanitize(line){return line.replace(CONTROL_CHARACTERS," ")}function printMessage(text2){
+for(let line of text2.split(`
+`))process.stderr.write(`sublet: ${sanitize(line)}
+`)}function ignoreBrokenPipe(error){if(error.code!=="EPIPE")throw error}function printLines(lines){process.stdout.off("error",ignoreBrokenPipe).on("error",ignoreBrokenPipe),process.stdout.write(lines.
+map(line=>`${sanitize(line)}
+`).join(""))}function printJson(value){let escape=character=>`\\u${character.charCodeAt(0).toString(16).padStart(4,"0")}`;printLines([JSON.stringify(value).replace(CONTROL_CHARACTERS,escape)])}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs"),PACKAGE_FILES={manifest:"package.json",providerRelease:"terraform-provider.json",providerBundle:"dist/\
+terraform-provider-sublet.cjs"};function readPackageFile(file){return typeof define_EMBEDDED_FILES_default=="object"?Buffer.from(define_EMBEDDED_FILES_default[file]):(0,import_node_fs.readFileSync)(new URL(
+`../../${PACKAGE_FILES[file]}`,void 0))}function packageVersion(){return JSON.parse(readPackageFile("manifest").toString()).version}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function parseJson(text2){try{return JSON.parse(text2)}catch{return}}function isMapping(value){return typeof value=="object"&&value!==null&&
+!Array.isArray(value)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504];function isRetryable(error){return error instanceof SubletError?error.code==="unexp\
+ected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unreachable","open_in_progress","unknown_signing_key","rate_limited"):!1}async function withRetries(timeoutMs,signal,call){
+let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=Math.min(delayMs*2,MAX_DELAY_MS)){try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,
+OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs;if(!isRetryable(error)||performance.now()-startedAt>=limitMs)throw error}await(0,import_promises.setTimeout)(withJitter(delayMs),void 0,{signal}).catch(()=>signal?.
+throwIfAborted())}}function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unlessAborted(work,signal){return signal?new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);
+signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.removeEventListener("abort",onAbort))}):work}var DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;function isProblem(body){return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,status){let{code,
+detail,reason,holder,request_id:requestId}=problem,message=code==="role_not_allowed"?`${detail} (request ${requestId})`:detail;return new SubletError(code,message,{status,reason,requestId,holder})}function headersFor({
+token,body,idempotencyKey,joined}){return{authorization:`Bearer ${token}`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},...joined&&{"suble\
+t-joined":"true"}}}var BrokerConnection=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.startsWith("https:")?import_node_https.default:import_node_http.default,
+this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(request){let{status,text:text2}=await this.#exchange(request).catch(error=>{throw request.signal?.throwIfAborted(),this.#networkError(
+error)}),body=parseJson(text2);if(status>=200&&status<300&&body instanceof Object)return body;if(isProblem(body))throw errorFromProblem(body,status);let message=`${this.#address} answered ${status}, b\
+ut not as a Sublet broker does. Check the address.`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange(request){let{method,path,body,signal,timeoutMs=DEFAULT_TIMEOUT_MS}=request,
+options={method,headers:headersFor(request),signal,agent:this.#agent};return new Promise((resolve4,reject)=>{let outgoing=this.#protocol.request(this.#address+path,options),fail=cause=>{outgoing.destroy(
+Object.assign(new Error(cause),{code:cause}))},timer=setTimeout(()=>fail(`no answer within ${timeoutMs/1e3} s`),timeoutMs);outgoing.on("close",()=>clearTimeout(timer)),outgoing.on("error",reject),outgoing.
+on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.
+on("end",()=>resolve4({status:response.statusCode??0,text:Buffer.concat(chunks).toString()}))}),outgoing.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=systemErrorCode(
+error)??"unknown error";if(tlsFailureOf(code)){let advice="Check whether the address needs http or https, and name the broker's CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connec\
+tion to ${this.#address} (${code}). ${advice}`)}return new SubletError("unreachable",`Cannot reach the broker at ${this.#address} (${code}). Check SUBLET_ADDR.`)}};async function callBroker(settings,request){
+let connection=new BrokerConnection(settings);try{return await withRetries(settings.firstCallRetryTimeoutMs,request.signal,()=>connection.send(request))}finally{connection.close()}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs2=require("node:fs");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var DURATION=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/,UNITS_MS=[864e5,36e5,6e4,1e3,1];function parseDurationMs(text2){
 let counts=DURATION.exec(text2)?.slice(1);return counts&&UNITS_MS.reduce((sum,unitMs,unit)=>sum+Number(counts[unit]??0)*unitMs,0)}function parseDurationSeconds(text2){let ms=parseDurationMs(text2);return ms===
-void 0?void 0:ms/1e3}function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFile(path,purpose){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
-`Cannot read the ${purpose} ${path} (${error.code}).`)}}var ADDRESS_FORM="a URL such as https://sublet.example.com:8420";function parseAddress(text2){let url=URL.canParse(text2)?new URL(text2):void 0;
-return url&&/^https?:$/.test(url.protocol)&&!url.username&&!url.password&&!url.search&&!url.hash?url.href.replace(/\/+$/,""):void 0}function addressOf(text2){let address=parseAddress(text2);if(address!==
-void 0)return address;throw invalidSettings(`The broker's address (SUBLET_ADDR) must be ${ADDRESS_FORM}.`)}function caOf(path){let pem=readSettingsFile(path,"CA certificate file");if(pem.includes("---\
---BEGIN CERTIFICATE-----"))return pem;throw invalidSettings(`The CA certificate file ${path} holds no PEM certificate.`)}function resolveSettings(options){let env=options.env??process.env,caCertFile=options.
-caCertFile??env.SUBLET_CACERT,retrySeconds=options.retryTimeoutSeconds??parseDurationSeconds(env.SUBLET_RETRY_TIMEOUT||"60s");if(retrySeconds===void 0||!(retrySeconds>=0))throw invalidSettings("The re\
-try timeout (SUBLET_RETRY_TIMEOUT) must be a duration such as 30s or 5m.");return{address:addressOf(options.address??(env.SUBLET_ADDR||"http://127.0.0.1:8420")),ca:caCertFile?caOf(caCertFile):void 0,retryTimeoutMs:retrySeconds*
-1e3,firstContactMs:options.retryTimeoutSeconds!==void 0||env.SUBLET_RETRY_TIMEOUT?retrySeconds*1e3:1e4}}var TIMEOUT_MS=1e4,CI_IDENTITY_VARIABLES=["ACTIONS_ID_TOKEN_REQUEST_URL","ACTIONS_ID_TOKEN_REQUEST_TOKEN","TFC_WORKLOAD_IDENTITY_TOKEN","TFC_WORKLOAD_IDENTITY_TOKEN_SUBLET"];async function fromGitHub(requestUrl,token,audience,signal){
-if(!URL.canParse(requestUrl))throw invalidSettings("ACTIONS_ID_TOKEN_REQUEST_URL is not a URL.");let url=new URL(requestUrl),path=`${url.pathname}${url.search}${url.search?"&":"?"}audience=${encodeURIComponent(
-audience)}`,http2=new Http({address:url.origin,ca:void 0});try{let call={method:"GET",path,token,timeoutMs:TIMEOUT_MS,signal},{value}=await retrying(TIMEOUT_MS,signal,()=>http2.send(call));return typeof value==
-"string"?value:""}catch(error){throw error instanceof SubletError?invalidSettings(`GitHub gave the job no identity token (${error.status??error.code} from ${url.origin}).`):error}finally{http2.close()}}
-async function fromBuildkite(env,audience,signal){let{execFile}=await import("node:child_process"),args2=["oidc","request-token","--audience",audience,"--claim","organization_id,pipeline_id"];return new Promise(
-(resolve4,reject)=>{execFile("buildkite-agent",args2,{env,signal,timeout:3*TIMEOUT_MS},(error,stdout)=>{error?reject(invalidSettings(`"buildkite-agent oidc request-token" failed (${error.code??error.signal}\
-).`)):resolve4(stdout)})})}async function findCiToken(env,audience,signal){let{ACTIONS_ID_TOKEN_REQUEST_URL:url,ACTIONS_ID_TOKEN_REQUEST_TOKEN:token}=env;if(url&&token)return{text:await fromGitHub(url,
-token,audience,signal),source:"GitHub"};let workload=env.TFC_WORKLOAD_IDENTITY_TOKEN_SUBLET||env.TFC_WORKLOAD_IDENTITY_TOKEN;if(workload)return{text:workload,source:"HCP Terraform"};if(env.BUILDKITE)return{
-text:await fromBuildkite(env,audience,signal),source:"Buildkite"}}function ciRemedy(env){return env.GITHUB_ACTIONS?' Or give the job the permission "id-token: write".':env.TFC_RUN_ID?" Or set the work\
-space's variable TFC_WORKLOAD_IDENTITY_AUDIENCE_SUBLET to the broker's address.":env.GITLAB_CI?` On GitLab, declare SUBLET_TOKEN under the job's "id_tokens".`:""}var IDENTITY_VARIABLES=["SUBLET_TOKEN","SUBLET_TOKEN_FILE","SUBLET_TOKEN_COMMAND"],COMMAND_TIMEOUT_MS=3e4,MAX_TOKEN_LENGTH=16*1024;function checkedToken(text2,source){let token=text2.trim();if(token===
-"")throw invalidSettings(`The token from ${source} is empty.`);if(token.length<=MAX_TOKEN_LENGTH&&/^[!-~]+$/.test(token))return token;throw invalidSettings(`The token from ${source} must be one word o\
-f at most ${MAX_TOKEN_LENGTH} ASCII characters.`)}async function runTokenCommand(command2,env,signal){let{exec}=await import("node:child_process");return new Promise((resolve4,reject)=>{exec(command2,
-{env,signal,timeout:COMMAND_TIMEOUT_MS,maxBuffer:65536},(error,stdout)=>{if(!error)return resolve4(stdout);let how=error.killed?`ran for more than ${COMMAND_TIMEOUT_MS/1e3} s`:`failed (${error.code??error.
-signal})`;reject(invalidSettings(`SUBLET_TOKEN_COMMAND ${how}. Run it by itself to see why.`))}).stdin?.end()})}async function identityTokenFor({token,env=process.env,signal},{address}){if(token!==void 0)
-return checkedToken(token,"the token option");let[variable,...others]=IDENTITY_VARIABLES.filter(name=>env[name]);if(variable===void 0){let found=await findCiToken(env,env.SUBLET_AUDIENCE||address,signal);
-if(found)return checkedToken(found.text,found.source);throw invalidSettings(`There is no token. Set one of ${IDENTITY_VARIABLES.join(", ")}.${ciRemedy(env)}`)}if(others.length>0)throw invalidSettings(
-`${[variable,...others].join(" and ")} are set. Set only one of them.`);let value=env[variable]??"";switch(variable){case"SUBLET_TOKEN":return checkedToken(value,variable);case"SUBLET_TOKEN_FILE":return checkedToken(
-readSettingsFile(value,"token file"),variable);case"SUBLET_TOKEN_COMMAND":return checkedToken(await runTokenCommand(value,env,signal),variable)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var Holdings=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.
-set(id,{role,maxExpiresAt,settled:!1})}has(id){return this.#leases.has(id)}held(){return[...this.#leases].filter(([,holding])=>!holding.settled).map(([id])=>id)}nextLossAt(now){let times=[...this.#leases.
-values()].map(({settled,maxExpiresAt})=>settled?NaN:Date.parse(maxExpiresAt??""));return Math.min(...times.filter(time=>time>now))}settle({id,lost,reason}){let holding=this.#leases.get(id);lost?this.lose(
-id,reason??"expired"):holding&&(holding.settled=!0)}lose(id,reason){let holding=this.#leases.get(id);!holding||holding.settled||(holding.settled=!0,this.#listeners.onLost?.({id,role:holding.role,reason}))}review(heartbeat,expected){
-for(let{id,reason}of heartbeat.lost_leases)this.lose(id,reason);for(let id of expected)heartbeat.active_leases.includes(id)||this.lose(id,"unknown_to_broker");for(let lease of heartbeat.expiring_leases){
-let holding=this.#leases.get(lease.id);if(!holding||holding.settled)continue;let isNews=holding.maxExpiresAt===null;holding.maxExpiresAt=lease.max_expires_at,isNews&&this.#listeners.onExpiring?.(lease)}}};var CALL_TIMEOUT_MS=15e3,MAX_HEARTBEAT_INTERVAL_MS=1e4,HEARTBEAT_RETRY_MS=250,Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#parts;#holdings;#intervalMs;#opens=new Set;#closing=new Set;#over=new AbortController;#timer;#confirmedAt;#inOutage=!1;#ending;constructor(parts){
-this.#parts=parts,this.id=parts.run.id,this.deadline=parts.run.deadline,this.joined=parts.joined,this.address=parts.settings.address,this.heartbeatTimeoutSeconds=parts.run.heartbeat_timeout_seconds,this.#confirmedAt=
-parts.sentAt,this.#holdings=new Holdings(parts.listeners),this.#intervalMs=Math.min(parts.run.heartbeat_timeout_seconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),(0,import_node_events.setMaxListeners)(0,this.#over.
-signal),this.#beatAfter(this.#intervalMs)}get token(){return this.#parts.token}get confirmedForSeconds(){return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async open(role,{
-params,signal}={}){this.#over.signal.throwIfAborted();let call={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined},stopRetries=AbortSignal.
-any([this.#over.signal,...signal?[signal]:[]]),attempt=()=>this.#send({...call,signal:this.joined?void 0:this.#over.signal});signal?.throwIfAborted();let opening=retrying(this.#parts.settings.retryTimeoutMs,
-stopRetries,attempt).then(async lease=>(this.#holdings.add(lease),signal?.aborted&&!this.#over.signal.aborted&&await this.close(lease.id),lease)),settled=opening.catch(()=>{}).finally(()=>this.#opens.
-delete(settled));return this.#opens.add(settled),unlessAborted(opening,signal)}async renew(leaseId,options={}){try{return await this.#call("POST",`/v1/leases/${encodeURIComponent(leaseId)}/renew`,options)}catch(error){
-throw hasCode(error,"lease_closed")&&!this.#closing.has(leaseId)&&this.#holdings.lose(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){this.#closing.add(leaseId);let lease=await this.#call(
-"DELETE",`/v1/leases/${encodeURIComponent(leaseId)}`,options);return this.#holdings.settle(lease),lease}async narrowedToken(roles,options={}){return(await this.#call("POST","/v1/runs/self/tokens",options,
-{roles})).token}receipt(options={}){return this.#call("GET","/v1/runs/self",options)}end(options={}){return this.#stop(new SubletError("run_ended","The run has been ended by this client.",{reason:"com\
-pleted"})),this.#ending??=this.#finish(options).catch(error=>{throw this.#ending=void 0,error}).finally(()=>this.#parts.http.close()),this.#ending}async#finish(options){if(await unlessAborted(Promise.
-all(this.#opens),options.signal),this.joined){await Promise.all(this.#holdings.held().map(id=>this.close(id,options)));let receipt2=await this.receipt(options);return{...receipt2,leases:receipt2.leases.
-filter(({id})=>this.#holdings.has(id))}}let receipt=await this.#call("DELETE","/v1/runs/self",options);receipt.end_reason!=="completed"&&this.#loseAll(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.
-leases)this.#holdings.settle(lease);return receipt}#send(call,timeoutMs=CALL_TIMEOUT_MS){return this.#parts.http.send({...call,token:this.#parts.token,timeoutMs})}#call(method,path,{signal},body){return retrying(
-this.#parts.settings.retryTimeoutMs,signal,()=>this.#send({method,path,signal,body}))}#stop(why){clearTimeout(this.#timer),this.#over.abort(why)}#wanted(){return this.#holdings.held().filter(id=>!this.#closing.
-has(id))}#loseAll(reason){for(let id of this.#wanted())this.#holdings.lose(id,reason)}#beatAfter(delayMs){this.#timer=setTimeout(()=>{this.#beat()},delayMs).unref()}async#beat(){let{signal}=this.#over,
-heldBefore=this.#holdings.held(),sentAt=performance.now(),call={method:"POST",path:"/v1/runs/self/heartbeat",signal},reply=await this.#send(call,Math.max(this.#intervalMs/2,1e3)).catch(error=>error);if(!signal.
-aborted){if(reply instanceof SubletError)return this.#heartbeatFailed(reply);try{this.#inOutage&&this.#parts.listeners.onOutage?.(null),this.#holdings.review(reply,heldBefore.filter(id=>!this.#closing.
-has(id)))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let untilLossMs=this.#holdings.nextLossAt(Date.now())-Date.now()+HEARTBEAT_RETRY_MS;signal.aborted||this.#beatAfter(Math.min(this.#intervalMs,
-untilLossMs))}}}#heartbeatFailed(error){if(error.code==="run_ended"||error.code==="invalid_token"){let reason=error.reason??"unknown_to_broker";this.#stop(error),this.#loseAll(reason),this.#parts.listeners.
-onEnded?.(reason);return}this.#beatAfter(Math.max(HEARTBEAT_RETRY_MS,this.#intervalMs/10)*(.5+Math.random()/2)),this.#inOutage||this.#parts.listeners.onOutage?.(error),this.#inOutage=!0}};async function callOnce(settings,call){let http2=new Http(settings);try{return await retrying(settings.firstContactMs,call.signal,()=>http2.send({...call,timeoutMs:CALL_TIMEOUT_MS}))}finally{http2.close()}}var REPLACE_AHEAD_MS=16*6e4,REPLACE_AT_PART_LEFT=.7,MAX_ROUNDS=4;function credentialsOf({role,data,expires_at}){let[AccessKeyId,SecretAccessKey]=[data.access_key,data.secret_key],token=data.session_token??
-data.security_token;if(typeof AccessKeyId!="string"||typeof SecretAccessKey!="string")throw invalidSettings(`The role ${role} gives no AWS keys: its secret lacks access_key or secret_key.`);return{Version:1,
-AccessKeyId,SecretAccessKey,SessionToken:typeof token=="string"&&token!==""?token:void 0,Expiration:expires_at??void 0}}function isStale({revocable,expires_at,created_at},now){if(revocable||expires_at===
-null)return!1;let lifeMs=Date.parse(expires_at)-Date.parse(created_at);return Date.parse(expires_at)-now<Math.min(REPLACE_AHEAD_MS,lifeMs*REPLACE_AT_PART_LEFT)}async function awsCredentials(role){let runToken=process.
-env.SUBLET_RUN_TOKEN;if(!runToken)throw invalidSettings(`This works only inside a run. Start the job with: sublet exec --allow-role ${role} -- COMMAND`);let settings=resolveSettings({}),token=checkedToken(
-runToken,"SUBLET_RUN_TOKEN"),call=request=>callOnce({...settings,firstContactMs:settings.retryTimeoutMs},{...request,token}),hasReplaced=!1;for(let round=0;round<MAX_ROUNDS;round++){let{leases}=await call(
-{method:"GET",path:"/v1/runs/self"}),spent=leases.filter(lease2=>lease2.role===role&&lease2.opened_at!==null&&lease2.state!=="active"),idempotencyKey=`aws-credentials/${role}/${spent.length}`,lease=await call(
-{method:"POST",path:"/v1/runs/self/leases",body:{role},idempotencyKey}).catch(error=>hasCode(error,"lease_closed")?void 0:Promise.reject(error));if(!lease)continue;let credentials=credentialsOf(lease);
-if(hasReplaced||!isStale(lease,Date.now()))return credentials;await call({method:"DELETE",path:`/v1/leases/${lease.id}`}),hasReplaced=!0}throw new SubletError("lease_closed",`The leases of ${role} kee\
-p being closed. Try again.`)}function addAwsCredentialsCommand(program2){program2.command("aws-credentials").description("Inside a run, print a role's AWS keys as a credential_process does").requiredOption("--role <name>","a role\
- that gives AWS keys").action(async({role})=>printJson(await awsCredentials(role)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function collect(value,earlier=[]){return[...new Set([...earlier,value])]}function parseDuration(text2){let seconds=parseDurationSeconds(text2);if(seconds!==void 0)return seconds;throw new InvalidArgumentError(
-"It must be a duration such as 30s or 5m.")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events3=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?checkedToken(runToken,
-"SUBLET_RUN_TOKEN"):await identityTokenFor(options,settings);return(await callOnce(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function connect(options,firstCall){let{signal}=options,settings=resolveSettings(options),call={...await firstCall(settings),method:"POST",timeoutMs:CALL_TIMEOUT_MS,signal},http2=new Http(settings);
-try{let sentAt=0,run=await retrying(settings.firstContactMs,signal,()=>(sentAt=performance.now(),http2.send(call)));if(typeof run.id!="string"||typeof run.heartbeat_timeout_seconds!="number")throw new SubletError(
-"unexpected_reply",`${settings.address} is not a Sublet broker. Check the address.`);let token="token"in run?run.token:call.token;return new Run({http:http2,settings,listeners:options,run,sentAt,token,
-joined:!("token"in run)})}catch(error){throw http2.close(),error}}function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options;return connect(options,async settings=>({path:"/v1/run\
-s",token:await identityTokenFor(options,settings),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}}))}function joinRun(runToken,options={}){return connect(options,async()=>({path:"\
-/v1/runs/self/heartbeat",token:checkedToken(runToken,"SUBLET_RUN_TOKEN")}))}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isElsewhere=options.
-address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isElsewhere?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function withoutIdentity(env,keepsCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepsCiIdentity?[]:CI_IDENTITY_VARIABLES],isCopy=value=>!keepsCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
-fromEntries(Object.entries(env).filter(([name,value])=>!withheld.includes(name)&&!isCopy(value)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process3=require("node:child_process"),import_node_events2=require("node:events"),import_node_os=require("node:os"),import_promises2=require("node:timers/promises");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process=require("node:child_process"),import_node_fs2=require("node:fs");function readProc(pid,file){try{return(0,import_node_fs2.readFileSync)(
-`/proc/${pid}/${file}`,"latin1")}catch{return""}}function tableFromProc(){return(0,import_node_fs2.readdirSync)("/proc").flatMap(name=>{let parent=/^\d+$/.test(name)?/\) [^Z] (\d+) [^)]*$/.exec(readProc(
-name,"stat"))?.[1]:void 0;return parent===void 0?[]:[[Number(name),Number(parent)]]})}function tableFromPs(){try{return[...(0,import_node_child_process.execFileSync)("ps",["-A","-o","pid=,ppid=,stat="],
-{encoding:"utf8",stdio:["ignore","pipe","ignore"]}).matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]/gm)].map(([,pid,parent])=>[Number(pid),Number(parent)])}catch{return[]}}function familyOf(pids,mark){let table=(0,import_node_fs2.existsSync)(
-"/proc/self/stat")?tableFromProc():tableFromPs(),isMarked=pid=>mark!==void 0&&readProc(pid,"environ").includes(`${mark}=`),family=new Set(table.map(([pid])=>pid).filter(pid=>pids.includes(pid)||isMarked(
-pid)));for(let member of family)for(let[pid,parent]of table)parent===member&&family.add(pid);return[...family]}function signalAll(pids,signal){for(let pid of pids)try{process.kill(pid,signal)}catch{}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process2=require("node:child_process"),GroupWitness=class _GroupWitness{#process=_GroupWitness.#start();static#start(){
-let witness=(0,import_node_child_process2.spawn)("/bin/sh",["-c","ulimit -c 0; exec cat"],{stdio:["pipe","pipe","ignore"],env:{PATH:process.env.PATH}});return witness.on("error",()=>{}),witness.stdin?.
-on("error",()=>{}),witness}async groupGot(signal){let witness=this.#process;return witness.pid!==void 0&&witness.exitCode===null&&witness.signalCode===null&&await new Promise(resolve4=>{let answered=()=>{
-witness.off("exit",answered).stdout?.off("data",answered),resolve4()};witness.on("exit",answered).stdout?.on("data",answered),witness.stdin?.write("?")}),witness.signalCode===null?!1:(this.#process=_GroupWitness.#start(),
-witness.signalCode===signal)}dismiss(){this.#process.kill("SIGKILL")}};var STOP_GRACE_MS=1e4,SIGNAL_LAG_MS=20,FORWARDED_SIGNALS=["SIGINT","SIGTERM","SIGHUP","SIGQUIT","SIGUSR1","SIGUSR2"];function exitCodeOfSignal(signal){return 128+import_node_os.constants.signals[signal]}
-function failedToStart(file,error){return say(`Cannot run ${file}: ${{ENOENT:"command not found",EACCES:"permission denied",E2BIG:"the environment is too large"}[error.code??""]??error.code}.`),error.
-code==="ENOENT"?127:126}async function outwait(known,mark,timeIsUp){let family=known;for(;!timeIsUp.aborted&&(family=familyOf(family,mark)).length>0;)await(0,import_promises2.setTimeout)(100,void 0,{signal:timeIsUp}).
-catch(()=>{});signalAll(familyOf(family,mark),"SIGKILL")}async function stopFamily(child,exited,confinement){let mark=confinement?.mark,family=familyOf([child.pid??NaN],mark),timeIsUp=AbortSignal.timeout(
-confinement?.graceMs()??STOP_GRACE_MS);child.kill("SIGTERM"),await Promise.race([exited.catch(()=>{}),(0,import_node_events2.once)(timeIsUp,"abort")]),timeIsUp.aborted||signalAll(family=familyOf(family,
-mark),"SIGTERM"),await outwait(family,mark,timeIsUp),child.kill("SIGKILL")}async function stopSurvivors(known,confinement,wereSignalled){let survivors=familyOf(known,confinement.mark);survivors.length!==
-0&&(say("The lock is kept until what the command has left running has stopped."),wereSignalled||signalAll(survivors,"SIGTERM"),await outwait(survivors,confinement.mark,AbortSignal.timeout(confinement.
-graceMs())))}function startChild([file,...args2],env,output,confinement){let witness=new GroupWitness,child,forwarding=Promise.resolve(),stopping,known=[],groupWasSignalled=!1,exited=new Promise((resolve4,reject)=>{
-try{let marked=confinement?{...env,[confinement.mark]:"1"}:env;child=(0,import_node_child_process3.spawn)(file,args2,{stdio:["inherit",...output.stdio],env:marked})}finally{output.started(child?.stdout,
-child?.stderr)}child.on("exit",(code,signal)=>resolve4(signal?exitCodeOfSignal(signal):code??1)),child.on("error",error=>child?.pid===void 0&&reject(error))});async function settle(){confinement&&await(0,import_promises2.setTimeout)(
-SIGNAL_LAG_MS),await forwarding,confinement&&(stopping??=stopSurvivors(known,confinement,groupWasSignalled)),witness.dismiss(),await stopping}return{pid:child?.pid,exited:exited.catch(error=>failedToStart(
-file,error)).finally(settle),stop(){child&&(stopping??=stopFamily(child,exited,confinement))},forward(signal){confinement&&(known=familyOf([child?.pid??NaN,...known])),forwarding=forwarding.then(async()=>{
-await witness.groupGot(signal)?groupWasSignalled=!0:child?.kill(signal)})}}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process4=require("node:child_process"),import_node_crypto2=require("node:crypto"),ASK_AT_PART_LEFT=1/3,KILL_AT_PART_LEFT=1/
-10,MAX_WATCHDOG_GRACE_SECONDS=10,WATCHDOG=`read -r _ && exit
-family() { echo "$1"; for child in $(ps -A -o pid= -o ppid= | awk -v of="$1" '$2 == of { print $1 }'); do family "$child"; done; }
+void 0?void 0:ms/1e3}var DEFAULT_ADDRESS="http://127.0.0.1:8420",DEFAULT_RETRY_TIMEOUT="60s",DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS=1e4,ADDRESS_FORMAT="a URL such as https://sublet.example.com:8420";function invalidSettings(message){
+return new SubletError("invalid_settings",message)}function readSettingsFile(path,description){try{return(0,import_node_fs2.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(`Cannot read t\
+he ${description} ${path} (${systemErrorCode(error)}).`)}}function parseAddress(text2){let url=URL.canParse(text2)?new URL(text2):void 0;return url&&/^https?:$/.test(url.protocol)&&!url.username&&!url.
+password&&!url.search&&!url.hash?url.href.replace(/\/+$/,""):void 0}function requireAddress(text2){let address=parseAddress(text2);if(address!==void 0)return address;throw invalidSettings(`The broker'\
+s address (SUBLET_ADDR) must be ${ADDRESS_FORMAT}.`)}function readCaFile(path){let pem=readSettingsFile(path,"CA certificate file");if(pem.includes("-----BEGIN CERTIFICATE-----"))return pem;throw invalidSettings(
+`The CA certificate file ${path} holds no PEM certificate.`)}function resolveSettings(options){let env=options.env??process.env,caCertFile=options.caCertFile??env.SUBLET_CACERT,retrySeconds=options.retryTimeoutSeconds??
+parseDurationSeconds(env.SUBLET_RETRY_TIMEOUT||DEFAULT_RETRY_TIMEOUT);if(!(retrySeconds!==void 0&&retrySeconds>=0))throw invalidSettings("The retry timeout (SUBLET_RETRY_TIMEOUT) must be a duration su\
+ch as 30s or 5m.");let isRetryTimeoutSet=options.retryTimeoutSeconds!==void 0||!!env.SUBLET_RETRY_TIMEOUT;return{address:requireAddress(options.address??(env.SUBLET_ADDR||DEFAULT_ADDRESS)),ca:caCertFile?
+readCaFile(caCertFile):void 0,retryTimeoutMs:retrySeconds*1e3,firstCallRetryTimeoutMs:isRetryTimeoutSet?retrySeconds*1e3:DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS}}var GITHUB_TIMEOUT_MS=1e4,BUILDKITE_TIMEOUT_MS=3e4,CI_IDENTITY_VARIABLES=["ACTIONS_ID_TOKEN_REQUEST_URL","ACTIONS_ID_TOKEN_REQUEST_TOKEN","TFC_WORKLOAD_IDENTITY_TOKEN","TFC_WORKLOAD_IDENTITY_TOKEN_SUB\
+LET"];async function requestGitHubToken(requestUrl,requestToken,audience,signal){if(!URL.canParse(requestUrl))throw invalidSettings("ACTIONS_ID_TOKEN_REQUEST_URL is not a URL.");let url=new URL(requestUrl),
+request={method:"GET",path:`${url.pathname}${url.search}${url.search?"&":"?"}audience=${encodeURIComponent(audience)}`,token:requestToken,timeoutMs:GITHUB_TIMEOUT_MS,signal},connection=new BrokerConnection(
+{address:url.origin,ca:void 0});try{let{value}=await withRetries(GITHUB_TIMEOUT_MS,signal,()=>connection.send(request));return typeof value=="string"?value:""}catch(error){throw error instanceof SubletError?
+invalidSettings(`GitHub gave the job no identity token (${error.status??error.code} from ${url.origin}).`):error}finally{connection.close()}}async function requestBuildkiteToken(env,audience,signal){let{
+execFile}=await import("node:child_process"),args2=["oidc","request-token","--audience",audience,"--claim","organization_id,pipeline_id"];return new Promise((resolve4,reject)=>{execFile("buildkite-age\
+nt",args2,{env,signal,timeout:BUILDKITE_TIMEOUT_MS},(error,stdout)=>{if(!error)return resolve4(stdout);reject(invalidSettings(`"buildkite-agent oidc request-token" failed (${error.code??error.signal})\
+.`))})})}async function fetchCiToken(env,audience,signal){let{ACTIONS_ID_TOKEN_REQUEST_URL:requestUrl,ACTIONS_ID_TOKEN_REQUEST_TOKEN:requestToken}=env;if(requestUrl&&requestToken)return{text:await requestGitHubToken(
+requestUrl,requestToken,audience,signal),source:"GitHub"};let workloadToken=env.TFC_WORKLOAD_IDENTITY_TOKEN_SUBLET||env.TFC_WORKLOAD_IDENTITY_TOKEN;if(workloadToken)return{text:workloadToken,source:"H\
+CP Terraform"};if(env.BUILDKITE)return{text:await requestBuildkiteToken(env,audience,signal),source:"Buildkite"}}function ciTokenAdvice(env){return env.GITHUB_ACTIONS?' Or give the job the permission \
+"id-token: write".':env.TFC_RUN_ID?" Or set the workspace's variable TFC_WORKLOAD_IDENTITY_AUDIENCE_SUBLET to the broker's address.":env.GITLAB_CI?` On GitLab, declare SUBLET_TOKEN under the job's "id\
+_tokens".`:""}var IDENTITY_VARIABLES=["SUBLET_TOKEN","SUBLET_TOKEN_FILE","SUBLET_TOKEN_COMMAND"],COMMAND_TIMEOUT_MS=3e4,MAX_COMMAND_OUTPUT_BYTES=64*1024,MAX_TOKEN_LENGTH=16*1024;function parseToken(text2,source){let token=text2.
+trim();if(token==="")throw invalidSettings(`The token from ${source} is empty.`);if(token.length<=MAX_TOKEN_LENGTH&&/^[!-~]+$/.test(token))return token;throw invalidSettings(`The token from ${source} \
+must be one word of at most ${MAX_TOKEN_LENGTH} ASCII characters.`)}async function runTokenCommand(command,env,signal){let{exec}=await import("node:child_process"),options={env,signal,timeout:COMMAND_TIMEOUT_MS,
+maxBuffer:MAX_COMMAND_OUTPUT_BYTES};return new Promise((resolve4,reject)=>{exec(command,options,(error,stdout)=>{if(!error)return resolve4(stdout);let failure=error.killed?`ran for more than ${COMMAND_TIMEOUT_MS/
+1e3} s`:`failed (${error.code??error.signal})`;reject(invalidSettings(`SUBLET_TOKEN_COMMAND ${failure}. Run it by itself to see why.`))}).stdin?.end()})}async function resolveIdentityToken({token,env=process.
+env,signal},brokerAddress){if(token!==void 0)return parseToken(token,"the token option");let[variable,...others]=IDENTITY_VARIABLES.filter(name=>env[name]);if(variable===void 0){let ciToken=await fetchCiToken(
+env,env.SUBLET_AUDIENCE||brokerAddress,signal);if(ciToken)return parseToken(ciToken.text,ciToken.source);throw invalidSettings(`There is no token. Set one of ${IDENTITY_VARIABLES.join(", ")}.${ciTokenAdvice(
+env)}`)}if(others.length>0)throw invalidSettings(`${[variable,...others].join(" and ")} are set. Set only one of them.`);let value=env[variable]??"";switch(variable){case"SUBLET_TOKEN":return parseToken(
+value,variable);case"SUBLET_TOKEN_FILE":return parseToken(readSettingsFile(value,"token file"),variable);case"SUBLET_TOKEN_COMMAND":return parseToken(await runTokenCommand(value,env,signal),variable)}}var REPLACE_BEFORE_EXPIRY_MS=16*6e4,REPLACE_AT_FRACTION_LEFT=.7,MAX_ATTEMPTS=4;function toProcessCredentials({role,data,expires_at}){if(typeof data.access_key!="string"||typeof data.secret_key!="strin\
+g")throw invalidSettings(`The role ${role} gives no AWS keys: its secret lacks access_key or secret_key.`);let sessionToken=data.session_token??data.security_token;return{Version:1,AccessKeyId:data.access_key,
+SecretAccessKey:data.secret_key,SessionToken:typeof sessionToken=="string"&&sessionToken!==""?sessionToken:void 0,Expiration:expires_at??void 0}}function needsReplacing({revocable,expires_at,created_at},now){
+if(revocable||expires_at===null)return!1;let expiresAt=Date.parse(expires_at),lifetimeMs=expiresAt-Date.parse(created_at);return expiresAt-now<Math.min(REPLACE_BEFORE_EXPIRY_MS,lifetimeMs*REPLACE_AT_FRACTION_LEFT)}
+async function openSharedLease(call,role){let{leases}=await call({method:"GET",path:"/v1/runs/self"}),closed=leases.filter(lease=>lease.role===role&&lease.opened_at!==null&&lease.state!=="active"),idempotencyKey=`\
+aws-credentials/${role}/${closed.length}`;try{return await call({method:"POST",path:"/v1/runs/self/leases",body:{role},idempotencyKey})}catch(error){if(hasCode(error,"lease_closed"))return;throw error}}
+async function fetchAwsCredentials(role){let runToken=process.env.SUBLET_RUN_TOKEN;if(!runToken)throw invalidSettings(`This works only inside a run. Start the job with: sublet exec --allow-role ${role}\
+ -- COMMAND`);let settings=resolveSettings({}),token=parseToken(runToken,"SUBLET_RUN_TOKEN"),call=request=>callBroker({...settings,firstCallRetryTimeoutMs:settings.retryTimeoutMs},{...request,token}),
+hasReplaced=!1;for(let attempt=0;attempt<MAX_ATTEMPTS;attempt++){let lease=await openSharedLease(call,role);if(!lease)continue;let credentials=toProcessCredentials(lease);if(hasReplaced||!needsReplacing(
+lease,Date.now()))return credentials;await call({method:"DELETE",path:`/v1/leases/${lease.id}`}),hasReplaced=!0}throw new SubletError("lease_closed",`The leases of ${role} keep being closed. Try again\
+.`)}function addAwsCredentialsCommand(program2){program2.command("aws-credentials").description("Print a role's AWS keys for the AWS SDKs' credential_process; works only inside a run").requiredOption("--r\
+ole <name>","a role that gives AWS keys").action(async({role})=>printJson(await fetchAwsCredentials(role)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function collectValues(value,earlier=[]){return[...new Set([...earlier,value])]}function parseDurationOption(text2){let seconds=parseDurationSeconds(text2);if(seconds!==void 0)return seconds;throw new InvalidArgumentError("It must be a duration such as 30s or 5m.")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events3=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function variableNamesOf({env,files}){return Object.keys({...env,...files})}function mergeVariables(leases){let merged={env:new Map,files:new Map},roleByVariable=new Map;for(let lease of leases)for(let kind of[
+"env","files"])for(let[variable,value]of Object.entries(lease[kind])){if(!/^[A-Za-z_]\w*$/.test(variable))throw new UsageError(`The broker sent a malformed variable name for ${lease.role}.`);let earlierRole=roleByVariable.
+get(variable);if(earlierRole!==void 0&&merged[kind].get(variable)!==value)throw new UsageError(`The roles ${earlierRole} and ${lease.role} both set ${variable}. Lease them in separate commands.`);roleByVariable.
+set(variable,lease.role),merged[kind].set(variable,value)}return{env:Object.fromEntries(merged.env),files:Object.fromEntries(merged.files)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs4=require("node:fs"),import_node_os=require("node:os"),import_node_path=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process=require("node:child_process"),import_node_fs3=require("node:fs");function readProcFile(pid,file){try{return(0,import_node_fs3.readFileSync)(
+`/proc/${pid}/${file}`,"latin1")}catch{return""}}function readProcessStat(pid){let[,name,state,parentPid]=/\((.*)\) (\S) (\d+)/s.exec(readProcFile(pid,"stat"))??[];return name===void 0?void 0:{name,parentPid:Number(
+parentPid),isZombie:state==="Z"}}function startWatchdog(script,args2){return(0,import_node_child_process.spawn)("/bin/sh",["-c",script,...args2],{detached:!0,stdio:["pipe","ignore","ignore"],env:{PATH:process.
+env.PATH}}).on("error",()=>{})}var CLEANUP_SCRIPT='read -r _; exec rm -rf "$0"';function writeSecretFiles(folder,files){return Object.fromEntries(Object.entries(files).map(([variable,content])=>{let path=(0,import_node_path.join)(folder,
+variable);return(0,import_node_fs4.writeFileSync)(path,content,{mode:384,flag:"wx"}),[variable,path]}))}var TemporarySecretFiles=class{#folder;#watchdog;write(files){if(Object.keys(files).length===0)return{};
+let parent=(0,import_node_path.resolve)(process.env.XDG_RUNTIME_DIR||(0,import_node_os.tmpdir)());try{return this.#folder=(0,import_node_fs4.mkdtempSync)((0,import_node_path.join)(parent,"sublet-")),this.#watchdog=
+startWatchdog(CLEANUP_SCRIPT,[this.#folder]),writeSecretFiles(this.#folder,files)}catch(error){throw new UsageError(`Cannot write the role's files under ${parent} (${systemErrorCode(error)}).`)}}remove(){
+this.#folder&&(0,import_node_fs4.rmSync)(this.#folder,{recursive:!0,force:!0}),this.#watchdog?.kill()}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function nonEmptyLines(text2){return text2.split(/[\r\n]/).map(line=>line.trim()).filter(Boolean)}function shellQuote(text2){return/^[\w@%+=:,./-]+$/.test(text2)?text2:`'${text2.replaceAll("'","'\\''")}\
+'`}var PUBLIC_FIELDS=new Set(["username","user","accessor","policies","scope","serial_number","certificate","issuing_ca","ca_chain","authority_key_id","private_key_type","signed_key","arn","expiration","\
+lock_id","lock_path"]),MIN_DISTINCTIVE_LENGTH=8,PEM_BOUNDARY=/^-----(BEGIN|END) [A-Z0-9 ]+-----$/;function stringsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="object"&&
+value!==null?Object.values(value).flatMap(stringsIn):[]}function isPublic(field,data){return PUBLIC_FIELDS.has(field)||field==="access_key"&&"secret_key"in data}function secretTextsOf({data}){return Object.
+entries(data).flatMap(([field,value])=>isPublic(field,data)?[]:stringsIn(value).map(text2=>({field,text:text2})))}function base64EncodingsOf(secret){let bytes=Buffer.from(secret),embedded=[0,1,2].map(
+offset=>Buffer.concat([Buffer.alloc(offset),bytes]).toString("base64").slice(Math.ceil(offset*4/3),Math.floor((offset+bytes.length)*4/3))),wrapped=[/.{8,64}/g,/.{8,76}/g].flatMap(line=>embedded[0]?.match(
+line)??[]);return[bytes.toString("base64"),...embedded,...wrapped]}function encodingsOf(secret){if(secret.length<MIN_DISTINCTIVE_LENGTH)return[secret];let inJson=JSON.stringify(secret).slice(1,-1),inGoJson=inJson.
+replace(/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set(
+[secret,inJson,inGoJson,inQuery,inPath,...base64EncodingsOf(secret)])]}function distinctiveLinesOf(secret){return nonEmptyLines(secret).filter(line=>line.length>=MIN_DISTINCTIVE_LENGTH&&!PEM_BOUNDARY.
+test(line))}function textsToMask(leases){let texts=leases.flatMap(secretTextsOf).flatMap(({text:text2})=>[...encodingsOf(text2),text2.trim(),...distinctiveLinesOf(text2)]);return[...new Set(texts)]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?parseToken(runToken,
+"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){
+this.#leases.set(id,{role,maxExpiresAt,isActive:!0})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}nextMaxExpiryAt(now){let times=[
+...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosed({id,lost,reason}){let lease=this.#leases.
+get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,this.#listeners.onLost?.({id,role:lease.
+role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLost(id,
+"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.
+maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}};var MAX_HEARTBEAT_INTERVAL_MS=1e4,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS=1e3,MIN_HEARTBEAT_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeatIntervalMs;#leases;#opensInFlight=new Set;#closingIds=new Set;#ended=new AbortController;#heartbeatTimer;#confirmedAt;#inOutage=!1;#ending;constructor({
+connection,settings,listeners,token,joined,reply,sentAt}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.heartbeat_timeout_seconds,
+this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#heartbeatIntervalMs=Math.min(this.heartbeatTimeoutSeconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),
+this.#leases=new LeaseTracker(listeners),this.#confirmedAt=sentAt,(0,import_node_events.setMaxListeners)(0,this.#ended.signal),this.#scheduleHeartbeat(this.#heartbeatIntervalMs)}get token(){return this.#token}get confirmedForSeconds(){
+return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async open(role,{params,signal}={}){let ended=this.#ended.signal;ended.throwIfAborted(),signal?.throwIfAborted();
+let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.
+any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#send(request)).then(async lease=>(this.#leases.add(lease),signal?.aborted&&!ended.aborted&&await this.
+close(lease.id),lease)),inFlight=opening.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),unlessAborted(opening,signal)}async renew(leaseId,options={}){
+try{return await this.#call("POST",`/v1/leases/${encodeURIComponent(leaseId)}/renew`,options)}catch(error){throw hasCode(error,"lease_closed")&&!this.#closingIds.has(leaseId)&&this.#leases.markLost(leaseId,
+error.reason??"closed"),error}}async close(leaseId,options={}){this.#closingIds.add(leaseId);let lease=await this.#call("DELETE",`/v1/leases/${encodeURIComponent(leaseId)}`,options);return this.#leases.
+markClosed(lease),lease}async narrowedToken(roles,options={}){return(await this.#call("POST","/v1/runs/self/tokens",options,{roles})).token}receipt(options={}){return this.#call("GET","/v1/runs/self",
+options)}end(options={}){return this.#markEnded(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight),
+options.signal).then(()=>this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options)).catch(error=>{throw this.#ending=void 0,error}).finally(()=>this.#connection.close()),this.#ending}async#leaveJoinedRun(options){
+await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.receipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){
+let receipt=await this.#call("DELETE","/v1/runs/self",options);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.
+markClosed(lease);return receipt}#send(request){return this.#connection.send({...request,token:this.#token})}#call(method,path,{signal},body){return withRetries(this.#retryTimeoutMs,signal,()=>this.#send(
+{method,path,signal,body}))}#markEnded(error){clearTimeout(this.#heartbeatTimer),this.#ended.abort(error)}#exceptClosing(leaseIds){return leaseIds.filter(id=>!this.#closingIds.has(id))}#markLeasesLost(reason){
+for(let id of this.#exceptClosing(this.#leases.activeIds()))this.#leases.markLost(id,reason)}#scheduleHeartbeat(delayMs){this.#heartbeatTimer=setTimeout(()=>{this.#sendHeartbeat()},delayMs).unref()}async#sendHeartbeat(){
+let{signal}=this.#ended,activeBefore=this.#leases.activeIds(),timeoutMs=Math.max(this.#heartbeatIntervalMs/2,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS),sentAt=performance.now(),reply;try{reply=await this.#send(
+{method:"POST",path:"/v1/runs/self/heartbeat",timeoutMs,signal})}catch(error){signal.aborted||this.#handleFailedHeartbeat(error);return}if(!signal.aborted)try{this.#inOutage&&this.#listeners.onOutage?.(
+null),this.#leases.applyHeartbeat(reply,this.#exceptClosing(activeBefore))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.now(),untilExpiryCheckMs=this.#leases.nextMaxExpiryAt(now)-now+
+MAX_EXPIRY_CHECK_DELAY_MS;signal.aborted||this.#scheduleHeartbeat(Math.min(this.#heartbeatIntervalMs,untilExpiryCheckMs))}}#handleFailedHeartbeat(error){if(error.code==="run_ended"||error.code==="inva\
+lid_token"){let reason=error.reason??"unknown_to_broker";this.#markEnded(error),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason);return}this.#scheduleHeartbeat(withJitter(Math.max(MIN_HEARTBEAT_RETRY_MS,
+this.#heartbeatIntervalMs/10))),this.#inOutage||this.#listeners.onOutage?.(error),this.#inOutage=!0}};async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withRetries(settings.firstCallRetryTimeoutMs,signal,()=>(sentAt=
+performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.
+address} is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token;return new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun})}catch(error){
+throw connection.close(),error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/\
+runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(
+resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.
+env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(
+options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function entryFor({state,role,expires_at,last_error}){if(state==="revoked")return{heading:"Revoked",text:role};if(state==="released"){let expiry=expires_at?
+`expires at ${expires_at}`:"does not expire";return{heading:"Cannot be revoked",text:`${role} (${expiry})`}}return{heading:state==="abandoned"?"Abandoned by an operator":"Not revoked yet, and the brok\
+er keeps trying",text:last_error?`${role} (${last_error})`:role}}function listWithCounts(texts){let counts=new Map;for(let text2 of texts)counts.set(text2,(counts.get(text2)??0)+1);return[...counts].map(
+([text2,count])=>count>1?`${text2} x${count}`:text2).join(", ")}function summarizeReceipt({leases}){let entries=leases.filter(lease=>lease.opened_at!==null).map(entryFor);return[...new Set(entries.map(
+entry=>entry.heading))].map(heading=>{let texts=entries.filter(entry=>entry.heading===heading).map(entry=>entry.text);return`${heading}: ${listWithCounts(texts)}.`}).join(" ")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function withoutIdentity(env,keepCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepCiIdentity?[]:CI_IDENTITY_VARIABLES],holdsSameToken=value=>!keepCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
+fromEntries(Object.entries(env).filter(([name,value])=>!withheld.includes(name)&&!holdsSameToken(value)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process4=require("node:child_process"),import_node_events2=require("node:events"),import_node_os2=require("node:os"),import_promises3=require("node:timers/promises");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process2=require("node:child_process");function startProbe(){let probe=(0,import_node_child_process2.spawn)("/bin/sh",
+["-c","ulimit -c 0; exec cat"],{stdio:["pipe","pipe","ignore"],env:{PATH:process.env.PATH}});return probe.on("error",()=>{}),probe.stdin?.on("error",()=>{}),probe}function ping(probe){return new Promise(
+resolve4=>{let onAnswer=()=>{probe.off("exit",onAnswer).stdout?.off("data",onAnswer),resolve4()};probe.on("exit",onAnswer).stdout?.on("data",onAnswer),probe.stdin?.write("?")})}var GroupSignalDetector=class{#probe=startProbe();async wasSentToGroup(signal){
+let probe=this.#probe;return probe.pid!==void 0&&probe.exitCode===null&&probe.signalCode===null&&await ping(probe),probe.signalCode===null?!1:(this.#probe=startProbe(),probe.signalCode===signal)}close(){
+this.#probe.kill("SIGKILL")}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process3=require("node:child_process"),import_node_fs5=require("node:fs"),import_promises2=require("node:timers/promises");var POLL_INTERVAL_MS=100;function listFromProc(){return(0,import_node_fs5.readdirSync)("/proc").filter(name=>/^\d+$/.test(name)).map(Number).flatMap(pid=>{let stat=readProcessStat(pid);return stat&&!stat.
+isZombie?[{pid,parentPid:stat.parentPid}]:[]})}function listFromPs(){try{return[...(0,import_node_child_process3.execFileSync)("ps",["-A","-o","pid=,ppid=,stat="],{encoding:"utf8",stdio:["ignore","pip\
+e","ignore"]}).matchAll(/^\s*(\d+)\s+(\d+)\s+[^Z\s]/gm)].map(([,pid,parentPid])=>({pid:Number(pid),parentPid:Number(parentPid)}))}catch{return[]}}function listRunningProcesses(){return(0,import_node_fs5.existsSync)(
+"/proc/self/stat")?listFromProc():listFromPs()}function findProcessTree(rootPids,marker){let running=listRunningProcesses(),hasMarker=pid=>marker!==void 0&&readProcFile(pid,"environ").includes(`${marker}\
+=`),tree=new Set(running.map(({pid})=>pid).filter(pid=>rootPids.includes(pid)||hasMarker(pid)));for(let member of tree)for(let{pid,parentPid}of running)parentPid===member&&tree.add(pid);return[...tree]}
+function signalAll(pids,signal){for(let pid of pids)try{process.kill(pid,signal)}catch{}}async function waitForExitOrKill(rootPids,marker,deadline){let tree=rootPids;for(;!deadline.aborted&&(tree=findProcessTree(
+tree,marker),tree.length!==0);)await(0,import_promises2.setTimeout)(POLL_INTERVAL_MS,void 0,{signal:deadline}).catch(()=>{});signalAll(findProcessTree(tree,marker),"SIGKILL")}var STOP_GRACE_MS=1e4,SIGNAL_LAG_MS=20,EXIT_CANNOT_RUN=126,EXIT_NOT_FOUND=127,START_FAILURES={ENOENT:"command not found",EACCES:"permission denied",E2BIG:"the environment is too large"},FORWARDED_SIGNALS=[
+"SIGINT","SIGTERM","SIGHUP","SIGQUIT","SIGUSR1","SIGUSR2"];function exitCodeOfSignal(signal){return 128+import_node_os2.constants.signals[signal]}function reportStartFailure(file,{code}){return printMessage(
+`Cannot run ${file}: ${START_FAILURES[code??""]??code}.`),code==="ENOENT"?EXIT_NOT_FOUND:EXIT_CANNOT_RUN}async function stopProcessTree(child,exitCode,locks){let marker=locks?.holderMarker,tree=findProcessTree(
+[child.pid??NaN],marker),deadline=AbortSignal.timeout(locks?.stopGraceMs()??STOP_GRACE_MS);child.kill("SIGTERM"),await Promise.race([exitCode.catch(()=>{}),(0,import_node_events2.once)(deadline,"abort")]),
+deadline.aborted||(tree=findProcessTree(tree,marker),signalAll(tree,"SIGTERM")),await waitForExitOrKill(tree,marker,deadline),child.kill("SIGKILL")}function startChild([file,...args2],env,output,locks){
+let detector=new GroupSignalDetector,child,forwarding=Promise.resolve(),stopping,groupWasSignalled=!1,exitCode=new Promise((resolve4,reject)=>{try{let childEnv=locks?{...env,[locks.holderMarker]:"1"}:
+env;child=(0,import_node_child_process4.spawn)(file,args2,{stdio:["inherit",...output.stdio],env:childEnv})}finally{output.attach(child?.stdout,child?.stderr)}child.on("exit",(code,signal)=>resolve4(signal?
+exitCodeOfSignal(signal):code??1)),child.on("error",error=>{child?.pid===void 0&&reject(error)})});async function cleanUpAfterExit(){locks&&await(0,import_promises3.setTimeout)(SIGNAL_LAG_MS),await forwarding,
+stopping??=locks?.stopLeftoverProcesses({alreadySignalled:groupWasSignalled}),detector.close(),await stopping}return{pid:child?.pid,exited:exitCode.catch(error=>reportStartFailure(file,error)).finally(
+cleanUpAfterExit),stop(){child&&(stopping??=stopProcessTree(child,exitCode,locks))},forwardSignal(signal){locks?.recordHolderProcesses(child?.pid),forwarding=forwarding.then(async()=>{await detector.wasSentToGroup(
+signal)?groupWasSignalled=!0:child?.kill(signal)})}}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto2=require("node:crypto"),import_promises4=require("node:timers/promises");var FIRST_POLL_MS=500,MAX_POLL_MS=5e3,REOPEN_AFTER_MS=2e3,TERMINATE_AT_FRACTION_LEFT=1/3,KILL_AT_FRACTION_LEFT=1/10,MAX_WATCHDOG_GRACE_SECONDS=10,WATCHDOG_SCRIPT=`read -r _ && exit
+tree() { echo "$1"; for child in $(ps -A -o pid= -o ppid= | awk -v of="$1" '$2 == of { print $1 }'); do tree "$child"; done; }
 marked() { grep -ls "$1=" /proc/[0-9]*/environ | cut -d/ -f3; }
-all=$({ family "$0"; marked "$2"; } | sort -u); kill -TERM $all; sleep "$1"; kill -KILL $all $(marked "$2")`;function msUntil(run,partLeft){return Math.max((run.confirmedForSeconds-run.heartbeatTimeoutSeconds*
-partLeft)*1e3,0)}function confinementOf(run){return{mark:`SUBLET_HOLDER_${(0,import_node_crypto2.randomBytes)(8).toString("hex")}`,graceMs:()=>Math.floor(msUntil(run,KILL_AT_PART_LEFT))}}function isConfirmed(run){
-return msUntil(run,ASK_AT_PART_LEFT)>0}function raiseFence(run,pid,{mark},onUnconfirmed){let timer,watch=()=>{timer=setTimeout(()=>isConfirmed(run)?watch():onUnconfirmed(),msUntil(run,ASK_AT_PART_LEFT))};
-watch();let graceSeconds=Math.min(Math.floor(run.heartbeatTimeoutSeconds/4),MAX_WATCHDOG_GRACE_SECONDS),watchdog=pid===void 0?void 0:(0,import_node_child_process4.spawn)("/bin/sh",["-c",WATCHDOG,`${pid}`,
-`${graceSeconds}`,mark],{detached:!0,stdio:["pipe","ignore","ignore"],env:{PATH:process.env.PATH}}).on("error",()=>{});return()=>{clearTimeout(timer),watchdog?.stdin.on("error",()=>{}).end(`
-`)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var PUBLIC_FIELDS=new Set(["username","user","accessor","policies","scope","serial_number","certificate","issuing_ca","ca_chain","authority_\
-key_id","private_key_type","signed_key","arn","expiration","lock_id","lock_path"]),MIN_DISTINCT_LENGTH=8;function textsIn(value){return typeof value=="string"?value===""?[]:[value]:typeof value=="obje\
-ct"&&value!==null?Object.values(value).flatMap(textsIn):[]}function isPublic(field,data){return PUBLIC_FIELDS.has(field)||field==="access_key"&&"secret_key"in data}function secretsOf({data}){return Object.
-entries(data).flatMap(([field,value])=>isPublic(field,data)?[]:textsIn(value).map(text2=>({field,text:text2})))}function base64FormsOf(secret){let bytes=Buffer.from(secret),embedded=[0,1,2].map(before=>Buffer.
-concat([Buffer.alloc(before),bytes]).toString("base64").slice(Math.ceil(before*4/3),Math.floor((before+bytes.length)*4/3))),wrapped=[/.{8,64}/g,/.{8,76}/g].flatMap(line=>embedded[0]?.match(line)??[]);
-return[bytes.toString("base64"),...embedded,...wrapped]}function formsOf(secret){if(secret.length<MIN_DISTINCT_LENGTH)return[secret];let inJson=JSON.stringify(secret).slice(1,-1),inGoJson=inJson.replace(
-/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set([secret,
-inJson,inGoJson,inQuery,inPath,...base64FormsOf(secret)])]}function linesOf(secret){return secret.split(/[\r\n]/).map(line=>line.trim()).filter(line=>line.length>=MIN_DISTINCT_LENGTH&&!/^-----(BEGIN|END) [A-Z0-9 ]+-----$/.
-test(line))}function mergeLeases(leases){let merged={env:new Map,files:new Map},setBy=new Map;for(let lease of leases)for(let kind of["env","files"])for(let[variable,value]of Object.entries(lease[kind])){if(!/^[A-Za-z_]\w*$/.
-test(variable))throw new UsageError(`The broker sent a malformed variable name for ${lease.role}.`);let rival=setBy.get(variable);if(rival!==void 0&&merged[kind].get(variable)!==value)throw new UsageError(
-`The roles ${rival} and ${lease.role} both set ${variable}. Lease them in separate commands.`);setBy.set(variable,lease.role),merged[kind].set(variable,value)}return{env:Object.fromEntries(merged.env),
-files:Object.fromEntries(merged.files)}}function textsToMask(leases){return[...new Set(leases.flatMap(secretsOf).flatMap(({text:text2})=>[...formsOf(text2),text2.trim(),...linesOf(text2)]))]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process5=require("node:child_process"),import_node_fs3=require("node:fs"),import_node_net=require("node:net"),import_node_os2=require("node:os"),
-import_node_path=require("node:path"),import_node_tty=require("node:tty");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function slotOf(window){return Math.imul(window,2654435761)>>>16}var INLINE_BYTES=32;function agree(data,at,secret,length){for(let offset=Math.min(length,INLINE_BYTES)-1;offset>=4;offset--)if(data[at+
-offset]!==secret[offset])return!1;return length<=INLINE_BYTES||data.compare(secret,0,length,at,at+length)===0}var Masker=class{#secretsByStart=new Map;#mayStart=new Uint8Array(65536);#shortStarts=new Set;#held=Buffer.
-alloc(0);#heldCovered=0;#endsInMask=!1;constructor(secrets){for(let text2 of new Set(secrets)){let secret=Buffer.from(text2);if(secret.length<4)continue;let start=secret.readInt32BE(0);this.#secretsByStart.
-set(start,[...this.#secretsByStart.get(start)??[],secret]),this.#mayStart[slotOf(start)]=1;for(let length=1;length<4;length++)this.#shortStarts.add(secret.toString("latin1",0,length))}}push(chunk){return this.#mask(
-this.#held.length>0?Buffer.concat([this.#held,chunk]):chunk,!1)}end(){return this.#mask(this.#held,!0)}#nextCandidate(data,from){let mayStart=this.#mayStart,at=from;if(at+4>data.length)return at;for(let window=data.
-readUIntBE(at,3);at+4<=data.length&&(window=window<<8|data[at+3],mayStart[slotOf(window)]!==1);at++);return at}#matchAt(data,at,isLast){let rest=data.length-at;if(rest<4)return!isLast&&this.#shortStarts.
-has(data.toString("latin1",at))?-1:0;let longest=0;for(let secret of this.#secretsByStart.get(data.readInt32BE(at))??[]){let compared=Math.min(secret.length,rest);if(agree(data,at,secret,compared)){if(compared===
-secret.length)longest=Math.max(longest,compared);else if(!isLast)return-1}}return longest}#mask(data,isLast){let output=Buffer.from(data),written=0,done=this.#heldCovered,passUpTo=end=>{end<=done||(written!==
-done&&output.copyWithin(written,done,end),written+=end-done,done=end,this.#endsInMask=!1)},at=this.#nextCandidate(data,0);for(;at<data.length;at=this.#nextCandidate(data,at+1)){let length=this.#matchAt(
-data,at,isLast);if(length<0)break;if(length!==0){passUpTo(at);for(let count=this.#endsInMask?0:3;count>0;count--)output[written++]=42;done=Math.max(done,at+length),this.#endsInMask=!0}}return passUpTo(
-at),this.#held=Buffer.from(data.subarray(at)),this.#heldCovered=done-at,output.subarray(0,written)}};var LINGER_MS=500;function realPipe(){let folder;try{folder=(0,import_node_fs3.mkdtempSync)((0,import_node_path.join)((0,import_node_os2.tmpdir)(),"sublet-"));let path=(0,import_node_path.join)(folder,
-"pipe");return(0,import_node_child_process5.execFileSync)("mkfifo",[path],{stdio:"ignore"}),{read:(0,import_node_fs3.openSync)(path,import_node_fs3.constants.O_RDONLY|import_node_fs3.constants.O_NONBLOCK),
-write:(0,import_node_fs3.openSync)(path,import_node_fs3.constants.O_WRONLY)}}catch{return}finally{folder&&(0,import_node_fs3.rmSync)(folder,{recursive:!0})}}function goToTheSamePlace(){let[out,err]=[(0,import_node_fs3.fstatSync)(
-1),(0,import_node_fs3.fstatSync)(2)];return out.ino!==0&&out.ino===err.ino&&out.dev===err.dev}var MaskedOutput=class{stdio;#secrets;#relays=[];#commandExited=!1;constructor(secrets){this.#secrets=secrets;
-let stdout=this.#plan(process.stdout,1);this.stdio=[stdout,typeof stdout=="number"&&goToTheSamePlace()?stdout:this.#plan(process.stderr,2)]}started(stdout,stderr){for(let descriptor of new Set(this.stdio))
-typeof descriptor=="number"&&(0,import_node_fs3.closeSync)(descriptor);stdout&&this.#relay(stdout,process.stdout),stderr&&this.#relay(stderr,process.stderr)}async drain(){this.#commandExited=!0;for(let{
-source}of this.#relays)source.resume();let timer=setTimeout(()=>setImmediate(()=>this.#relays.forEach(({source})=>source.destroy())),LINGER_MS);await Promise.all(this.#relays.map(({closed})=>closed)),
-clearTimeout(timer)}#plan(target,descriptor){if(this.#secrets.length===0||(0,import_node_tty.isatty)(descriptor))return"inherit";let pipe=realPipe();return pipe?(this.#relay(new import_node_net.Socket(
-{fd:pipe.read,readable:!0,writable:!1}),target),pipe.write):"pipe"}#relay(source,target){let masker=new Masker(this.#secrets);source.on("data",chunk=>{!target.write(masker.push(chunk))&&!this.#commandExited&&
-source.pause()}),source.on("error",()=>{}),target.on("drain",()=>source.resume()),target.on("error",()=>source.destroy());let closed=new Promise(resolve4=>source.once("close",()=>target.write(masker.end(),
-()=>resolve4())));this.#relays.push({source,closed})}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises3=require("node:timers/promises");var FIRST_POLL_MS=500,MAX_POLL_MS=5e3,FRESH_MS=2e3;async function openWhenFree(run,role,giveUpAt,signal){let lastSaid;for(let pollMs=FIRST_POLL_MS;;pollMs=Math.min(pollMs*1.5,MAX_POLL_MS)){try{return await run.
-open(role,{signal})}catch(error){if(!hasCode(error,"lock_held")||performance.now()>=giveUpAt)throw error;error.message!==lastSaid&&say(`Waiting. ${lastSaid=error.message}`)}await(0,import_promises3.setTimeout)(
-Math.min(pollMs*(.75+Math.random()/2),giveUpAt-performance.now()),void 0,{signal})}}async function openRoles(run,roles,waitSeconds,signal){if(waitSeconds===void 0)return Promise.all(roles.map(role=>run.
-open(role,{signal})));let startedAt=performance.now(),giveUpAt=startedAt+waitSeconds*1e3,leases=[];for(let role of roles.toSorted())leases.push(await openWhenFree(run,role,giveUpAt,signal));if(performance.
-now()-startedAt<FRESH_MS)return leases;let lastLock=leases.findLastIndex(({exclusive})=>exclusive),refreshed=leases.map(async(lease,position)=>position>lastLock||lease.renewable||lease.expires_at===null?
-lease:(await run.close(lease.id,{signal}),run.open(lease.role,{signal})));return Promise.all(refreshed)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var REPORTING_LISTENERS={onLost:({role,reason})=>say(`The lease of ${role} is lost (${reason}).`),onExpiring:({role,max_expires_at})=>say(`The lease of ${role} cannot be renewed past ${max_expires_at}\
-.`),onEnded:reason=>say(`The run has ended (${reason}).`),onOutage:error=>say(error?`Heartbeats are failing, and go on. ${error.message}`:"Heartbeats work again.")};function fateOf({state:state2,role,
-expires_at,last_error,opened_at}){if(opened_at===null)return;if(state2==="revoked")return["Revoked",role];if(state2==="released")return["Cannot be revoked",`${role} (${expires_at?`expires at ${expires_at}`:
-"does not expire"})`];let item=last_error?`${role} (${last_error})`:role;return[state2==="abandoned"?"Abandoned by an operator":"Not revoked yet, and the broker keeps trying",item]}function summaryOf({
-leases}){let groups=new Map;for(let[heading,item]of leases.map(fateOf).filter(fate=>fate!==void 0)){let items=groups.get(heading)??new Map;groups.set(heading,items.set(item,(items.get(item)??0)+1))}let list=items=>[
-...items].map(([item,count])=>count>1?`${item} x${count}`:item).join(", ");return[...groups].map(([heading,items])=>`${heading}: ${list(items)}.`).join(" ")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_fs4=require("node:fs"),import_node_os3=require("node:os"),import_node_path2=require("node:path");function writeSecretFiles(folder,files){return Object.fromEntries(Object.entries(files).map(([variable,content])=>{let path=(0,import_node_path2.join)(folder,variable);return(0,import_node_fs4.writeFileSync)(
-path,content,{mode:384,flag:"wx"}),[variable,path]}))}var SecretFiles=class{#remove;write(files){if(Object.keys(files).length===0)return{};let parent=(0,import_node_path2.resolve)(process.env.XDG_RUNTIME_DIR||
-(0,import_node_os3.tmpdir)());try{let folder=(0,import_node_fs4.mkdtempSync)((0,import_node_path2.join)(parent,"sublet-")),janitor=(0,import_node_child_process6.spawn)("/bin/sh",["-c",'read -r _; exec\
- rm -rf "$0"',folder],{detached:!0,stdio:["pipe","ignore","ignore"],env:{PATH:process.env.PATH}}).on("error",()=>{});return this.#remove=()=>{(0,import_node_fs4.rmSync)(folder,{recursive:!0,force:!0}),
-janitor.kill()},writeSecretFiles(folder,files)}catch(error){throw new UsageError(`Cannot write the role's files under ${parent} (${error.code}).`)}}remove(){this.#remove?.()}};var OWN_FAILURE=125,STOPPED=124,END_TIMEOUT_MS=2e4,FLUSH_MS=1e3;async function endRun(run,locks){let signal=AbortSignal.timeout(END_TIMEOUT_MS);try{return run.joined&&await Promise.allSettled(locks.map(
-id=>run.close(id,{signal}))),summaryOf(await run.end({signal}))}catch(error){return`The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats. ${signal.aborted?
-`The broker did not confirm within ${END_TIMEOUT_MS/1e3} s.`:describeError(error)}`}}var Execution=class{#options;#interrupt=new AbortController;#files=new SecretFiles;#run;#output;#child;#ending;#stopped=!1;#locks=[];#lost=new Set;#lowerFence;constructor(options){
-this.#options=options,(0,import_node_events3.setMaxListeners)(0,this.#interrupt.signal)}onSignal(name){this.#child?this.#child.forward(name):this.#interrupt.abort(name),this.#ending?.then(()=>setTimeout(
-()=>process.exit(exitCodeOfSignal(name)),FLUSH_MS).unref())}async exitCodeOf(command2){let{signal}=this.#interrupt;try{this.#child=await this.#start(command2);let code=await this.#child.exited;return this.#stopped?
-STOPPED:code}catch(error){return this.#stopped?STOPPED:signal.aborted?exitCodeOfSignal(signal.reason):(say(describeError(error)),OWN_FAILURE)}finally{this.#child=void 0,this.#lowerFence?.()}}async finish(){
-this.#ending=this.#run?endRun(this.#run,this.#locks):Promise.resolve(""),this.#files.remove();let[lastLine]=await Promise.all([this.#ending,this.#output?.drain()]);lastLine&&say(lastLine)}#onLoss(leaseId){
-leaseId!==void 0&&this.#lost.add(leaseId),((leaseId===void 0?this.#locks.length>0:this.#locks.includes(leaseId))||this.#options.onLoss==="stop")&&this.#stop()}#stop(){this.#stopped||(this.#stopped=!0,
-this.#interrupt.abort(),this.#child&&say("Stopping the command."),this.#child?.stop())}#fence(run,child,confinement){this.#lowerFence=raiseFence(run,child.pid,confinement,()=>{say("The broker has not \
-confirmed the lock for too long, and may soon release it."),this.#stop()})}async#start(command2){let{role:roles=[],allowRole=[],heartbeatTimeout,mask:mask2,keepCiIdentity=!1}=this.#options,{signal}=this.#interrupt,
-named=[...new Set([...roles,...allowRole])],run=await startRun({...REPORTING_LISTENERS,onLost:lease=>{REPORTING_LISTENERS.onLost(lease),this.#onLoss(lease.id)},onEnded:reason=>{REPORTING_LISTENERS.onEnded(
-reason),this.#onLoss()},roles:named.length>0?named:void 0,heartbeatTimeoutSeconds:heartbeatTimeout,signal});this.#run=run;let token=run.joined&&named.length>0?await run.narrowedToken(named,{signal}):run.
-token,leases=await openRoles(run,roles,this.#options.wait,signal);if(this.#locks=leases.filter(({exclusive})=>exclusive).map(({id})=>id),this.#locks.some(id=>this.#lost.has(id)||!isConfirmed(run)))throw new UsageError(
-"The lock can no longer be confirmed, so the command is not run.");signal.throwIfAborted();for(let{role,env:env2,files:files2,exclusive}of leases)!exclusive&&Object.keys({...env2,...files2}).length===
-0&&say(`The role ${role} has no env or files, so the command gets nothing from it.`);let{env,files}=mergeLeases(leases),own={...env,...this.#files.write(files),SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:token};
-this.#output=new MaskedOutput(mask2?[token,...textsToMask(leases)]:[]);let confinement=this.#locks.length>0?confinementOf(run):void 0,child=startChild(command2,{...withoutIdentity(process.env,keepCiIdentity),
-...own},this.#output,confinement);return confinement&&this.#fence(run,child,confinement),child}};async function execInRun(command2,options){let execution=new Execution(options);for(let name of FORWARDED_SIGNALS)
-process.on(name,()=>execution.onSignal(name));process.stderr.on("error",()=>{});let code=await execution.exitCodeOf(command2);return await execution.finish(),code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them once it has exited").usage("[options] -- <command...>").argument("<comman\
-d...>","the command and its arguments").option("--role <name>","lease this role and set its env for the command; may be repeated",collect).option("--allow-role <name>","let the command open this role \
-by itself; may be repeated",collect).option("--heartbeat-timeout <duration>","how long the credentials outlive a killed sublet",parseDuration).option("--wait <duration>","how long to wait for a lock t\
-hat someone else holds",parseDuration).addOption(new Option("--on-loss <action>","what to do when a lease is lost").choices(["warn","stop"]).default("warn")).option("--no-mask","pass the command's out\
-put on without masking secrets in it").option("--keep-ci-identity","let the command get the CI job's own token too").passThroughOptions().exitOverride(error=>process.exit(error.exitCode===0?0:OWN_FAILURE)).
-action(async(command2,options)=>{process.exitCode=await execInRun(command2,options)})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function linesOf2(roles){return tableOf([["ROLE","SETS","PARAMS","DESCRIPTION"],...roles.map(({name,env,files,params,description})=>[name,[...env,...files].join(",")||"-",params.join(",")||"-",description??
-""])])}function addRolesCommand(program2){program2.command("roles").description("List the roles that you may lease").option("--json","print JSON").action(async({json})=>{let roles=await listRoles();json?
-printJson(roles):printLines(roles.length>0?linesOf2(roles):["No role allows you."])})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs7=require("node:fs"),import_node_os4=require("node:os"),import_node_path4=require("node:path"),import_node_sea=require("node:sea");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto3=require("node:crypto");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs5=require("node:fs"),PACKAGE_FILES={manifest:"package.json",providerRelease:"terraform-provider.json",providerBundle:"dist\
-/terraform-provider-sublet.cjs"};function readPackageFile(file){return typeof define_EMBEDDED_FILES_default=="object"?Buffer.from(define_EMBEDDED_FILES_default[file]):(0,import_node_fs5.readFileSync)(
-new URL(`../../${PACKAGE_FILES[file]}`,void 0))}function packageVersion(){return JSON.parse(readPackageFile("manifest").toString()).version}var PROVIDER_SOURCE="sublet.internal/sublet/sublet";function providerPackage(){let{version,sha256}=JSON.parse(readPackageFile("providerRelease").toString()),bundle=readPackageFile("providerBundle");if((0,import_node_crypto3.createHash)(
-"sha256").update(bundle).digest("hex")!==sha256)throw new UsageError(`The provider's bundle is not the one of version ${version}. Build it after \`npm ci\`, or, if you changed its sources, give it a new\
- version: npm run provider -- VERSION`);let fileName=`terraform-provider-sublet_v${version}.cjs`,hash=`h1:${(0,import_node_crypto3.createHash)("sha256").update(`${sha256}  ${fileName}
-`).digest("base64")}`;return{version,fileName,bundle,hash}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs6=require("node:fs"),import_node_path3=require("node:path");function replaceFile(path,content,mode2,draftFolder=(0,import_node_path3.dirname)(path)){let draft=(0,import_node_path3.join)(draftFolder,`.sublet-${process.pid}`);try{(0,import_node_fs6.mkdirSync)((0,import_node_path3.dirname)(
-path),{recursive:!0});try{(0,import_node_fs6.writeFileSync)(draft,content,{mode:mode2}),(0,import_node_fs6.renameSync)(draft,path)}finally{(0,import_node_fs6.rmSync)(draft,{force:!0})}}catch(error){throw new UsageError(
-`Cannot write ${path} (${error.code}).`)}}var PLATFORMS=["darwin_amd64","darwin_arm64","linux_amd64","linux_arm64"];function readExecutable(path){try{return(0,import_node_fs7.readFileSync)(path)}catch(error){let code=error.code;throw new UsageError(
-`Cannot read the provider's single executable ${path} (${code}). Name it with --executable.`)}}function installProvider(options){let{version,fileName,bundle}=providerPackage(),mirror=(0,import_node_path4.resolve)(
-options.dir??(0,import_node_path4.join)((0,import_node_os4.homedir)(),".terraform.d","plugins")),folder=(0,import_node_path4.join)(mirror,PROVIDER_SOURCE,version),executable=options.executable??((0,import_node_sea.isSea)()?
-(0,import_node_path4.join)((0,import_node_path4.dirname)(process.execPath),"terraform-provider-sublet"):void 0),beside=(0,import_node_path4.join)(folder,`${process.platform}_${process.arch==="x64"?"am\
-d64":process.arch}.bin`);executable!==void 0&&replaceFile(beside,readExecutable(executable),493);for(let platform of PLATFORMS)replaceFile((0,import_node_path4.join)(folder,platform,fileName),bundle,493,
-folder);return executable===void 0&&(0,import_node_fs7.rmSync)(beside,{force:!0}),`Installed ${PROVIDER_SOURCE} ${version} in ${mirror}. ${executable===void 0?"It runs on the node in PATH.":"It runs a\
-s a single executable."}`}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs8=require("node:fs"),import_node_path5=require("node:path");var OPENING=`^[ \\t]*provider[ \\t]+"${PROVIDER_SOURCE.replaceAll(".","\\.")}"`,ENTRY=new RegExp(`${OPENING}[ \\t]*\\{[^{}]*^[ \\t]*\\}`,"m");function entryFor({version,hash},old){let field=name=>new RegExp(
-`^\\s*${name}\\s*=\\s*"([^"]*)"`,"m").exec(old)?.[1],constraints=field("constraints"),kept=field("version")===version?old.match(/(?<=")(h1|zh):[^"]+(?=")/g)??[]:[];return[`provider "${PROVIDER_SOURCE}\
-" {`,...constraints?[`  version     = "${version}"`,`  constraints = "${constraints}"`]:[`  version = "${version}"`],"  hashes = [",...[...new Set([hash,...kept])].toSorted().map(each=>`    "${each}",`),
-"  ]","}"].join(`
-`)}function withEntry(text2,provider,path){let newline=text2.includes(`\r
+all=$({ tree "$0"; marked "$2"; } | sort -u); kill -TERM $all; sleep "$1"; kill -KILL $all $(marked "$2")`;async function openWhenFree(run,role,giveUpAt,signal){let lastMessage;for(let pollMs=FIRST_POLL_MS;;pollMs=
+Math.min(pollMs*1.5,MAX_POLL_MS)){try{return await run.open(role,{signal})}catch(error){if(!hasCode(error,"lock_held")||performance.now()>=giveUpAt)throw error;error.message!==lastMessage&&printMessage(
+`Waiting. ${error.message}`),lastMessage=error.message}let jitteredMs=pollMs*(.75+Math.random()/2);await(0,import_promises4.setTimeout)(Math.min(jitteredMs,giveUpAt-performance.now()),void 0,{signal})}}
+function reopenAgedLeases(run,leases,signal){let lastLockIndex=leases.findLastIndex(lease=>lease.exclusive);return Promise.all(leases.map(async(lease,index)=>index>lastLockIndex||lease.renewable||lease.
+expires_at===null?lease:(await run.close(lease.id,{signal}),run.open(lease.role,{signal}))))}async function openWaitingForLocks(run,roles,waitSeconds,signal){let startedAt=performance.now(),giveUpAt=startedAt+
+waitSeconds*1e3,leases=[];for(let role of roles.toSorted())leases.push(await openWhenFree(run,role,giveUpAt,signal));return performance.now()-startedAt<REOPEN_AFTER_MS?leases:reopenAgedLeases(run,leases,
+signal)}var HeldLocks=class _HeldLocks{leaseIds;holderMarker=`SUBLET_HOLDER_${(0,import_node_crypto2.randomBytes)(8).toString("hex")}`;#run;#recordedPids=[];#confirmationTimer;#watchdog;constructor(run,leaseIds){
+this.#run=run,this.leaseIds=leaseIds}static among(leases,run){let leaseIds=leases.filter(lease=>lease.exclusive).map(lease=>lease.id);return leaseIds.length>0?new _HeldLocks(run,leaseIds):void 0}isConfirmed(){
+return this.#msUntil(TERMINATE_AT_FRACTION_LEFT)>0}stopGraceMs(){return Math.floor(this.#msUntil(KILL_AT_FRACTION_LEFT))}watchHolder(commandPid,onUnconfirmed){if(this.#scheduleConfirmationCheck(onUnconfirmed),
+commandPid===void 0)return;let graceSeconds=Math.min(Math.floor(this.#run.heartbeatTimeoutSeconds/4),MAX_WATCHDOG_GRACE_SECONDS);this.#watchdog=startWatchdog(WATCHDOG_SCRIPT,[`${commandPid}`,`${graceSeconds}`,
+this.holderMarker])}stopWatching(){clearTimeout(this.#confirmationTimer),this.#watchdog?.stdin.on("error",()=>{}).end(`
+`)}recordHolderProcesses(commandPid){this.#recordedPids=findProcessTree([commandPid??NaN,...this.#recordedPids])}async stopLeftoverProcesses({alreadySignalled}){let leftovers=findProcessTree(this.#recordedPids,
+this.holderMarker);leftovers.length!==0&&(printMessage("The lock is kept until the processes that the command left running have stopped."),alreadySignalled||signalAll(leftovers,"SIGTERM"),await waitForExitOrKill(
+leftovers,this.holderMarker,AbortSignal.timeout(this.stopGraceMs())))}async release(signal){this.#run.joined&&await Promise.allSettled(this.leaseIds.map(id=>this.#run.close(id,{signal})))}#scheduleConfirmationCheck(onUnconfirmed){
+this.#confirmationTimer=setTimeout(()=>this.isConfirmed()?this.#scheduleConfirmationCheck(onUnconfirmed):onUnconfirmed(),this.#msUntil(TERMINATE_AT_FRACTION_LEFT))}#msUntil(fractionLeft){let{confirmedForSeconds,
+heartbeatTimeoutSeconds}=this.#run;return Math.max((confirmedForSeconds-heartbeatTimeoutSeconds*fractionLeft)*1e3,0)}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process5=require("node:child_process"),import_node_fs6=require("node:fs"),import_node_net=require("node:net"),import_node_os3=require("node:os"),
+import_node_path2=require("node:path"),import_node_tty=require("node:tty");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function hashPrefix(prefix){return Math.imul(prefix,2654435761)>>>16}function matchesAfterPrefix(data,at,secret,length){for(let offset=Math.min(length,32)-1;offset>=4;offset--)if(data[at+offset]!==secret[offset])
+return!1;return length<=32||data.compare(secret,0,length,at,at+length)===0}var Masker=class{#secretsByPrefix=new Map;#prefixFilter=new Uint8Array(65536);#partialPrefixes=new Set;#pending=Buffer.alloc(
+0);#pendingMaskedBytes=0;#outputEndsInMask=!1;constructor(secrets){for(let text2 of new Set(secrets)){let secret=Buffer.from(text2);if(secret.length<4)continue;let prefix=secret.readInt32BE(0);this.#secretsByPrefix.
+set(prefix,[...this.#secretsByPrefix.get(prefix)??[],secret]),this.#prefixFilter[hashPrefix(prefix)]=1;for(let length=1;length<4;length++)this.#partialPrefixes.add(secret.toString("latin1",0,length))}}push(chunk){
+return this.#mask(this.#pending.length>0?Buffer.concat([this.#pending,chunk]):chunk,!1)}end(){return this.#mask(this.#pending,!0)}#nextCandidate(data,from){let filter=this.#prefixFilter,at=from;if(at+
+4>data.length)return at;for(let prefix=data.readUIntBE(at,3);at+4<=data.length&&(prefix=prefix<<8|data[at+3],filter[hashPrefix(prefix)]!==1);at++);return at}#matchAt(data,at,isEndOfStream){let available=data.
+length-at;if(available<4)return!isEndOfStream&&this.#partialPrefixes.has(data.toString("latin1",at))?-1:0;let longest=0;for(let secret of this.#secretsByPrefix.get(data.readInt32BE(at))??[]){let compared=Math.
+min(secret.length,available);if(matchesAfterPrefix(data,at,secret,compared)){if(compared===secret.length)longest=Math.max(longest,compared);else if(!isEndOfStream)return-1}}return longest}#mask(data,isEndOfStream){
+let output=Buffer.from(data),written=0,consumed=this.#pendingMaskedBytes,passThroughUpTo=end=>{end<=consumed||(written!==consumed&&output.copyWithin(written,consumed,end),written+=end-consumed,consumed=
+end,this.#outputEndsInMask=!1)},at=this.#nextCandidate(data,0);for(;at<data.length;at=this.#nextCandidate(data,at+1)){let length=this.#matchAt(data,at,isEndOfStream);if(length===-1)break;if(length!==0){
+if(passThroughUpTo(at),!this.#outputEndsInMask)for(let count=0;count<3;count++)output[written++]=42;consumed=Math.max(consumed,at+length),this.#outputEndsInMask=!0}}return passThroughUpTo(at),this.#pending=
+Buffer.from(data.subarray(at)),this.#pendingMaskedBytes=consumed-at,output.subarray(0,written)}};var LINGER_MS=500;function openFifo(){let folder;try{folder=(0,import_node_fs6.mkdtempSync)((0,import_node_path2.join)((0,import_node_os3.tmpdir)(),"sublet-"));let path=(0,import_node_path2.join)(folder,
+"pipe");return(0,import_node_child_process5.execFileSync)("mkfifo",[path],{stdio:"ignore"}),{read:(0,import_node_fs6.openSync)(path,import_node_fs6.constants.O_RDONLY|import_node_fs6.constants.O_NONBLOCK),
+write:(0,import_node_fs6.openSync)(path,import_node_fs6.constants.O_WRONLY)}}catch{return}finally{folder&&(0,import_node_fs6.rmSync)(folder,{recursive:!0})}}function isStderrSameAsStdout(){let[stdout,
+stderr]=[(0,import_node_fs6.fstatSync)(1),(0,import_node_fs6.fstatSync)(2)];return stdout.ino!==0&&stdout.ino===stderr.ino&&stdout.dev===stderr.dev}var MaskedOutput=class{stdio;#secrets;#relays=[];#commandExited=!1;constructor(secrets){
+this.#secrets=secrets;let stdout=this.#prepareStream(process.stdout,1),sharesPipe=typeof stdout=="number"&&isStderrSameAsStdout();this.stdio=[stdout,sharesPipe?stdout:this.#prepareStream(process.stderr,
+2)]}attach(stdout,stderr){for(let descriptor of new Set(this.stdio))typeof descriptor=="number"&&(0,import_node_fs6.closeSync)(descriptor);stdout&&this.#relay(stdout,process.stdout),stderr&&this.#relay(
+stderr,process.stderr)}async drain(){this.#commandExited=!0;for(let{source}of this.#relays)source.resume();let closeSources=()=>this.#relays.forEach(({source})=>source.destroy()),timer=setTimeout(()=>setImmediate(
+closeSources),LINGER_MS);await Promise.all(this.#relays.map(({closed})=>closed)),clearTimeout(timer)}#prepareStream(target,descriptor){if(this.#secrets.length===0||(0,import_node_tty.isatty)(descriptor))
+return"inherit";let fifo=openFifo();return fifo?(this.#relay(new import_node_net.Socket({fd:fifo.read,readable:!0,writable:!1}),target),fifo.write):"pipe"}#relay(source,target){let masker=new Masker(this.#secrets);
+source.on("data",chunk=>{!target.write(masker.push(chunk))&&!this.#commandExited&&source.pause()}),source.on("error",()=>{}),target.on("drain",()=>source.resume()),target.on("error",()=>source.destroy());
+let closed=new Promise(resolve4=>source.once("close",()=>target.write(masker.end(),()=>resolve4())));this.#relays.push({source,closed})}};var EXIT_SUBLET_FAILED=125,EXIT_STOPPED=124,END_TIMEOUT_MS=2e4,FLUSH_TIMEOUT_MS=1e3;async function endRun(run,locks){let signal=AbortSignal.timeout(END_TIMEOUT_MS);try{return locks&&await locks.release(
+signal),summarizeReceipt(await run.end({signal}))}catch(error){return`The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats. ${signal.aborted?`The broker di\
+d not confirm within ${END_TIMEOUT_MS/1e3} s.`:describeError(error)}`}}var Execution=class{#options;#startup=new AbortController;#files=new TemporarySecretFiles;#lostLeaseIds=new Set;#run;#locks;#output;#child;#ending;#stopped=!1;constructor(options){
+this.#options=options,(0,import_node_events3.setMaxListeners)(0,this.#startup.signal)}handleSignal(signal){this.#child?this.#child.forwardSignal(signal):this.#startup.abort(signal),this.#ending?.then(
+()=>setTimeout(()=>process.exit(exitCodeOfSignal(signal)),FLUSH_TIMEOUT_MS).unref())}async runCommand(command){let{signal}=this.#startup;try{let{run,token}=await this.#startRun(),leases=await this.#openLeases(
+run),code=await this.#startCommand(command,leases,run.address,token).exited;return this.#stopped?EXIT_STOPPED:code}catch(error){return this.#stopped?EXIT_STOPPED:signal.aborted?exitCodeOfSignal(signal.
+reason):(printMessage(describeError(error)),EXIT_SUBLET_FAILED)}finally{this.#child=void 0,this.#locks?.stopWatching()}}async finish(){this.#ending=this.#run?endRun(this.#run,this.#locks):Promise.resolve(
+""),this.#files.remove();let[summary]=await Promise.all([this.#ending,this.#output?.drain()]);summary&&printMessage(summary)}async#startRun(){let{role=[],allowRole=[],heartbeatTimeout}=this.#options,{
+signal}=this.#startup,namedRoles=[...new Set([...role,...allowRole])],roles=namedRoles.length>0?namedRoles:void 0,run=await startRun({...this.#runListeners(),roles,heartbeatTimeoutSeconds:heartbeatTimeout,
+signal});return this.#run=run,{run,token:run.joined&&roles?await run.narrowedToken(roles,{signal}):run.token}}async#openLeases(run){let{role:roles=[],wait}=this.#options,{signal}=this.#startup,leases=await(wait===
+void 0?Promise.all(roles.map(role=>run.open(role,{signal}))):openWaitingForLocks(run,roles,wait,signal)),locks=HeldLocks.among(leases,run);if(this.#locks=locks,locks&&(locks.leaseIds.some(id=>this.#lostLeaseIds.
+has(id))||!locks.isConfirmed()))throw new UsageError("The lock can no longer be confirmed, so the command is not run.");signal.throwIfAborted();for(let lease of leases)!lease.exclusive&&variableNamesOf(
+lease).length===0&&printMessage(`The role ${lease.role} has no env or files, so the command gets nothing from it.`);return leases}#startCommand(command,leases,address,token){let{mask,keepCiIdentity=!1}=this.#options,
+{env,files}=mergeVariables(leases),childEnv={...withoutIdentity(process.env,keepCiIdentity),...env,...this.#files.write(files),SUBLET_ADDR:address,SUBLET_RUN_TOKEN:token};return this.#output=new MaskedOutput(
+mask?[token,...textsToMask(leases)]:[]),this.#child=startChild(command,childEnv,this.#output,this.#locks),this.#locks?.watchHolder(this.#child.pid,()=>{printMessage("The broker has not confirmed the l\
+ock for too long, and may soon release it."),this.#stopCommand()}),this.#child}#runListeners(){let stopsOnAnyLoss=this.#options.onLoss==="stop";return{onLost:({id,role,reason})=>{printMessage(`The lea\
+se of ${role} is lost (${reason}).`),this.#lostLeaseIds.add(id),(stopsOnAnyLoss||this.#locks?.leaseIds.includes(id))&&this.#stopCommand()},onEnded:reason=>{printMessage(`The run has ended (${reason}).`),
+(stopsOnAnyLoss||this.#locks)&&this.#stopCommand()},onExpiring:({role,max_expires_at})=>printMessage(`The lease of ${role} cannot be renewed past ${max_expires_at}.`),onOutage:error=>printMessage(error?
+`Heartbeats are failing, and are being retried. ${error.message}`:"Heartbeats work again.")}}#stopCommand(){this.#stopped||(this.#stopped=!0,this.#startup.abort(),this.#child&&printMessage("Stopping t\
+he command."),this.#child?.stop())}};async function execInRun(command,options){let execution=new Execution(options);for(let signal of FORWARDED_SIGNALS)process.on(signal,()=>execution.handleSignal(signal));
+process.stderr.on("error",()=>{});let code=await execution.runCommand(command);return await execution.finish(),code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them when the command exits").usage("[options] -- <command...>").argument("<co\
+mmand...>","the command and its arguments").option("--role <name>","lease this role and set its variables for the command; may be repeated",collectValues).option("--allow-role <name>","let the command\
+ lease this role by itself; may be repeated",collectValues).option("--heartbeat-timeout <duration>","how long the credentials stay valid if sublet is killed",parseDurationOption).option("--wait <durat\
+ion>","how long to wait for a lock that someone else holds",parseDurationOption).addOption(new Option("--on-loss <action>","when a lease is lost, only warn, or stop the command").choices(["warn","stop"]).
+default("warn")).option("--no-mask","do not mask secrets in the command's output").option("--keep-ci-identity","let the command get the CI job's identity token too").passThroughOptions().exitOverride(
+error=>process.exit(error.exitCode===0?0:EXIT_SUBLET_FAILED)).action(async(command,options)=>{process.exitCode=await execInRun(command,options)})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function printResult(value,format,{json}){json?printJson(value):printLines(format(value))}function formatTable(rows){let widths=[];for(let row of rows)for(let[column,cell]of row.entries())widths[column]=
+Math.max(widths[column]??0,cell.length);return rows.map(row=>row.map((cell,column)=>cell.padEnd(widths[column]??0)).join("  ").trimEnd())}function formatRoleTable(roles){if(roles.length===0)return["No role allows you."];let rows=roles.map(({name,env,files,params,description})=>[name,[...env,...files].join(",")||"-",params.join(",")||"-",
+description??""]);return formatTable([["ROLE","SETS","PARAMS","DESCRIPTION"],...rows])}function addRolesCommand(program2){program2.command("roles").description("List the roles that you may lease").option(
+"--json","print JSON").action(async options=>printResult(await listRoles(),formatRoleTable,options))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs8=require("node:fs"),import_node_path4=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto3=require("node:crypto");var PROVIDER_SOURCE="sublet.internal/sublet/sublet";function readProviderPackage(){let{version,sha256}=JSON.parse(readPackageFile("providerRelease").toString()),bundle=readPackageFile("providerBundle");
+if((0,import_node_crypto3.createHash)("sha256").update(bundle).digest("hex")!==sha256)throw new UsageError(`The provider's bundle does not match version ${version}. Rebuild it after \`npm ci\`, or, if y\
+ou changed its sources, give it a new version: npm run provider -- VERSION`);let fileName=`terraform-provider-sublet_v${version}.cjs`,hash=`h1:${(0,import_node_crypto3.createHash)("sha256").update(`${sha256}\
+  ${fileName}
+`).digest("base64")}`;return{version,fileName,bundle,hash}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs7=require("node:fs"),import_node_path3=require("node:path");function writeFileAtomically(path,content,mode2,temporaryFolder=(0,import_node_path3.dirname)(path)){let temporaryPath=(0,import_node_path3.join)(temporaryFolder,`.sublet-${process.pid}`);try{(0,import_node_fs7.mkdirSync)(
+(0,import_node_path3.dirname)(path),{recursive:!0});try{(0,import_node_fs7.writeFileSync)(temporaryPath,content,{mode:mode2}),(0,import_node_fs7.renameSync)(temporaryPath,path)}finally{(0,import_node_fs7.rmSync)(
+temporaryPath,{force:!0})}}catch(error){throw new UsageError(`Cannot write ${path} (${systemErrorCode(error)}).`)}}var ENTRY_START=new RegExp(`^[ \\t]*provider[ \\t]+"${PROVIDER_SOURCE.replaceAll(".","\\.")}"`,"m"),ENTRY=new RegExp(`${ENTRY_START.source}[ \\t]*\\{[^{}]*^[ \\t]*\\}`,"m"),QUOTED_HASHES=/(?<=")(h1|zh):[^"]+(?=")/g,
+MERGE_CONFLICT_MARKER=/^(<{7}|>{7}) /m,BYTE_ORDER_MARK="\uFEFF";function formatEntry({version,hash},oldEntry){let oldValue=name=>new RegExp(`^\\s*${name}\\s*=\\s*"([^"]*)"`,"m").exec(oldEntry)?.[1],constraints=oldValue(
+"constraints"),oldHashes=oldValue("version")===version?oldEntry.match(QUOTED_HASHES)??[]:[];return[`provider "${PROVIDER_SOURCE}" {`,...constraints?[`  version     = "${version}"`,`  constraints = "${constraints}\
+"`]:[`  version = "${version}"`],"  hashes = [",...[...new Set([hash,...oldHashes])].toSorted().map(each=>`    "${each}",`),"  ]","}"].join(`
+`)}function withEntry(text2,provider,path){let oldEntry=ENTRY.exec(text2)?.[0];if(MERGE_CONFLICT_MARKER.test(text2)||oldEntry===void 0&&ENTRY_START.test(text2))throw new UsageError(`${path} has a merg\
+e conflict or a malformed entry. Mend it first.`);let newline=text2.includes(`\r
 `)?`\r
 `:`
-`,old=ENTRY.exec(text2)?.[0],entry=entryFor(provider,old??"").replaceAll(`
-`,newline);if(/^(<{7}|>{7}) /m.test(text2)||old===void 0&&new RegExp(OPENING,"m").test(text2))throw new UsageError(`${path} has a merge conflict or a malformed entry. Mend it first.`);if(old!==void 0)
-return text2.replace(ENTRY,()=>entry);let gap=text2===""?"":text2.endsWith(`
-`)?newline:newline+newline;return text2+gap+entry+newline}function lockProvider(folder){if(!(0,import_node_fs8.statSync)(folder,{throwIfNoEntry:!1})?.isDirectory())throw new UsageError(`${folder} is n\
-ot a folder.`);let provider=providerPackage(),path=(0,import_node_path5.join)(folder,".terraform.lock.hcl"),exists=(0,import_node_fs8.existsSync)(path),text2=exists?(0,import_node_fs8.readFileSync)(path,
-"utf8"):"",bom=text2.startsWith("\uFEFF")?"\uFEFF":"",next=bom+withEntry(text2.slice(bom.length),provider,path);return next===text2?`${path} already locks ${PROVIDER_SOURCE} at ${provider.version}.`:(replaceFile(
-exists?(0,import_node_fs8.realpathSync)(path):path,next,exists?(0,import_node_fs8.statSync)(path).mode:420),`Locked ${PROVIDER_SOURCE} at ${provider.version} in ${path}.`)}function addTerraformCommands(program2){let terraform=program2.command("terraform").description("Set up the provider for Terraform and OpenTofu");terraform.command("install").description("Put the prov\
-ider where a plain `terraform init` or `tofu init` finds it").option("--dir <dir>","a filesystem mirror to put it in, and not the user's plugin folder").option("--executable <file>","the provider's si\
-ngle executable, for a machine without Node").action(options=>{process.stdout.write(`${installProvider(options)}
-`)}),terraform.command("lock").description("Write the provider's entry in .terraform.lock.hcl, valid on every platform and in either form").argument("[dir...]","the root modules",["."]).action(folders=>{
-for(let folder of folders)process.stdout.write(`${lockProvider(folder)}
+`,entry=formatEntry(provider,oldEntry??"").replaceAll(`
+`,newline);if(oldEntry!==void 0)return text2.replace(ENTRY,()=>entry);if(text2==="")return entry+newline;let separator=text2.endsWith(`
+`)?newline:newline+newline;return text2+separator+entry+newline}function updateDependencyLockFile(folder){if(!(0,import_node_fs8.statSync)(folder,{throwIfNoEntry:!1})?.isDirectory())throw new UsageError(
+`${folder} is not a folder.`);let provider=readProviderPackage(),path=(0,import_node_path4.join)(folder,".terraform.lock.hcl"),exists=(0,import_node_fs8.existsSync)(path),oldText=exists?(0,import_node_fs8.readFileSync)(
+path,"utf8"):"",bom=oldText.startsWith(BYTE_ORDER_MARK)?BYTE_ORDER_MARK:"",newText=bom+withEntry(oldText.slice(bom.length),provider,path);return newText===oldText?`${path} already locks ${PROVIDER_SOURCE}\
+ at ${provider.version}.`:(exists?writeFileAtomically((0,import_node_fs8.realpathSync)(path),newText,(0,import_node_fs8.statSync)(path).mode):writeFileAtomically(path,newText,420),`Locked ${PROVIDER_SOURCE}\
+ at ${provider.version} in ${path}.`)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs9=require("node:fs"),import_node_os4=require("node:os"),import_node_path5=require("node:path"),import_node_sea=require("node:sea");var PLATFORMS=["darwin_amd64","darwin_arm64","linux_amd64","linux_arm64"];function currentPlatform(){return`${process.platform}_${process.arch==="x64"?"amd64":process.arch}`}function defaultExecutable(){
+return(0,import_node_sea.isSea)()?(0,import_node_path5.join)((0,import_node_path5.dirname)(process.execPath),"terraform-provider-sublet"):void 0}function readExecutable(path){try{return(0,import_node_fs9.readFileSync)(
+path)}catch(error){throw new UsageError(`Cannot read the provider's single executable ${path} (${systemErrorCode(error)}). Name it with --executable.`)}}function installProvider(options){let{version,fileName,
+bundle}=readProviderPackage(),mirror=(0,import_node_path5.resolve)(options.dir??(0,import_node_path5.join)((0,import_node_os4.homedir)(),".terraform.d","plugins")),versionFolder=(0,import_node_path5.join)(
+mirror,PROVIDER_SOURCE,version),executable=options.executable??defaultExecutable(),installedExecutable=(0,import_node_path5.join)(versionFolder,`${currentPlatform()}.bin`);executable!==void 0&&writeFileAtomically(
+installedExecutable,readExecutable(executable),493);for(let platform of PLATFORMS)writeFileAtomically((0,import_node_path5.join)(versionFolder,platform,fileName),bundle,493,versionFolder);return executable===
+void 0&&(0,import_node_fs9.rmSync)(installedExecutable,{force:!0}),`Installed ${PROVIDER_SOURCE} ${version} in ${mirror}. ${executable===void 0?"It runs on the node in PATH.":"It runs as a single exec\
+utable."}`}function addTerraformCommands(program2){let terraform=program2.command("terraform").description("Set up the provider for Terraform and OpenTofu");terraform.command("install").description("Install the \
+provider where `terraform init` and `tofu init` find it").option("--dir <dir>","install into this filesystem mirror instead of the user's plugin folder").option("--executable <file>","the provider's s\
+ingle executable, for a machine without Node").action(options=>{process.stdout.write(`${installProvider(options)}
+`)}),terraform.command("lock").description("Write the provider's entry in .terraform.lock.hcl, valid on every platform, with Node or the single executable").argument("[dir...]","the folders of the roo\
+t modules",["."]).action(folders=>{for(let folder of folders)process.stdout.write(`${updateDependencyLockFile(folder)}
 `)})}function createClientProgram(){let program2=new Command("sublet").description("Opens short-lived credentials for a run, renews them while it lives, and revokes them when it ends.").version(packageVersion()).
 enablePositionalOptions();return addExecCommand(program2),addAwsCredentialsCommand(program2),addRolesCommand(program2),addTerraformCommands(program2),program2}function runProgram(program2,args2){program2.
-parseAsync(args2,{from:"user"}).catch(error=>{say(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process7=require("node:child_process"),import_node_events4=require("node:events"),import_node_fs10=require("node:fs"),
-import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs9=require("node:fs");function endJobRun({address,token,caCertFile,folder}){return(0,import_node_fs9.rmSync)(folder,{recursive:!0,force:!0}),callOnce(resolveSettings({address,caCertFile:caCertFile??""}),{method:"DELETE",path:"\
-/v1/runs/self",token})}var WATCH_INTERVAL_MS=250;function statOf(pid){try{let[,name="",state2="",parent]=/\((.*)\) (\S) (\d+)/s.exec((0,import_node_fs10.readFileSync)(`/proc/${pid}/stat`,"utf8"))??[];return{name,state:state2,
-parent:Number(parent)}}catch{return}}function findRunner(pid=process.ppid){if(!(pid>1))return null;let stat=statOf(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunner(stat.parent):pid}function isAlive(pid){
-try{process.kill(pid,0)}catch(error){if(error.code==="ESRCH")return!1}return statOf(pid)?.state!=="Z"}async function startKeeper(bundle,handover){let keeper=(0,import_node_child_process7.spawn)(process.
-execPath,[bundle,"keeper"],{detached:!0,stdio:["pipe","pipe","ignore"]});if(keeper.stdin.end(JSON.stringify({...handover,runnerPid:findRunner()})),!await Promise.race([(0,import_node_events4.once)(keeper.
-stdout,"data").then(()=>!0),(0,import_node_events4.once)(keeper,"exit").then(()=>!1)])||keeper.pid===void 0)throw new UsageError("The process that keeps the run alive did not start.");return keeper.stdout.
-destroy(),keeper.unref(),keeper.pid}async function keep(){let orders=JSON.parse(await(0,import_consumers.text)(process.stdin)),ending,end=()=>{ending??=endJobRun(orders).then(()=>process.exit(0),()=>process.
-exit(1))};process.on("SIGTERM",end),await joinRun(orders.token,{address:orders.address,caCertFile:orders.caCertFile,onEnded:()=>process.exit(0)}),setInterval(()=>orders.runnerPid!==null&&!isAlive(orders.
-runnerPid)&&end(),WATCH_INTERVAL_MS),process.stdout.write(`up
-`)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs12=require("node:fs"),import_node_path6=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto4=require("node:crypto"),import_node_fs11=require("node:fs");function input(name){return(process.env[`INPUT_${name.toUpperCase()}`]??"").trim()}function listInput(name){return[...new Set(input(name).split(/[\s,]+/).filter(Boolean))]}function state(name){return process.
-env[`STATE_${name}`]||void 0}function command(name,text2){let escaped=text2.replaceAll("%","%25").replaceAll("\r","%0D").replaceAll(`
+parseAsync(args2,{from:"user"}).catch(error=>{printMessage(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_events4=require("node:events"),import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs10=require("node:fs");function endJobRun({address,token,caCertFile,folder}){(0,import_node_fs10.rmSync)(folder,{recursive:!0,force:!0});let settings=resolveSettings({address,caCertFile:caCertFile??""});return callBroker(settings,
+{method:"DELETE",path:"/v1/runs/self",token})}var HEARTBEAT_MODE="keeper",RUNNER_CHECK_INTERVAL_MS=250;function findRunnerPid(pid=process.ppid){if(pid<=1)return null;let stat=readProcessStat(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunnerPid(
+stat.parentPid):pid}function isAlive(pid){try{process.kill(pid,0)}catch(error){if(systemErrorCode(error)==="ESRCH")return!1}return!readProcessStat(pid)?.isZombie}async function startHeartbeatProcess(bundlePath,jobRun){
+let child=(0,import_node_child_process6.spawn)(process.execPath,[bundlePath,HEARTBEAT_MODE],{detached:!0,stdio:["pipe","pipe","ignore"]});if(child.stdin.end(JSON.stringify({...jobRun,runnerPid:findRunnerPid()})),
+!await Promise.race([(0,import_node_events4.once)(child.stdout,"data").then(()=>!0),(0,import_node_events4.once)(child,"exit").then(()=>!1)])||child.pid===void 0)throw new UsageError("The process that\
+ keeps the run alive did not start.");return child.stdout.destroy(),child.unref(),child.pid}async function runHeartbeatProcess(){let{runnerPid,...jobRun}=JSON.parse(await(0,import_consumers.text)(process.
+stdin)),ending,endRunAndExit=()=>{ending??=endJobRun(jobRun).then(()=>process.exit(0),()=>process.exit(1))};process.on("SIGTERM",endRunAndExit),await joinRun(jobRun.token,{address:jobRun.address,caCertFile:jobRun.
+caCertFile,onEnded:()=>process.exit(0)}),setInterval(()=>{runnerPid!==null&&!isAlive(runnerPid)&&endRunAndExit()},RUNNER_CHECK_INTERVAL_MS),process.stdout.write(`up
+`)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs12=require("node:fs"),import_node_path6=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto4=require("node:crypto"),import_node_fs11=require("node:fs");function getInput(name){return(process.env[`INPUT_${name.toUpperCase()}`]??"").trim()}function getListInput(name){let names=getInput(name).split(/[\s,]+/);return[...new Set(names.filter(Boolean))]}function saveState(name,value){
+appendVariables("GITHUB_STATE",{[name]:value})}function getState(name){return process.env[`STATE_${name}`]||void 0}function sendCommand(name,text2){let escaped=text2.replaceAll("%","%25").replaceAll("\
+\r","%0D").replaceAll(`
 `,"%0A");return new Promise(resolve4=>process.stdout.write(`::${name}::${escaped}
 `,()=>resolve4()))}function runnerPath(variable){let path=process.env[variable];if(path)return path;throw new UsageError(`${variable} is not set. This action runs only under a GitHub Actions runner.`)}
-function append(file,text2){(0,import_node_fs11.appendFileSync)(runnerPath(file),`${text2}
-`)}function assign(file,values){let entries=Object.entries(values).map(([name,value])=>{let delimiter=`sublet_${(0,import_node_crypto4.randomUUID)()}`;if(value.includes(delimiter))throw new UsageError(
-`The value of ${name} holds its own delimiter.`);return`${name}<<${delimiter}
+function appendLine(file,text2){(0,import_node_fs11.appendFileSync)(runnerPath(file),`${text2}
+`)}function appendVariables(file,variables){let entries=Object.entries(variables).map(([name,value])=>{let delimiter=`sublet_${(0,import_node_crypto4.randomUUID)()}`;if(value.includes(delimiter))throw new UsageError(
+`The value of ${name} contains its own delimiter.`);return`${name}<<${delimiter}
 ${value}
 ${delimiter}
-`});(0,import_node_fs11.appendFileSync)(runnerPath(file),entries.join(""))}function runOptions(){let address=input("address")||process.env.SUBLET_ADDR;if(!address)throw new UsageError('The input "address" must be the URL of the broker.');let timeout=input("heartbeat-timeout"),
-heartbeatTimeoutSeconds=parseDurationSeconds(timeout);if(timeout&&heartbeatTimeoutSeconds===void 0)throw new UsageError('The input "heartbeat-timeout" must be a duration such as 30s.');let named=[...new Set(
-[...listInput("roles"),...listInput("allow-roles")])];return{address,heartbeatTimeoutSeconds,roles:named.length>0?named:void 0}}function wantsTerraform(){let value=input("terraform").toLowerCase();if(![
-"","true","false"].includes(value))throw new UsageError('The input "terraform" must be true or false.');return value==="true"}async function mask(texts){let isLongEnough=line=>line.length>=4;for(let text2 of texts){
-let lines=text2.split(/[\r\n]/).map(line=>line.trim()).filter(Boolean),values=lines.length>0&&lines.every(isLongEnough)?[text2]:lines.filter(isLongEnough);for(let value of values)await command("add-ma\
-sk",value)}}function provideCommand(folder,bundle){let bin=(0,import_node_path6.join)(folder,"bin");(0,import_node_fs12.mkdirSync)(bin),(0,import_node_fs12.writeFileSync)((0,import_node_path6.join)(bin,
-"sublet"),`#!/bin/sh
-exec ${shellQuote(process.execPath)} ${shellQuote(bundle)} cli "$@"
-`,{mode:493}),append("GITHUB_PATH",bin)}async function leaseForJob(run,bundle,withTerraform){let folder=(0,import_node_fs12.mkdtempSync)((0,import_node_path6.join)(runnerPath("RUNNER_TEMP"),"sublet-")),
-caCertFile=process.env.SUBLET_CACERT?(0,import_node_path6.resolve)(process.env.SUBLET_CACERT):void 0,handover={address:run.address,token:run.token,caCertFile,folder};assign("GITHUB_STATE",{handover:JSON.
-stringify(handover)});let leases=await Promise.all(listInput("roles").map(role=>run.open(role)));await mask(textsToMask(leases));let{env,files}=mergeLeases(leases);assign("GITHUB_STATE",{keeper:String(
-await startKeeper(bundle,handover))}),provideCommand(folder,bundle),withTerraform&&printLines([installProvider({})]);let own={SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:run.token,SUBLET_NODE:process.execPath};
-assign("GITHUB_ENV",{...env,...writeSecretFiles(folder,files),...own,...caCertFile&&{SUBLET_CACERT:caCertFile}}),printLines([`Began ${run.id}.`,...leases.map(({role,env:set,files:named})=>`Leased ${role}\
-: ${Object.keys({...set,...named}).join(", ")}`)])}async function mainStep(bundle){let withTerraform=wantsTerraform(),run=await beginRun(runOptions());try{await mask([run.token]),await leaseForJob(run,
-bundle,withTerraform)}catch(error){throw await run.end().catch(()=>{}),error}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function cell(text2){return(text2??"").replace(/[^\w :./-]/g,character=>/\s/.test(character)?" ":`&#${character.codePointAt(0)};`)}function tableOf2({id,end_reason,leases}){let rows=leases.map(({role,
-state:fate,lost,reason,expires_at,last_error})=>{let note=fate==="released"?`Cannot be revoked. Expires: ${expires_at??"never"}`:last_error;return[role,lost?`${fate}, lost`:fate,reason,note].map(cell)}),
-table=[["Role","State","Reason","Note"],["---","---","---","---"],...rows].map(row=>`| ${row.join(" | ")} |`);return[`### Sublet: ${cell(id)} (${cell(end_reason)})`,"",...rows.length>0?table:["Nothing\
- was leased."]].join(`
-`)}function stopKeeper(){try{process.kill(Number(state("keeper")),"SIGKILL")}catch{}}async function postStep(){let handover=state("handover");if(handover===void 0)return;let receipt;try{receipt=await endJobRun(
-JSON.parse(handover))}catch(error){return stopKeeper(),command("warning",`The leases are not confirmed revoked. The heartbeat timeout will end the run. ${describeError(error)}`)}receipt.end_reason==="\
-completed"?stopKeeper():await command("warning",`The run ended before the job did (${receipt.end_reason}).`);for(let{role,reason,lost}of receipt.leases)lost&&await command("warning",`The lease of ${role}\
- was lost (${reason}).`);let summary=summaryOf(receipt)||"Nothing was leased.";receipt.state==="ended"?printLines([summary]):await command("warning",summary),append("GITHUB_STEP_SUMMARY",tableOf2(receipt))}function step(work){work.catch(async error=>{await command("error",describeError(error)),process.exit(1)})}function main(bundle){step(mainStep(bundle))}function post(){step(postStep())}var[mode,...args]=process.
-argv.slice(2);mode==="keeper"&&step(keep());mode==="cli"&&runProgram(createClientProgram(),args);0&&(module.exports={main,post});
+`});(0,import_node_fs11.appendFileSync)(runnerPath(file),entries.join(""))}var CLI_MODE="cli";function readBeginOptions(){let address=getInput("address")||process.env.SUBLET_ADDR;if(!address)throw new UsageError('The input "address" must be the URL of the broker.');let timeout=getInput(
+"heartbeat-timeout"),heartbeatTimeoutSeconds=parseDurationSeconds(timeout);if(timeout&&heartbeatTimeoutSeconds===void 0)throw new UsageError('The input "heartbeat-timeout" must be a duration such as 3\
+0s.');let namedRoles=[...new Set([...getListInput("roles"),...getListInput("allow-roles")])];return{address,heartbeatTimeoutSeconds,roles:namedRoles.length>0?namedRoles:void 0}}function readTerraformInput(){
+let value=getInput("terraform").toLowerCase();if(!["","true","false"].includes(value))throw new UsageError('The input "terraform" must be true or false.');return value==="true"}async function addMasks(texts){
+let isLongEnough=line=>line.length>=4;for(let text2 of texts){let lines=nonEmptyLines(text2),masks=lines.length>0&&lines.every(isLongEnough)?[text2]:lines.filter(isLongEnough);for(let mask of masks)await sendCommand(
+"add-mask",mask)}}function installSubletCommand(folder,bundlePath){let bin=(0,import_node_path6.join)(folder,"bin"),script=`#!/bin/sh
+exec ${shellQuote(process.execPath)} ${shellQuote(bundlePath)} ${CLI_MODE} "$@"
+`;(0,import_node_fs12.mkdirSync)(bin),(0,import_node_fs12.writeFileSync)((0,import_node_path6.join)(bin,"sublet"),script,{mode:493}),appendLine("GITHUB_PATH",bin)}async function setUpJob(run,bundlePath,withTerraform){
+let folder=(0,import_node_fs12.mkdtempSync)((0,import_node_path6.join)(runnerPath("RUNNER_TEMP"),"sublet-")),caCertFile=process.env.SUBLET_CACERT?(0,import_node_path6.resolve)(process.env.SUBLET_CACERT):
+void 0,jobRun={address:run.address,token:run.token,caCertFile,folder};saveState("handover",JSON.stringify(jobRun));let leases=await Promise.all(getListInput("roles").map(role=>run.open(role)));await addMasks(
+textsToMask(leases));let{env,files}=mergeVariables(leases);saveState("keeper",String(await startHeartbeatProcess(bundlePath,jobRun))),installSubletCommand(folder,bundlePath),withTerraform&&printLines(
+[installProvider({})]),appendVariables("GITHUB_ENV",{...env,...writeSecretFiles(folder,files),SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:run.token,SUBLET_NODE:process.execPath,...caCertFile&&{SUBLET_CACERT:caCertFile}}),
+printLines([`Began ${run.id}.`,...leases.map(lease=>`Leased ${lease.role}: ${variableNamesOf(lease).join(", ")}`)])}async function runMainStep(bundlePath){let withTerraform=readTerraformInput(),run=await beginRun(
+readBeginOptions());try{await addMasks([run.token]),await setUpJob(run,bundlePath,withTerraform)}catch(error){throw await run.end().catch(()=>{}),error}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function escapeMarkdown(text2){return(text2??"").replace(/[^\w :./-]/g,character=>/\s/.test(character)?" ":`&#${character.codePointAt(0)};`)}function formatStepSummary({id,end_reason,leases}){let rows=leases.
+map(({role,state,lost,reason,expires_at,last_error})=>{let note=state==="released"?`Cannot be revoked. Expires: ${expires_at??"never"}`:last_error;return[role,lost?`${state}, lost`:state,reason,note].
+map(escapeMarkdown)}),table=[["Role","State","Reason","Note"],["---","---","---","---"],...rows].map(row=>`| ${row.join(" | ")} |`);return[`### Sublet: ${escapeMarkdown(id)} (${escapeMarkdown(end_reason)}\
+)`,"",...rows.length>0?table:["Nothing was leased."]].join(`
+`)}function killHeartbeatProcess(){try{process.kill(Number(getState("keeper")),"SIGKILL")}catch{}}async function runPostStep(){let savedJobRun=getState("handover");if(savedJobRun===void 0)return;let receipt;
+try{receipt=await endJobRun(JSON.parse(savedJobRun))}catch(error){return killHeartbeatProcess(),sendCommand("warning",`The leases are not confirmed revoked. The heartbeat timeout will end the run. ${describeError(
+error)}`)}receipt.end_reason==="completed"?killHeartbeatProcess():await sendCommand("warning",`The run ended before the job did (${receipt.end_reason}).`);for(let{role,reason,lost}of receipt.leases)lost&&
+await sendCommand("warning",`The lease of ${role} was lost (${reason}).`);let summary=summarizeReceipt(receipt)||"Nothing was leased.";receipt.state==="ended"?printLines([summary]):await sendCommand("\
+warning",summary),appendLine("GITHUB_STEP_SUMMARY",formatStepSummary(receipt))}function exitOnError(work){work.catch(async error=>{await sendCommand("error",describeError(error)),process.exit(1)})}function main(bundlePath){exitOnError(runMainStep(bundlePath))}function post(){exitOnError(
+runPostStep())}var[mode,...args]=process.argv.slice(2);mode===HEARTBEAT_MODE&&exitOnError(runHeartbeatProcess());mode===CLI_MODE&&runProgram(createClientProgram(),args);0&&(module.exports={main,post});
