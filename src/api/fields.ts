@@ -75,7 +75,7 @@ export const NextCursor = Nullable(
   ),
 );
 
-/** A `NAME=VALUE` query parameter that may be repeated. The query parser gives a string for one, and a list for more. */
+/** A `NAME=VALUE` query parameter that may be repeated. Once parsed, it is a string, or a list if repeated. */
 function NameValuePairs(description: string): TUnsafe<string | string[]> {
   const pair = { pattern: '^[^=]{1,256}=', maxLength: 1_024 };
   return Type.Unsafe({

@@ -3,6 +3,9 @@ import type { Endpoint } from '../store/redis/settings.ts';
 
 export const DEFAULT_LISTEN = '127.0.0.1:8420';
 
+/** An IPv6 address in brackets, an IPv4 address or a host name. */
+export const HOST_PATTERN = '(\\[[0-9A-Fa-f:.]+\\]|[A-Za-z0-9_.-]+)';
+
 const MAX_PORT = 65_535;
 
 /** Removes the brackets around an IPv6 address, as in `[::1]`. */

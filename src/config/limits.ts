@@ -1,10 +1,55 @@
 // The `runs` section: the limits that apply to every run.
+import { type Static, Type } from 'typebox';
 import type { RunLimits } from '../leases/ports/policy.ts';
-import { checkDuration, type ConfigIssue, under } from '../providers/settings.ts';
+import { checkDuration, type ConfigIssue, Duration, Mapping, under } from '../providers/settings.ts';
 import { durationMs } from '../util/duration.ts';
-import { type ConfigFile, RUN_DEFAULTS } from './schema.ts';
 
-export function checkLimits(runs: ConfigFile['runs'] = {}): ConfigIssue[] {
+const RUN_DEFAULTS = {
+  heartbeat_timeout: '30s',
+  max_heartbeat_timeout: '1h',
+  max_duration: '6h',
+  max_leases_per_run: 100,
+  retention: '24h',
+  open_wait: '8s',
+};
+
+function RunDuration(key: keyof typeof RUN_DEFAULTS, meaning: string) {
+  return Type.Optional(Duration(`${meaning} Default: ${RUN_DEFAULTS[key]}.`));
+}
+
+export const RunSettings = Mapping(
+  {
+    heartbeat_timeout: RunDuration(
+      'heartbeat_timeout',
+      'How long a run lives without a heartbeat, unless its client asks for another timeout.',
+    ),
+    max_heartbeat_timeout: RunDuration(
+      'max_heartbeat_timeout',
+      'The longest heartbeat timeout that a client may ask for.',
+    ),
+    max_duration: RunDuration('max_duration', 'The longest that a run may last, even with heartbeats.'),
+    max_leases_per_run: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 1_000,
+        default: RUN_DEFAULTS.max_leases_per_run,
+        description: 'The most leases that one run may have at once, not counting final ones.',
+      }),
+    ),
+    retention: RunDuration(
+      'retention',
+      "How long a run's receipt, the record of the run and its leases, is kept after the run has ended.",
+    ),
+    open_wait: RunDuration(
+      'open_wait',
+      'How long a request to open a lease waits for the provider before the broker answers 503.',
+    ),
+  },
+  'The limits that apply to every run.',
+);
+type RunSettings = Static<typeof RunSettings>;
+
+export function checkLimits(runs: RunSettings = {}): ConfigIssue[] {
   const maxHeartbeatTimeout = runs.max_heartbeat_timeout ?? RUN_DEFAULTS.max_heartbeat_timeout;
   const issues = [
     ...checkDuration(['max_heartbeat_timeout'], runs.max_heartbeat_timeout, '2s', '7d'),
@@ -16,7 +61,7 @@ export function checkLimits(runs: ConfigFile['runs'] = {}): ConfigIssue[] {
   return under(['runs'], issues);
 }
 
-export function limitsOf(runs: ConfigFile['runs']): RunLimits {
+export function limitsOf(runs: RunSettings = {}): RunLimits {
   const settings = { ...RUN_DEFAULTS, ...runs };
   const maxHeartbeatTimeoutMs = durationMs(settings.max_heartbeat_timeout);
   return {

@@ -2,146 +2,18 @@
 import { type Static, type TSchema, Type } from 'typebox';
 import { CATALOG } from '../providers/catalog.ts';
 import { ParamRules } from '../providers/params.ts';
-import { Duration, FilePath, MapOf, Mapping, Name, Secret, Text } from '../providers/settings.ts';
-import { DEFAULT_PREFIX } from '../store/redis/keys.ts';
-import { REPLICA_ACKS } from '../store/redis/settings.ts';
+import { FilePath, MapOf, Mapping, Name, Secret, Text } from '../providers/settings.ts';
 import { LOG_LEVELS } from '../telemetry/log.ts';
-import { DEFAULT_LISTEN } from './addresses.ts';
+import { DEFAULT_LISTEN, HOST_PATTERN } from './addresses.ts';
 import { IdentitySettings } from './identities.ts';
+import { RunSettings } from './limits.ts';
+import { StoreSettings } from './store.ts';
 
 export const MAX_ROLES = 10_000;
-
-export const RUN_DEFAULTS = {
-  heartbeat_timeout: '30s',
-  max_heartbeat_timeout: '1h',
-  max_duration: '6h',
-  max_leases_per_run: 100,
-  retention: '24h',
-  open_wait: '8s',
-};
-
-/** An IPv6 address in brackets, an IPv4 address or a host name. */
-const HOST_PATTERN = '(\\[[0-9A-Fa-f:.]+\\]|[A-Za-z0-9_.-]+)';
 
 function ListenAddress(example: string, description: string) {
   return Text(`^${HOST_PATTERN}?:[0-9]{1,5}$`, `HOST:PORT, such as ${example}`, description);
 }
-
-function RedisNodes(description: string) {
-  const node = Text(`^${HOST_PATTERN}:[0-9]{1,5}$`, 'HOST:PORT');
-  return Type.Array(node, { minItems: 1, maxItems: 64, description });
-}
-
-const RedisUrl = Text('^rediss?://', 'a URL such as redis://127.0.0.1:6379');
-const SecretRedisUrl = Secret('A secret that holds the URL of Redis.');
-
-const Sentinel = Mapping(
-  {
-    name: Type.String({
-      minLength: 1,
-      description: 'The name by which the sentinels know the Redis primary.',
-    }),
-    nodes: RedisNodes('The address of each sentinel, as HOST:PORT.'),
-    username: Type.Optional(Type.String({ description: 'The user name for logging in to the sentinels.' })),
-    password: Type.Optional(Secret('The password for logging in to the sentinels.')),
-  },
-  'Finds the Redis primary through Redis Sentinel. Give exactly one of url, sentinel and cluster.',
-);
-
-const Cluster = Mapping(
-  { nodes: RedisNodes("The addresses of some of the cluster's nodes, as HOST:PORT.") },
-  'Connects to a Redis Cluster. Give exactly one of url, sentinel and cluster.',
-);
-
-const RedisTls = Mapping({
-  ca_cert_file: Type.Optional(
-    FilePath("A PEM file of the CA certificates to trust for Redis, in place of the system's."),
-  ),
-  cert_file: Type.Optional(
-    FilePath('A PEM file of the client certificate that the broker presents to Redis.'),
-  ),
-  key_file: Type.Optional(FilePath("A PEM file of the client certificate's private key.")),
-  server_name: Type.Optional(Type.String({ description: "The host name to expect in Redis's certificate." })),
-});
-
-const StoreMapping = Mapping({
-  url: Type.Optional(
-    Type.Union([RedisUrl, SecretRedisUrl], {
-      description:
-        'The URL of a single Redis, or a secret that holds the URL. Give exactly one of url, sentinel and cluster.',
-    }),
-  ),
-  sentinel: Type.Optional(Sentinel),
-  cluster: Type.Optional(Cluster),
-  username: Type.Optional(Type.String({ description: 'The user name for logging in to Redis.' })),
-  password: Type.Optional(Secret('The password for logging in to Redis.')),
-  database: Type.Optional(
-    Type.Integer({
-      minimum: 0,
-      maximum: 9_999,
-      description: 'The number of the Redis database. Default: the number in the URL, or 0.',
-    }),
-  ),
-  tls: Type.Optional(
-    Type.Union([Type.Boolean(), RedisTls], {
-      description: 'Connects to Redis over TLS: true, or a mapping of TLS settings.',
-    }),
-  ),
-  replica_ack: Type.Optional(
-    Type.Enum([...REPLICA_ACKS], {
-      default: 'auto',
-      description:
-        'Whether the broker waits until Redis replicas have a new run, lease or block before it answers, so that a failover cannot lose it. With auto, the broker waits whenever the primary has replicas.',
-    }),
-  ),
-  prefix: Type.Optional(
-    Name(
-      `The prefix of every Redis key. Brokers with the same Redis and prefix share their runs. Default: ${DEFAULT_PREFIX}.`,
-    ),
-  ),
-});
-export type StoreMapping = Static<typeof StoreMapping>;
-
-const Store = Type.Union([Type.Literal('memory'), RedisUrl, SecretRedisUrl, StoreMapping], {
-  description:
-    'Where runs and leases are kept: memory, a Redis URL, a secret that holds a Redis URL, or a mapping of Redis settings.',
-  'x-expected': 'memory, a URL such as redis://127.0.0.1:6379, a secret, or a mapping',
-});
-
-function RunDuration(key: keyof typeof RUN_DEFAULTS, meaning: string) {
-  return Type.Optional(Duration(`${meaning} Default: ${RUN_DEFAULTS[key]}.`));
-}
-
-const Runs = Mapping(
-  {
-    heartbeat_timeout: RunDuration(
-      'heartbeat_timeout',
-      'How long a run lives without a heartbeat, unless its client asks for another timeout.',
-    ),
-    max_heartbeat_timeout: RunDuration(
-      'max_heartbeat_timeout',
-      'The longest heartbeat timeout that a client may ask for.',
-    ),
-    max_duration: RunDuration('max_duration', 'The longest that a run may last, even with heartbeats.'),
-    max_leases_per_run: Type.Optional(
-      Type.Integer({
-        minimum: 1,
-        maximum: 1_000,
-        default: RUN_DEFAULTS.max_leases_per_run,
-        description: 'The most leases that one run may have at once, not counting final ones.',
-      }),
-    ),
-    retention: RunDuration(
-      'retention',
-      "How long a run's receipt, the record of the run and its leases, is kept after the run has ended.",
-    ),
-    open_wait: RunDuration(
-      'open_wait',
-      'How long a request to open a lease waits for the provider before the broker answers 503.',
-    ),
-  },
-  'The limits that apply to every run.',
-);
 
 const ruleFields = {
   identity: Name('The identity that the caller must have: the name of an entry under identities.'),
@@ -288,7 +160,7 @@ function MainFile<With extends TSchema>(withSchema: With) {
           description: 'The least severe level that is logged.',
         }),
       ),
-      store: Store,
+      store: StoreSettings,
       sealing_keys: Type.Optional(
         Type.Array(Secret('A key of 32 bytes in base64. Make one with: openssl rand -base64 32'), {
           minItems: 1,
@@ -297,7 +169,7 @@ function MainFile<With extends TSchema>(withSchema: With) {
             'The keys that encrypt secrets in the store. The first key encrypts, and every key decrypts. Required with Redis.',
         }),
       ),
-      runs: Type.Optional(Runs),
+      runs: Type.Optional(RunSettings),
       providers: Type.Optional(
         MapOf(
           Name(),
@@ -342,7 +214,7 @@ export type RolesFile = Static<typeof RolesFile>;
 /** A role as it is written in a file. */
 export type RoleEntry = RolesFile['roles'][string];
 
-/** Widens every pattern to accept text with a `{{` placeholder. Only the loader can check such text, once it is filled. */
+/** Widens every pattern to accept a `{{` placeholder. Only the loader can check such text, once it is filled. */
 function allowPlaceholders(schema: TSchema): TSchema {
   const json = JSON.stringify(schema, (key, value: unknown) =>
     key === 'pattern' && typeof value === 'string' ? `${value}|\\{\\{` : value,

@@ -1,12 +1,102 @@
-// The `store` section: its checks, and the Redis settings that follow from it.
-import { type ConfigIssue, type SecretRef, under } from '../providers/settings.ts';
+// The `store` section: its schema, its checks, and the Redis settings that follow from it.
+import { type Static, Type } from 'typebox';
+import {
+  type ConfigIssue,
+  FilePath,
+  Mapping,
+  Name,
+  Secret,
+  type SecretRef,
+  Text,
+  under,
+} from '../providers/settings.ts';
 import { DEFAULT_PREFIX } from '../store/redis/keys.ts';
-import type { RedisSettings, Topology } from '../store/redis/settings.ts';
-import { checkPort, parseEndpoint, unbracket } from './addresses.ts';
-import type { ConfigFile, StoreMapping } from './schema.ts';
+import { type RedisSettings, REPLICA_ACKS, type Topology } from '../store/redis/settings.ts';
+import { checkPort, HOST_PATTERN, parseEndpoint, unbracket } from './addresses.ts';
 import type { SecretReader } from './secret-reader.ts';
 
-type RedisStore = Exclude<ConfigFile['store'], 'memory'>;
+function RedisNodes(description: string) {
+  const node = Text(`^${HOST_PATTERN}:[0-9]{1,5}$`, 'HOST:PORT');
+  return Type.Array(node, { minItems: 1, maxItems: 64, description });
+}
+
+const RedisUrl = Text('^rediss?://', 'a URL such as redis://127.0.0.1:6379');
+const SecretRedisUrl = Secret('A secret that holds the URL of Redis.');
+
+const Sentinel = Mapping(
+  {
+    name: Type.String({
+      minLength: 1,
+      description: 'The name by which the sentinels know the Redis primary.',
+    }),
+    nodes: RedisNodes('The address of each sentinel, as HOST:PORT.'),
+    username: Type.Optional(Type.String({ description: 'The user name for logging in to the sentinels.' })),
+    password: Type.Optional(Secret('The password for logging in to the sentinels.')),
+  },
+  'Finds the Redis primary through Redis Sentinel. Give exactly one of url, sentinel and cluster.',
+);
+
+const Cluster = Mapping(
+  { nodes: RedisNodes("The addresses of some of the cluster's nodes, as HOST:PORT.") },
+  'Connects to a Redis Cluster. Give exactly one of url, sentinel and cluster.',
+);
+
+const RedisTls = Mapping({
+  ca_cert_file: Type.Optional(
+    FilePath("A PEM file of the CA certificates to trust for Redis, in place of the system's."),
+  ),
+  cert_file: Type.Optional(
+    FilePath('A PEM file of the client certificate that the broker presents to Redis.'),
+  ),
+  key_file: Type.Optional(FilePath("A PEM file of the client certificate's private key.")),
+  server_name: Type.Optional(Type.String({ description: "The host name to expect in Redis's certificate." })),
+});
+
+const StoreMapping = Mapping({
+  url: Type.Optional(
+    Type.Union([RedisUrl, SecretRedisUrl], {
+      description:
+        'The URL of a single Redis, or a secret that holds the URL. Give exactly one of url, sentinel and cluster.',
+    }),
+  ),
+  sentinel: Type.Optional(Sentinel),
+  cluster: Type.Optional(Cluster),
+  username: Type.Optional(Type.String({ description: 'The user name for logging in to Redis.' })),
+  password: Type.Optional(Secret('The password for logging in to Redis.')),
+  database: Type.Optional(
+    Type.Integer({
+      minimum: 0,
+      maximum: 9_999,
+      description: 'The number of the Redis database. Default: the number in the URL, or 0.',
+    }),
+  ),
+  tls: Type.Optional(
+    Type.Union([Type.Boolean(), RedisTls], {
+      description: 'Connects to Redis over TLS: true, or a mapping of TLS settings.',
+    }),
+  ),
+  replica_ack: Type.Optional(
+    Type.Enum([...REPLICA_ACKS], {
+      default: 'auto',
+      description:
+        'Whether the broker waits until Redis replicas have a new run, lease or block before it answers, so that a failover cannot lose it. With auto, the broker waits whenever the primary has replicas.',
+    }),
+  ),
+  prefix: Type.Optional(
+    Name(
+      `The prefix of every Redis key. Brokers with the same Redis and prefix share their runs. Default: ${DEFAULT_PREFIX}.`,
+    ),
+  ),
+});
+type StoreMapping = Static<typeof StoreMapping>;
+
+export const StoreSettings = Type.Union([Type.Literal('memory'), RedisUrl, SecretRedisUrl, StoreMapping], {
+  description:
+    'Where runs and leases are kept: memory, a Redis URL, a secret that holds a Redis URL, or a mapping of Redis settings.',
+  'x-expected': 'memory, a URL such as redis://127.0.0.1:6379, a secret, or a mapping',
+});
+type StoreSettings = Static<typeof StoreSettings>;
+type RedisStore = Exclude<StoreSettings, 'memory'>;
 
 const DEFAULT_REDIS_PORT = 6379;
 
@@ -42,7 +132,7 @@ function parseRedisUrl(text: string): Omit<RedisSettings, 'prefix'> | undefined 
 }
 
 /** A URL that is kept as a secret is checked only if `secretReader` is given. */
-export function checkStore(store: ConfigFile['store'], secretReader?: SecretReader): ConfigIssue[] {
+export function checkStore(store: StoreSettings, secretReader?: SecretReader): ConfigIssue[] {
   if (store === 'memory') return [];
   const { url, sentinel, cluster, database, tls } = asMapping(store);
   const issues: ConfigIssue[] = [];

@@ -68,7 +68,7 @@ export class KeySet {
     return describe(this.#source) === describe(other.#source);
   }
 
-  /** Finds the key that a token's header names, for `jwtVerify`. An unknown key causes a refresh, since it may be new. */
+  /** Finds the key that a token's header names. An unknown key may be new, so it causes a refresh. */
   readonly find: JWTVerifyGetKey = async (header, token) => {
     const ageMs = this.#cacheAgeMs();
     if (ageMs > REFRESH_AFTER_MS && ageMs <= MAX_KEY_AGE_MS) void this.refresh();
