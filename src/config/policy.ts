@@ -1,33 +1,48 @@
-import { compileRules } from '../policy/rules.ts';
-import type { Policy, Role } from '../leases/ports/policy.ts';
+// Turns the configuration's roles, identities and operators into the settings of `src/policy/`.
 import type { CredentialSource } from '../leases/ports/provider.ts';
+import type { RolePolicy } from '../policy/authorize.ts';
+import type { PolicySettings } from '../policy/policy.ts';
 import type { RunningProvider } from '../providers/provider-type.ts';
 import { quotasOf } from './identities.ts';
 import type { Config } from './load.ts';
-import { ANY_CALLER, hasPlaceholders, type RoleConfig, settingsFor } from './role-settings.ts';
-import type { Providers } from '../daemon/providers.ts';
-import { judgeOf, type Verdict } from './verdict.ts';
+import {
+  hasPlaceholders,
+  type RoleConfig,
+  settingsForAnyCaller,
+  settingsForCaller,
+} from './role-settings.ts';
 
-type Grant = Exclude<Verdict, { causes: unknown }>;
+type Providers = ReadonlyMap<string, RunningProvider<unknown>>;
 
-/** A mount is named as it is with the claims left open, so that callers cannot make lanes without end. */
-function sourceFor(
-  role: RoleConfig,
-  provider: RunningProvider<unknown>,
-  { rule, settings }: Grant,
-): CredentialSource {
-  const source = provider.source(settings);
-  const general = settingsFor(role, rule, ANY_CALLER);
-  return Array.isArray(general) ? source : { ...source, mount: provider.source(general).mount };
+/** For a role without placeholders. Every caller gets the same source, which is built at its first use. */
+function sharedSource(role: RoleConfig, provider: RunningProvider<unknown>): RolePolicy['sourceFor'] {
+  let source: CredentialSource | undefined;
+  return (rule, claims) => {
+    if (source) return { ok: true, value: source };
+    const settings = settingsForCaller(role, rule, claims);
+    return settings.ok ? { ok: true, value: (source = provider.source(settings.value)) } : settings;
+  };
 }
 
-function roleOf(role: RoleConfig, providers: Providers): Role {
+/** For a role with placeholders. Each caller's claims give that caller's own source. */
+function sourcePerCaller(role: RoleConfig, provider: RunningProvider<unknown>): RolePolicy['sourceFor'] {
+  return (rule, claims) => {
+    const settings = settingsForCaller(role, rule, claims);
+    if (!settings.ok) return settings;
+    const source = provider.source(settings.value);
+    // Each mount has its own lanes. The mount's name leaves out the claims, so callers cannot create endless lanes.
+    const general = settingsForAnyCaller(role, rule);
+    return {
+      ok: true,
+      value: general.ok ? { ...source, mount: provider.source(general.value).mount } : source,
+    };
+  };
+}
+
+function rolePolicyOf(role: RoleConfig, providers: Providers): RolePolicy {
   const { name, entry } = role;
   const provider = providers.get(entry.provider);
   if (!provider) throw new RangeError(`The provider of ${name} was not loaded`);
-  const judge = judgeOf(role);
-  let fixed: CredentialSource | undefined;
-  const isFixed = !hasPlaceholders(role);
   return {
     name,
     description: entry.description ?? null,
@@ -37,26 +52,20 @@ function roleOf(role: RoleConfig, providers: Providers): Role {
     params: Object.keys(entry.params ?? {}),
     publicFields: entry.public_fields ?? [],
     maxLeases: entry.max_leases ?? null,
-    allowsIntrospection: compileRules(entry.introspectors ?? []),
-    admit(caller) {
-      const verdict = judge(caller);
-      if ('causes' in verdict) return verdict;
-      const source = isFixed
-        ? (fixed ??= provider.source(verdict.settings))
-        : sourceFor(role, provider, verdict);
-      return { source, rule: verdict.position };
-    },
+    allow: entry.allow,
+    introspectors: entry.introspectors ?? [],
+    sourceFor: hasPlaceholders(role) ? sourcePerCaller(role, provider) : sharedSource(role, provider),
   };
 }
 
-export function policyOf(config: Config, providers: Providers): Policy {
+export function policySettingsOf({ file, roles, limits }: Config, providers: Providers): PolicySettings {
+  const identities = Object.entries(file.identities);
   return {
     providers,
-    matches: (pattern, caller) => compileRules([pattern])(caller),
-    limits: config.limits,
-    roles: new Map(config.roles.map((role) => [role.name, roleOf(role, providers)])),
-    quotas: new Map(
-      Object.entries(config.file.identities).map(([name, identity]) => [name, quotasOf(identity)]),
-    ),
+    limits,
+    roles: new Map(roles.map((role) => [role.name, rolePolicyOf(role, providers)])),
+    operators: file.operators ?? [],
+    identities: new Map(identities.map(([name, { type }]) => [name, { hasClaims: type !== 'static' }])),
+    quotas: new Map(identities.map(([name, identity]) => [name, quotasOf(identity)])),
   };
 }

@@ -1,11 +1,14 @@
-// A role's `with` as it stands for one rule and one caller.
+// A role's `with`, after its placeholders are filled for one rule and one caller.
+import type { Claims } from '../leases/model/run.ts';
 import type { Rule } from '../policy/rules.ts';
 import { fillPlaceholders, type Lookup, lookupIn, TemplateError } from '../policy/templates.ts';
 import type { ProviderType, RoleSettings } from '../providers/provider-type.ts';
 import { ANY_CLAIM, type ConfigIssue, under } from '../providers/settings.ts';
+import type { Result } from '../util/result.ts';
 import { explain } from './explain.ts';
 import type { RoleEntry } from './schema.ts';
 
+/** A role's entry in the configuration, with the provider that the entry names. */
 export interface RoleConfig {
   readonly name: string;
   readonly entry: RoleEntry;
@@ -13,68 +16,71 @@ export interface RoleConfig {
   readonly providerSettings: unknown;
 }
 
-/** Stands in for a caller where there is none yet: when the file is checked, and when policies are printed. */
-export const ANY_CALLER: Lookup = () => ANY_CLAIM;
-
-export function claimsOf(claims: unknown): Lookup {
-  return lookupIn({ claims });
-}
-
-function filled({ entry, type }: RoleConfig, rule: Rule | undefined, claims: Lookup): unknown {
-  const onlyClaims: Lookup = (scope, path) => (scope === 'claims' ? claims(scope, path) : undefined);
-  // A var is filled when it is used, so that a claim which only an unused one needs may be missing.
-  const vars: Lookup = (scope, path) => {
-    const text = rule ? lookupIn({ vars: rule.vars })(scope, path) : ANY_CLAIM;
-    return text && (fillPlaceholders(text, onlyClaims) as string);
-  };
-  return fillPlaceholders(
-    entry.with ?? {},
-    (scope, path) => (scope === 'claims' ? claims : vars)(scope, path),
-    {
-      segmented: type.segmentedFields,
-      patterns: type.patternFields,
-    },
-  );
-}
-
-/** The settings, or what is wrong with them. They pass the provider's own checks after filling, whatever a claim holds. */
-export function settingsFor(
-  role: RoleConfig,
-  rule: Rule | undefined,
-  claims: Lookup,
-): RoleSettings<unknown> | ConfigIssue[] {
-  let settings: RoleSettings<unknown>;
-  try {
-    settings = { name: role.name, with: filled(role, rule, claims), params: role.entry.params ?? {} };
-  } catch (error) {
-    if (error instanceof TemplateError)
-      return under(['with'], [{ path: error.place, message: error.message }]);
-    throw error;
-  }
-  const misshapen = explain(role.type.roleSettings, settings.with, ['with']);
-  const faults = misshapen.length > 0 ? misshapen : role.type.checkRole(settings, role.providerSettings);
-  return faults.length > 0 ? faults : settings;
-}
+type FilledSettings = Result<RoleSettings<unknown>, ConfigIssue[]>;
 
 export function hasPlaceholders({ entry }: RoleConfig): boolean {
   return JSON.stringify(entry.with ?? {}).includes('{{');
 }
 
-/** Every form that the settings can take, with claims left open, and every fault in any of them. */
+function fillWith({ entry, type }: RoleConfig, rule: Rule | undefined, claims: Lookup): unknown {
+  const onlyClaims: Lookup = (scope, path) => (scope === 'claims' ? claims(scope, path) : undefined);
+  // A var can contain claims. The var is filled only when it is used, so an unused var may name a missing claim.
+  const vars: Lookup = (scope, path) => {
+    const text = rule ? lookupIn({ vars: rule.vars })(scope, path) : ANY_CLAIM;
+    return text && (fillPlaceholders(text, onlyClaims) as string);
+  };
+  const lookup: Lookup = (scope, path) => (scope === 'claims' ? claims : vars)(scope, path);
+  return fillPlaceholders(entry.with ?? {}, lookup, {
+    segmented: type.segmentedFields,
+    patterns: type.patternFields,
+  });
+}
+
+/** The provider checks the settings after they are filled, so no claim can make invalid settings reach a mint. */
+function fillAndCheck(role: RoleConfig, rule: Rule | undefined, claims: Lookup): FilledSettings {
+  let settings: RoleSettings<unknown>;
+  try {
+    settings = { name: role.name, with: fillWith(role, rule, claims), params: role.entry.params ?? {} };
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    return { ok: false, error: under(['with'], [{ path: error.path, message: error.message }]) };
+  }
+  const schemaIssues = explain(role.type.roleSettings, settings.with, ['with']);
+  const issues =
+    schemaIssues.length > 0 ? schemaIssues : role.type.checkRole(settings, role.providerSettings);
+  return issues.length > 0 ? { ok: false, error: issues } : { ok: true, value: settings };
+}
+
+/** The role's settings for a caller that matched the rule, or the reasons why the caller's claims do not fit. */
+export function settingsForCaller(
+  role: RoleConfig,
+  rule: Rule,
+  claims: Claims,
+): Result<RoleSettings<unknown>, string[]> {
+  const settings = fillAndCheck(role, rule, lookupIn({ claims }));
+  if (settings.ok) return settings;
+  return { ok: false, error: settings.error.map(({ path, message }) => `${path.join('.')} ${message}`) };
+}
+
+/** The role's settings with `ANY_CLAIM` in place of each claim, for when there is no caller. */
+export function settingsForAnyCaller(role: RoleConfig, rule: Rule | undefined): FilledSettings {
+  return fillAndCheck(role, rule, () => ANY_CLAIM);
+}
+
+/** Each distinct form that the role's rules give to its settings, or the issues of the first form that is invalid. */
 export function variantsOf(role: RoleConfig): { variants: RoleSettings<unknown>[]; faults: ConfigIssue[] } {
   const rules = hasPlaceholders(role) && role.entry.allow.length > 0 ? role.entry.allow : [undefined];
   const variants = new Map<string, RoleSettings<unknown>>();
   for (const [position, rule] of rules.entries()) {
-    const settings = settingsFor(role, rule, ANY_CALLER);
-    if (!Array.isArray(settings)) variants.set(JSON.stringify(settings.with), settings);
-    else
+    const settings = settingsForAnyCaller(role, rule);
+    if (!settings.ok) {
+      const suffix = rule ? ` (for allow[${position}])` : '';
       return {
         variants: [],
-        faults: settings.map(({ path, message }) => ({
-          path,
-          message: rule ? `${message} (for allow[${position}])` : message,
-        })),
+        faults: settings.error.map(({ path, message }) => ({ path, message: message + suffix })),
       };
+    }
+    variants.set(JSON.stringify(settings.value.with), settings.value);
   }
   return { variants: [...variants.values()], faults: [] };
 }

@@ -4,12 +4,12 @@ import type { Backend } from '../store/backend.ts';
 import { createMemoryBackend } from '../store/memory/memory-backend.ts';
 import type { ResolvedConfig } from '../config/resolve.ts';
 
-/** The broker cannot start, for a reason that is not in its configuration file alone. */
+/** The broker cannot start, for a reason outside its configuration file, such as a port that is in use. */
 export class StartError extends Error {
   override readonly name = 'StartError';
 }
 
-/** Rejects with a `StartError` if the store cannot be reached or is not safe to use. */
+/** Connects to the configured store. Rejects with a `StartError` if the store is unreachable or unsafe to use. */
 export async function openBackend(
   config: ResolvedConfig,
   log: Log,

@@ -1,3 +1,4 @@
+import type { Log } from '../leases/ports/observer.ts';
 import type { Finding } from '../providers/provider-type.ts';
 import { systemClock } from '../store/system-clock.ts';
 import { createLog } from '../telemetry/log.ts';
@@ -7,16 +8,14 @@ import { configWarnings } from '../config/warnings.ts';
 import { createProviders, stopProviders } from './providers.ts';
 
 export interface CheckResult extends Finding {
-  /** `config`, `store`, `identity NAME` or `provider NAME`. */
+  /** What was checked: `config`, `store`, `identity NAME` or `provider NAME`. */
   readonly subject: string;
 }
 
-const silent = (): ReturnType<typeof createLog> => createLog('silent', 'stderr');
-
-async function checkStore(config: ResolvedConfig): Promise<Finding[]> {
+async function checkStore(config: ResolvedConfig, log: Log): Promise<Finding[]> {
   if (!config.redis) return [];
   try {
-    const { backend, warnings } = await openBackend(config, silent());
+    const { backend, warnings } = await openBackend(config, log);
     await backend.close();
     return [
       { level: 'ok', message: 'Redis answers.' },
@@ -28,10 +27,11 @@ async function checkStore(config: ResolvedConfig): Promise<Finding[]> {
   }
 }
 
-/** Tries the store and each provider as the broker would use them. It changes no run and mints nothing. */
+/** `sublet check`: tries the store, each issuer and each provider. Changes no run, and mints no credential. */
 export async function* checkServices(config: ResolvedConfig): AsyncGenerator<CheckResult> {
+  const log = createLog('silent', 'stderr');
   for (const message of configWarnings(config)) yield { subject: 'config', level: 'warning', message };
-  for (const finding of await checkStore(config)) yield { subject: 'store', ...finding };
+  for (const finding of await checkStore(config, log)) yield { subject: 'store', ...finding };
   for (const { name, issuer, keys } of config.issuers) {
     const failure = await keys.refresh();
     yield {
@@ -40,7 +40,7 @@ export async function* checkServices(config: ResolvedConfig): AsyncGenerator<Che
       message: failure ?? `${issuer} publishes its keys.`,
     };
   }
-  const providers = await createProviders(config, systemClock, silent());
+  const providers = await createProviders(config, systemClock, log);
   try {
     for (const { name, roles } of config.providers) {
       for (const finding of (await providers.get(name)?.check(roles)) ?? [])

@@ -18,28 +18,31 @@ import type { ResolvedConfig } from '../config/resolve.ts';
 import { configWarnings } from '../config/warnings.ts';
 import { fingerprintOf, watchConfig } from '../config/watch.ts';
 import { LiveConfig } from './live-config.ts';
-import { Reloader, reportStranded } from './reload.ts';
+import { Reloader, logStrandedLeases } from './reload.ts';
 
-/** Beyond an open's wait. A client that has not finished sending its request by then is cut off. */
+/** A stop waits for requests in flight for `runs.open_wait` plus this long, and then closes their connections. */
 const CLOSE_SLACK_MS = 5_000;
 
 export interface DaemonOptions {
   readonly log: Log;
   readonly version: string;
-  /** Reads the configuration anew. Without it, nothing is reloaded. */
+  /** Reads the configuration again. Without this function, the daemon never reloads. */
   readonly load?: () => ResolvedConfig;
 }
 
 export interface Daemon {
-  /** The URL that it listens on. */
+  /** The URL of the API. */
   readonly address: string;
-  /** Reads the configuration again, and opens the audit file again. */
+  /** Reloads the configuration, and reopens the audit file for log rotation. */
   reload(): Promise<void>;
-  /** Finishes the mints in flight and revokes nothing: runs live on through a restart. */
+  /** Finishes the mints in flight, and stops. Nothing is revoked, so runs live on through a restart. */
   stop(): Promise<void>;
 }
 
-interface Parts extends DaemonOptions {
+/** Releases something that the daemon holds, such as a connection or a file. */
+type Closer = () => unknown;
+
+interface Components extends DaemonOptions {
   readonly audit: Audit;
   readonly backend: Backend;
   readonly broker: Broker;
@@ -48,24 +51,24 @@ interface Parts extends DaemonOptions {
   readonly observe: Observer;
 }
 
-function servicesOf({ audit, backend, broker, live, metrics, observe, log, version }: Parts): Services {
+function servicesOf({ audit, backend, broker, live, metrics, observe, log, version }: Components): Services {
   const isConfigured = (provider: string): boolean => live.isConfigured(provider);
   return {
     broker,
     observe,
     log,
     version,
-    authenticator: { authenticate: (token) => live.applied.authenticator.authenticate(token) },
-    readWebhook: (...delivery) => live.applied.readWebhook(...delivery),
-    isOperator: (caller) => live.applied.isOperator(caller),
-    faultOfBlock: (callers) => live.faultOfBlock(callers),
+    authenticator: { authenticate: (token) => live.current.authenticator.authenticate(token) },
+    readWebhook: (...delivery) => live.current.readWebhook(...delivery),
+    authorize: live.policy.authorize,
     metrics: {
       contentType: metrics.contentType,
-      render: () => metrics.render({ stats: broker.operator.stats(), health: live.health(), isConfigured }),
+      render: () =>
+        metrics.render({ stats: broker.operator.stats(), health: live.providerHealth(), isConfigured }),
       countRequest: (method, route, status) => metrics.countRequest(method, route, status),
     },
     flushAudit: () => audit.flush(),
-    pingStore: () => backend.ping(),
+    checkReady: () => backend.ping(),
   };
 }
 
@@ -82,22 +85,38 @@ function openAudit({ file, document }: ResolvedConfig, log: Log, metrics: Metric
   }
 }
 
-async function listen(app: App, wanted: string, scheme: string): Promise<string> {
-  const { host, port } = parseEndpoint(wanted);
+/** Sends each event to the audit at once. The metrics and the log get events in batches, after the replies are sent. */
+function createObserver(
+  { audit, metrics, log }: Pick<Components, 'audit' | 'metrics' | 'log'>,
+  closers: Closer[],
+): Observer {
+  const logEvent = createEventLog(log);
+  const batch = new Batch<BrokerEvent>((events) => {
+    for (const event of events) {
+      metrics.observe(event);
+      logEvent(event);
+    }
+  });
+  closers.push(batch.flush);
+  return (event) => {
+    audit.observe(event);
+    batch.write(event);
+  };
+}
+
+/** Resolves to the URL that the server listens on. */
+async function listen(app: App, endpoint: string, scheme: string): Promise<string> {
+  const { host, port } = parseEndpoint(endpoint);
   await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
     const cause = error.code === 'EADDRINUSE' ? 'another program is using it' : error.code;
-    throw new StartError(`Cannot listen on ${wanted} (${cause}). Choose another address to listen on.`);
+    throw new StartError(`Cannot listen on ${endpoint} (${cause}). Choose another address to listen on.`);
   });
   const bound = app.server.address() as AddressInfo;
   return `${scheme}://${host.includes(':') ? `[${host}]` : host}:${bound.port}`;
 }
 
-/** `closers` gets what has to be let go of, also if the start fails halfway. */
-async function start(
-  config: ResolvedConfig,
-  options: DaemonOptions,
-  closers: (() => unknown)[],
-): Promise<Daemon> {
+/** Adds a closer for each resource as soon as the resource is open, so that a start that fails halfway leaks nothing. */
+async function start(config: ResolvedConfig, options: DaemonOptions, closers: Closer[]): Promise<Daemon> {
   const { log, version, load } = options;
   const { tls, file } = config;
   const fingerprint = load && (await fingerprintOf(config));
@@ -112,19 +131,7 @@ async function start(
   const live = await LiveConfig.create(config, { metrics, clock, log });
   closers.push(() => live.stop());
 
-  const logEvent = createEventLog(log);
-  // Only the audit has to come ahead of a reply.
-  const afterReplies = new Batch<BrokerEvent>((events) => {
-    for (const event of events) {
-      metrics.observe(event);
-      logEvent(event);
-    }
-  });
-  closers.push(afterReplies.flush);
-  const observe: Observer = (event) => {
-    audit.observe(event);
-    afterReplies.write(event);
-  };
+  const observe = createObserver({ audit, metrics, log }, closers);
   const sealer = createSealer(config.sealingKeys);
   const broker = new Broker({ store, clock, entropy: systemEntropy, sealer, policy: live.policy, observe });
   const services = servicesOf({ ...options, audit, backend, broker, live, metrics, observe });
@@ -134,8 +141,8 @@ async function start(
   if (file.metrics_listen !== undefined) {
     const metricsApp = buildMetricsApp({
       ...services,
-      // This listener outlasts the API's on both sides, and its readiness is the API's.
-      pingStore: () =>
+      // This server starts before the API's server and stops after it. Readiness must describe the API's server.
+      checkReady: () =>
         isServing
           ? backend.ping()
           : Promise.reject(new BrokerError('shutting_down', 'This replica is starting or stopping.')),
@@ -146,21 +153,21 @@ async function start(
   const app = await buildApp(services, { tls, servesMetrics: metricsAddress === undefined });
   const address = await listen(app, file.listen ?? DEFAULT_LISTEN, tls ? 'https' : 'http');
 
-  // Only now: a replica that clients cannot reach must not judge them silent.
+  // This comes after `listen`, because a replica that clients cannot reach must not time out their runs.
   broker.startTakingHeartbeats();
   isServing = true;
   live.start();
   backend.startWakeUps(broker.wakeUp);
-  const reloading = { live, operator: broker.operator, metrics, log };
-  const reloader = load && new Reloader(reloading, load);
+  const reloadDependencies = { live, operator: broker.operator, metrics, log };
+  const reloader = load && new Reloader(reloadDependencies, load);
   const stopWatching =
     reloader &&
     watchConfig(
-      () => live.applied.config,
+      () => live.current.config,
       fingerprint ?? '',
       () => reloader.reload(),
     );
-  await reportStranded(reloading);
+  await logStrandedLeases(reloadDependencies);
   log.info({ address, metrics_address: metricsAddress, version }, 'listening');
 
   return {
@@ -177,7 +184,7 @@ async function start(
       broker.stopTakingHeartbeats();
       await within(clock, live.policy.limits.openWaitMs + CLOSE_SLACK_MS, app.close());
       app.server.closeAllConnections();
-      // Wake-ups go on meanwhile, because a guard must be renewed for as long as a mint is under it.
+      // Wake-ups go on until the opens have finished, because a guard must be renewed while a mint runs under it.
       await broker.finishOpens();
       await backend.stopWakeUps();
       await broker.drain();
@@ -187,12 +194,13 @@ async function start(
   };
 }
 
-async function closeAll(closers: readonly (() => unknown)[]): Promise<void> {
+async function closeAll(closers: readonly Closer[]): Promise<void> {
   for (const close of closers.toReversed()) await close();
 }
 
+/** Starts a broker: connects to the store, listens, and begins to handle wake-ups. */
 export function startDaemon(config: ResolvedConfig, options: DaemonOptions): Promise<Daemon> {
-  const closers: (() => unknown)[] = [];
+  const closers: Closer[] = [];
   return start(config, options, closers).catch(async (error: unknown) => {
     await closeAll(closers);
     throw error;

@@ -1,4 +1,4 @@
-// What the command line uses. It loads this lazily, so that client commands start fast.
+// The daemon's exports for the command line, which imports this file lazily so that client commands start fast.
 import './quiet-libraries.ts';
 
 export { createLog } from '../telemetry/log.ts';

@@ -1,130 +1,85 @@
-import { isDeepStrictEqual } from 'node:util';
-import { type Authenticator, createAuthenticator } from '../identity/authenticator.ts';
-import { compileRules, type Matcher } from '../policy/rules.ts';
-import { createWebhookReader, type WebhookReader } from '../identity/webhooks.ts';
-import type { CallerPattern } from '../leases/model/run.ts';
-import type { Policy } from '../leases/ports/policy.ts';
-import type { ProviderHealth } from '../telemetry/metrics.ts';
-import { nearest } from '../util/nearest.ts';
+import type { ProviderConfig } from '../config/load.ts';
+import { policySettingsOf } from '../config/policy.ts';
+import {
+  keysNeedingRestart,
+  requireSameProviderTypes,
+  withCachedIssuerKeys,
+} from '../config/reload-rules.ts';
 import type { ResolvedConfig } from '../config/resolve.ts';
-import { policyOf } from '../config/policy.ts';
+import { type Authenticator, createAuthenticator } from '../identity/authenticator.ts';
+import { createWebhookReader, type WebhookReader } from '../identity/webhooks.ts';
+import type { Clock } from '../leases/ports/clock.ts';
+import type { Log } from '../leases/ports/observer.ts';
+import type { Policy } from '../leases/ports/policy.ts';
+import { createPolicy, type PolicySettings } from '../policy/policy.ts';
+import { type WatchedProvider, watchProvider } from '../providers/monitored-provider.ts';
+import type { Metrics, ProviderHealth } from '../telemetry/metrics.ts';
 import { createProviders, stopProviders } from './providers.ts';
-import { type WatchedProvider, type Watchers, watchProvider } from '../providers/monitored-provider.ts';
 
-const READ_AT_START = [
-  'listen',
-  'metrics_listen',
-  'tls',
-  'log_level',
-  'audit',
-  'store',
-  'sealing_keys',
-] as const;
+interface Dependencies {
+  readonly metrics: Metrics;
+  readonly clock: Clock;
+  readonly log: Log;
+}
 
-interface Applied {
+/** One version of the configuration, with the services that are built from that version. */
+interface AppliedConfig {
   readonly config: ResolvedConfig;
-  readonly policy: Policy;
+  readonly policySettings: PolicySettings;
   readonly authenticator: Authenticator;
   readonly readWebhook: WebhookReader;
-  readonly isOperator: Matcher;
 }
 
-/** An issuer's keys are kept, so that a reload does not cut short the hour for which they outlast its outage. */
-function keepingKeys(config: ResolvedConfig, before: ResolvedConfig | undefined): ResolvedConfig {
-  const issuers = config.issuers.map((issuer) => {
-    const kept = before?.issuers.find(({ keys }) => keys.hasSourceOf(issuer.keys));
-    return kept ? { ...issuer, keys: kept.keys } : issuer;
-  });
-  return { ...config, issuers };
-}
-
-/** The part of the configuration that can change while the broker runs. */
+/** The configuration that is in use, and the providers that are running. A reload swaps in a new configuration. */
 export class LiveConfig {
-  /** Always the present one. */
-  readonly policy: Policy;
-  readonly #first: ResolvedConfig;
-  readonly #watchers: Watchers;
-  /** A provider runs until the broker stops, even once it is removed, so that its leases can still end. */
+  readonly policy: Policy = createPolicy(() => this.current.policySettings);
+  readonly #atStart: ResolvedConfig;
+  readonly #dependencies: Dependencies;
+  /** A provider that a reload removes keeps running until the broker stops, so that its leases can still end. */
   readonly #providers = new Map<string, WatchedProvider>();
-  readonly #providerSettings = new Map<string, unknown>();
-  #applied: Applied | undefined;
+  readonly #providerSettings = new Map<string, ProviderConfig['settings']>();
+  #current: AppliedConfig | undefined;
   #hasStarted = false;
 
-  private constructor(first: ResolvedConfig, watchers: Watchers) {
-    this.#first = first;
-    this.#watchers = watchers;
-    const present = (): Policy => this.applied.policy;
-    this.policy = {
-      providers: this.#providers,
-      matches: (pattern, caller) => present().matches(pattern, caller),
-      get roles() {
-        return present().roles;
-      },
-      get limits() {
-        return present().limits;
-      },
-      get quotas() {
-        return present().quotas;
-      },
-    };
+  private constructor(atStart: ResolvedConfig, dependencies: Dependencies) {
+    this.#atStart = atStart;
+    this.#dependencies = dependencies;
   }
 
-  static async create(config: ResolvedConfig, watchers: Watchers): Promise<LiveConfig> {
-    const live = new LiveConfig(config, watchers);
+  static async create(config: ResolvedConfig, dependencies: Dependencies): Promise<LiveConfig> {
+    const live = new LiveConfig(config, dependencies);
     await live.apply(config);
     return live;
   }
 
-  get applied(): Applied {
-    return this.#applied as Applied;
+  get current(): AppliedConfig {
+    return this.#current as AppliedConfig;
   }
 
-  /** Applies all or nothing. Resolves to the keys whose change needs a restart. */
-  async apply(given: ResolvedConfig): Promise<string[]> {
-    const config = keepingKeys(given, this.#applied?.config);
-    for (const { name, settings } of config.providers) {
-      const running = this.#providerSettings.get(name) as typeof settings | undefined;
-      if (running && running.type !== settings.type)
-        config.document.refuse([
-          { path: ['providers', name, 'type'], message: 'cannot change without a restart' },
-        ]);
-    }
-    await this.#addProviders(config);
-    this.#applied = {
+  /** Switches to a new configuration, or throws and changes nothing. Resolves to the keys that need a restart. */
+  async apply(next: ResolvedConfig): Promise<string[]> {
+    const config = withCachedIssuerKeys(next, this.#current?.config);
+    requireSameProviderTypes(config, this.#providerSettings);
+    await this.#addNewProviders(config);
+    this.#current = {
       config,
-      policy: policyOf(config, this.#providers),
+      policySettings: policySettingsOf(config, this.#providers),
       authenticator: createAuthenticator(config.identities, config.issuers),
       readWebhook: createWebhookReader(config.issuers),
-      isOperator: compileRules(config.file.operators ?? []),
     };
-    for (const { name } of config.roles) this.#watchers.metrics.addRole(name);
-    const changedProviders = config.providers.filter(
-      ({ name, settings }) => !isDeepStrictEqual(settings, this.#providerSettings.get(name)),
-    );
-    return [
-      ...READ_AT_START.filter((key) => !isDeepStrictEqual(config.file[key], this.#first.file[key])),
-      ...changedProviders.map(({ name }) => `providers.${name}`),
-    ];
+    for (const { name } of config.roles) this.#dependencies.metrics.addRole(name);
+    return keysNeedingRestart(config, this.#atStart, this.#providerSettings);
   }
 
   isConfigured(provider: string): boolean {
-    return this.applied.config.providers.some(({ name }) => name === provider);
+    return this.current.config.providers.some(({ name }) => name === provider);
   }
 
-  faultOfBlock({ identity, claims = {} }: CallerPattern): string | undefined {
-    const { identities } = this.applied.config.file;
-    if (!Object.hasOwn(identities, identity))
-      return `There is no identity "${identity}". The nearest is "${nearest(identity, Object.keys(identities))}".`;
-    const hasClaims = identities[identity]?.type !== 'static';
-    return hasClaims || Object.keys(claims).length === 0
-      ? undefined
-      : `The identity "${identity}" is static and has no claims, so this block would match nobody.`;
-  }
-
-  health(): ProviderHealth[] {
+  providerHealth(): ProviderHealth[] {
     return [...this.#providers.values()].map((provider) => provider.health());
   }
 
+  /** Starts the providers' background work, such as keeping a login alive. */
   start(): void {
     this.#hasStarted = true;
     for (const provider of this.#providers.values()) provider.start?.();
@@ -134,19 +89,16 @@ export class LiveConfig {
     return stopProviders(this.#providers);
   }
 
-  async #addProviders(config: ResolvedConfig): Promise<void> {
-    const { clock, log } = this.#watchers;
+  async #addNewProviders(config: ResolvedConfig): Promise<void> {
+    const { clock, log } = this.#dependencies;
     const providers = config.providers.filter(({ name }) => !this.#providers.has(name));
-    // With the keys that the rest of the broker seals with.
-    const created = await createProviders(
-      { ...config, providers, sealingKeys: this.#first.sealingKeys },
-      clock,
-      log,
-    );
+    // The rest of the broker keeps the sealing keys that it read at its start, so a new provider gets those keys too.
+    const { sealingKeys } = this.#atStart;
+    const created = await createProviders({ ...config, providers, sealingKeys }, clock, log);
     for (const [name, provider] of created) {
-      const watched = watchProvider(name, provider, this.#watchers);
-      this.#providers.set(name, watched);
-      if (this.#hasStarted) watched.start?.();
+      const monitored = watchProvider(name, provider, this.#dependencies);
+      this.#providers.set(name, monitored);
+      if (this.#hasStarted) monitored.start?.();
     }
     for (const { name, settings } of providers) this.#providerSettings.set(name, settings);
   }

@@ -6,7 +6,7 @@ import type { ResolvedConfig } from '../config/resolve.ts';
 
 export type Providers = ReadonlyMap<string, RunningProvider<unknown>>;
 
-/** Creates every provider. None has been called yet. */
+/** Creates every configured provider. No provider calls its service until it is started or used. */
 export async function createProviders(config: ResolvedConfig, clock: Clock, log: Log): Promise<Providers> {
   const shared = {
     ...config.secretReader,

@@ -1,66 +1,56 @@
-import { type Context, type Ports, waitBriefly } from './replica/context.ts';
-import { BrokerError } from './ports/errors.ts';
-import { KnownGuards } from './guards/known-guards.ts';
 import { introspect, type LiveToken } from './introspection.ts';
-import { finishJobs } from './jobs/finish-jobs.ts';
-import type { Denial } from './model/notes.ts';
-import type { Caller } from './model/run.ts';
-import { leaseClosed, openInProgress } from './opening/idempotency.ts';
-import { openLease, type OpenRequest } from './opening/open-lease.ts';
-import type { OpenedLease } from './opening/secret.ts';
-import { OperatorService, orderOf } from './operator/operator-service.ts';
-import { endByOrder } from './operator/end-runs.ts';
-import type { Role } from './ports/policy.ts';
+import { markHolderStopped } from './locks/locks.ts';
+import type { Denial } from './model/denial.ts';
+import { isLive, type Run } from './model/run.ts';
+import { openLease, type OpenRequest, reportFailedOpen } from './open/open-lease.ts';
+import { saveDenial } from './operator/denials.ts';
+import { markEndingByOperator, operatorRequestOf } from './operator/end-runs.ts';
+import { OperatorService } from './operator/operator-service.ts';
+import { BrokerError, leaseClosedError, notFoundError, openInProgressError } from './ports/errors.ts';
+import type { IdentityPrincipal, OperatorPrincipal, Principal, Role, RunPrincipal } from './ports/policy.ts';
 import type { WakeUpHandler } from './ports/store.ts';
-import { Presence } from './presence.ts';
-import { type Actor, notFound, reachLease, reachRun } from './reach.ts';
-import { Records } from './records/records.ts';
-import { authenticateRun, narrowToken, recognizeRun, type RunAccess } from './runs/access.ts';
-import { countRequest, keepDenial, rolesOf } from './runs/admission.ts';
-import { type BeginRequest, beginRun } from './runs/begin-run.ts';
-import { refuseFurtherOpens, settleRunOf, windDown, windDownAll } from './runs/end-run.ts';
-import { heartbeat, type HeartbeatReport, noteHeartbeat } from './runs/heartbeat.ts';
-import { leaseStatus, type LeaseStatus, loadReceipt, type Receipt } from './records/status.ts';
-import { Gates } from './replica/concurrency-limiter.ts';
-import { Recent } from './support/recent.ts';
-import { Tasks } from './replica/tasks.ts';
-import { renewLease } from './upkeep/renewal.ts';
-import { letGo, markClosed, revokeAtOnce } from './upkeep/revocation.ts';
-import { wakeUp } from './upkeep/wake-up.ts';
+import {
+  type LeaseStatus,
+  loadReceipt,
+  loadStatus,
+  type OpenedLease,
+  type Receipt,
+} from './records/status.ts';
+import { renewLease } from './renew/renew-lease.ts';
+import { type Context, createContext, loadAuthorizedLease, type Ports } from './replica/context.ts';
+import { waitBriefly } from './replica/waiting.ts';
+import { closeLease, type Closure } from './revoke/close-lease.ts';
+import { revokeInline } from './revoke/revoke-lease.ts';
+import { type BeginRequest, beginRun, type BegunRun } from './runs/begin-run.ts';
+import { closeRunLeases, finishRunOfLease, markEnding } from './runs/end-run.ts';
+import { finishJobs } from './runs/finish-jobs.ts';
+import { answerHeartbeat, type HeartbeatReport, recordHeartbeat } from './runs/heartbeat.ts';
+import { authenticateRun, sealNarrowedToken } from './runs/run-tokens.ts';
+import { wakeUp } from './wake-up.ts';
 
-const MAX_KNOWN_RUNS = 1_000;
+const RATE_WINDOW_MS = 60_000;
 
-/** One replica's lifecycle of runs and leases. It keeps no state that another replica needs. */
+/** The lifecycle of runs and leases on one replica: a method for each request, and a handler for wake-ups. */
 export class Broker {
   readonly operator: OperatorService;
   readonly #context: Context;
 
   constructor(ports: Ports) {
-    const onError = (error: unknown): void => {
-      if (!(error instanceof BrokerError)) ports.observe({ type: 'fault', error });
-    };
-    this.#context = {
-      ...ports,
-      records: new Records(ports.store, ports.observe),
-      gates: new Gates(ports.clock),
-      knownGuards: new KnownGuards(),
-      knownRuns: new Recent(MAX_KNOWN_RUNS),
-      presence: new Presence(ports.store, ports.clock),
-      opens: new Tasks(onError),
-      tasks: new Tasks(onError),
-    };
+    this.#context = createContext(ports);
     this.operator = new OperatorService(this.#context);
   }
 
+  // Starting and stopping
+
   readonly wakeUp: WakeUpHandler = (id, version) => wakeUp(this.#context, id, version);
 
-  /** To be called once heartbeats can reach this replica. */
+  /** Call this once clients can reach the replica. Until then the replica times out no run. */
   startTakingHeartbeats(): void {
-    this.#context.presence.arrive();
+    this.#context.outageDetector.start();
   }
 
   stopTakingHeartbeats(): void {
-    this.#context.presence.leave();
+    this.#context.outageDetector.stop();
   }
 
   /** Waits until every open in flight has saved its result. */
@@ -68,108 +58,156 @@ export class Broker {
     return this.#context.opens.drain();
   }
 
-  /** Waits for all other work in flight. Stop the wake-ups first, or more keeps coming. */
+  /** Waits for all other work in flight. Stop the wake-ups first, or new work keeps arriving. */
   drain(): Promise<void> {
     return this.#context.tasks.drain();
   }
 
-  beginRun(caller: Caller, request: BeginRequest): Promise<RunAccess> {
-    return beginRun(this.#context, caller, request);
+  // Before and after a route's handler
+
+  /** With `useCache` the run may be out of date, which suits only opens and heartbeats: their writes check the run. */
+  authenticateRun(token: string, { useCache = false } = {}): Promise<RunPrincipal> {
+    return authenticateRun(this.#context, token, useCache);
   }
 
-  authenticateRun(token: string): Promise<RunAccess> {
-    return authenticateRun(this.#context, token);
+  /** Counts a request against `requests_per_minute` of the principal's account, and rejects beyond that limit. */
+  async countRequest({ caller }: Principal): Promise<void> {
+    const { policy, store } = this.#context;
+    const limit = policy.quotas.get(caller.identity)?.requestsPerMinute ?? null;
+    if (limit === null || (await store.countInWindow(caller.account, RATE_WINDOW_MS)) <= limit) return;
+    throw new BrokerError(
+      'rate_limited',
+      `This caller has made more than ${limit} requests in a minute, which is its identity's requests_per_minute.`,
+    );
   }
 
-  /** For Open and heartbeats only: the run may be out of date, and their own writes check that it is active. */
-  recognizeRun(token: string): Promise<RunAccess> {
-    return recognizeRun(this.#context, token);
+  /** Like `countRequest`, and a refusal also counts as a failed open of the role. */
+  async countOpenRequest(principal: RunPrincipal, role: string): Promise<void> {
+    // The open of a run that is over gets `run_ended`, and must not use up the requests of the account's live runs.
+    if (!isLive(principal.run, this.#context.clock.now())) return;
+    await this.countRequest(principal).catch((error: unknown) => {
+      reportFailedOpen(this.#context, principal.run.id, role, error);
+      throw error;
+    });
   }
 
-  async narrowToken(access: RunAccess, runId: string, roles: readonly string[]): Promise<string> {
-    await noteHeartbeat(this.#context, await reachRun(this.#context, access, runId));
-    return narrowToken(this.#context, access, roles);
+  saveDenial(requestId: string, denial: Denial): Promise<void> {
+    return saveDenial(this.#context, requestId, denial);
   }
 
-  /** Resolves to the number of runs that this ended. */
-  async finishJobs(keys: readonly string[], keepMs: number): Promise<number> {
-    const runs = await finishJobs(this.#context, keys, keepMs);
-    await waitBriefly(this.#context, windDownAll(this.#context, runs, 'at_once'));
-    return runs.length;
+  // Runs
+
+  beginRun(principal: IdentityPrincipal, request: BeginRequest): Promise<BegunRun> {
+    return beginRun(this.#context, principal, request);
   }
 
-  async listRoles(asker: Caller | RunAccess): Promise<Role[]> {
-    const [caller, named] = 'run' in asker ? [asker.run.caller, asker.roles] : [asker, null];
-    await countRequest(this.#context, caller);
-    return rolesOf(this.#context, caller).filter(({ name }) => named?.includes(name) ?? true);
+  async heartbeat(principal: RunPrincipal, runId: string): Promise<HeartbeatReport> {
+    this.#context.policy.authorize(principal, 'useRun', runId);
+    return answerHeartbeat(this.#context, principal.run);
   }
 
-  keepDenial(requestId: string, denial: Denial): Promise<void> {
-    return keepDenial(this.#context, requestId, denial);
+  /** Makes a token for the same run that opens only the given roles. The request counts as a heartbeat. */
+  async narrowToken(principal: RunPrincipal, runId: string, roles: readonly string[]): Promise<string> {
+    const { policy, sealer } = this.#context;
+    policy.authorize(principal, 'useRun', runId);
+    await recordHeartbeat(this.#context, principal.run);
+    policy.authorize(principal, 'narrowToken', roles);
+    return sealNarrowedToken(sealer, { token: principal.token, roles });
   }
 
-  async heartbeat(access: RunAccess, runId: string): Promise<HeartbeatReport> {
-    return heartbeat(this.#context, await reachRun(this.#context, access, runId));
-  }
-
-  async openLease(access: RunAccess, runId: string, request: OpenRequest): Promise<OpenedLease> {
-    await reachRun(this.#context, access, runId);
-    return openLease(this.#context, access, request);
-  }
-
-  async renewLease(access: RunAccess, leaseId: string): Promise<LeaseStatus> {
-    const context = this.#context;
-    let lease = await reachLease(this.#context, access, leaseId);
-    await noteHeartbeat(context, access.run);
-    if (lease.state === 'opening') throw openInProgress();
-    if (lease.state === 'active' && lease.dueAt !== null && lease.dueAt <= context.clock.now()) {
-      lease = (await waitBriefly(this.#context, renewLease(context, lease))) ?? lease;
-    }
-    if (lease.state !== 'active') throw leaseClosed(lease);
-    return leaseStatus(context, lease, access.run);
-  }
-
-  async closeLease(actor: Actor, leaseId: string): Promise<LeaseStatus> {
-    const context = this.#context;
-    const found = await reachLease(this.#context, actor, leaseId);
-    const closure =
-      'run' in actor
-        ? ({ reason: 'closed', lost: false } as const)
-        : ({ reason: 'operator', lost: true } as const);
-    if ('operator' in actor && found.state === 'active')
-      context.observe({ type: 'operator', request: orderOf(actor), action: 'revoke_lease', lease: found });
-    let lease = await markClosed(context, found, closure, 'at_once');
-    if (lease.state === 'opening') throw openInProgress();
-    if ('run' in actor) lease = await letGo(context, lease);
-    const revoke = async (): Promise<void> => {
-      lease = await revokeAtOnce(context, lease);
-      await settleRunOf(context, lease, 'queued');
-    };
-    await waitBriefly(this.#context, revoke());
-    return leaseStatus(context, lease);
-  }
-
-  async endRun(actor: Actor, runId: string): Promise<Receipt> {
-    const found = await reachRun(this.#context, actor, runId);
-    const run = await ('run' in actor
-      ? refuseFurtherOpens(this.#context, found, 'completed')
-      : endByOrder(this.#context, found, orderOf(actor)));
-    if (run.state === 'ending')
-      await waitBriefly(this.#context, windDown(this.#context, run, 'at_once', 'run' in actor));
-    return this.receipt(actor, run.id);
-  }
-
-  async receipt(actor: Actor, runId: string): Promise<Receipt> {
-    const receipt = await loadReceipt(this.#context, (await reachRun(this.#context, actor, runId)).id);
-    if (!receipt) throw notFound('run');
+  async getReceipt(principal: RunPrincipal | OperatorPrincipal, runId: string): Promise<Receipt> {
+    const run = await this.#loadAuthorizedRun(principal, runId);
+    const receipt = await loadReceipt(this.#context, run.id);
+    if (!receipt) throw notFoundError('run');
     return receipt;
   }
 
-  async leaseStatus(actor: Actor, leaseId: string): Promise<LeaseStatus> {
-    return leaseStatus(this.#context, await reachLease(this.#context, actor, leaseId));
+  /** Ends a run, and waits briefly for the revocations. `reason` is an operator's, for the audit. */
+  async endRun(
+    principal: RunPrincipal | OperatorPrincipal,
+    runId: string,
+    reason?: string,
+  ): Promise<Receipt> {
+    const context = this.#context;
+    const found = await this.#loadAuthorizedRun(principal, runId);
+    const run =
+      principal.kind === 'run'
+        ? await markEnding(context, found, 'completed')
+        : await markEndingByOperator(context, found, operatorRequestOf(principal, reason));
+    if (run.state === 'ending')
+      await waitBriefly(
+        context,
+        closeRunLeases(context, run, 'inline', { isOwnerDone: principal.kind === 'run' }),
+      );
+    return this.getReceipt(principal, run.id);
   }
 
-  introspect(caller: Caller, token: string): Promise<LiveToken | undefined> {
-    return introspect(this.#context, caller, token);
+  /** Ends the runs of CI jobs that a webhook has reported as finished. Resolves to the number of runs. */
+  finishJobs(keys: readonly string[], keepMs: number): Promise<number> {
+    return finishJobs(this.#context, keys, keepMs);
+  }
+
+  // Leases
+
+  listRoles(principal: IdentityPrincipal | RunPrincipal): Role[] {
+    return this.#context.policy.authorize(principal, 'listRoles');
+  }
+
+  async openLease(principal: RunPrincipal, runId: string, request: OpenRequest): Promise<OpenedLease> {
+    this.#context.policy.authorize(principal, 'useRun', runId);
+    return openLease(this.#context, principal, request);
+  }
+
+  async getLease(principal: RunPrincipal | OperatorPrincipal, leaseId: string): Promise<LeaseStatus> {
+    return loadStatus(this.#context, await loadAuthorizedLease(this.#context, principal, leaseId));
+  }
+
+  /** Renews the lease if a renewal is due. Wake-ups renew leases too, so a client need not call this. */
+  async renewLease(principal: RunPrincipal, leaseId: string): Promise<LeaseStatus> {
+    const context = this.#context;
+    let lease = await loadAuthorizedLease(context, principal, leaseId);
+    await recordHeartbeat(context, principal.run);
+    if (lease.state === 'opening') throw openInProgressError();
+    if (lease.state === 'active' && lease.dueAt !== null && lease.dueAt <= context.clock.now())
+      lease = (await waitBriefly(context, renewLease(context, lease))) ?? lease;
+    if (lease.state !== 'active') throw leaseClosedError(lease);
+    return loadStatus(context, lease, principal.run);
+  }
+
+  /** Closes a lease, and waits briefly for the revocation. `reason` is an operator's, for the audit. */
+  async closeLease(
+    principal: RunPrincipal | OperatorPrincipal,
+    leaseId: string,
+    reason?: string,
+  ): Promise<LeaseStatus> {
+    const context = this.#context;
+    let lease = await loadAuthorizedLease(context, principal, leaseId);
+    if (lease.state === 'opening') throw openInProgressError();
+    if (principal.kind === 'operator' && lease.state === 'active') {
+      const request = operatorRequestOf(principal, reason);
+      context.observe({ type: 'operator', request, action: 'revoke_lease', lease });
+    }
+    const closure: Closure =
+      principal.kind === 'run' ? { reason: 'closed', lost: false } : { reason: 'operator', lost: true };
+    lease = await closeLease(context, lease, closure, 'inline');
+    if (principal.kind === 'run') lease = await markHolderStopped(context, lease);
+
+    const revoke = async (): Promise<void> => {
+      lease = await revokeInline(context, lease);
+      await finishRunOfLease(context, lease, 'queued');
+    };
+    await waitBriefly(context, revoke());
+    return loadStatus(context, lease);
+  }
+
+  introspect(principal: IdentityPrincipal, token: string): Promise<LiveToken | undefined> {
+    return introspect(this.#context, principal, token);
+  }
+
+  async #loadAuthorizedRun(principal: RunPrincipal | OperatorPrincipal, runId: string): Promise<Run> {
+    this.#context.policy.authorize(principal, 'useRun', runId);
+    const run = principal.kind === 'run' ? principal.run : await this.#context.records.load('run', runId);
+    if (!run) throw notFoundError('run');
+    return run;
   }
 }

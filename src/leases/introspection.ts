@@ -1,39 +1,32 @@
+// Token introspection (RFC 7662): a service asks whether a token of the `token` provider is live.
+import { idInToken } from './model/ids.ts';
+import type { ActiveLease, TokenFacts } from './model/lease.ts';
+import { isLive, type Run } from './model/run.ts';
+import type { IdentityPrincipal } from './ports/policy.ts';
 import type { Context } from './replica/context.ts';
-import { BrokerError } from './ports/errors.ts';
-import type { Lease } from './model/lease.ts';
-import { type Caller, isLive, type Run } from './model/run.ts';
-import type { TokenFacts } from './ports/provider.ts';
-import { claimedId } from './model/ids.ts';
 
 export interface LiveToken {
-  readonly lease: Lease;
+  readonly lease: ActiveLease;
   readonly run: Run;
   readonly facts: TokenFacts;
   readonly expiresAt: number;
 }
 
-/** Undefined for a token that is unknown, dead, or none of this caller's business: RFC 7662 tells none apart. */
+/** Undefined for a token that is unknown, has ended, or is not the principal's to check. The RFC requires one answer. */
 export async function introspect(
-  context: Context,
-  caller: Caller,
+  { policy, records, sealer, clock }: Context,
+  principal: IdentityPrincipal,
   token: string,
 ): Promise<LiveToken | undefined> {
-  const { roles } = context.policy;
-  if (![...roles.values()].some((role) => role.allowsIntrospection(caller))) {
-    throw new BrokerError(
-      'forbidden',
-      `The identity "${caller.identity}" may not introspect tokens. Add it to a role's introspectors.`,
-    );
-  }
-  const id = claimedId('lease', token);
-  const lease = id === undefined ? undefined : await context.records.load('lease', id);
-  if (lease?.state !== 'active' || !lease.grant?.term) return undefined;
+  const mayCheckRole = policy.authorize(principal, 'introspect');
+  const id = idInToken('lease', token);
+  const lease = id === undefined ? undefined : await records.load('lease', id);
+  if (lease?.state !== 'active') return undefined;
   const { tokenFacts: facts, term } = lease.grant;
-  if (facts?.tokenHash !== context.sealer.digest(token)) return undefined;
-  if (!roles.get(lease.role)?.allowsIntrospection(caller)) return undefined;
+  if (!term || facts?.tokenHash !== sealer.digest(token) || !mayCheckRole(lease.role)) return undefined;
 
-  const run = await context.records.load('run', lease.runId);
-  const now = context.clock.now();
+  const run = await records.load('run', lease.runId);
+  const now = clock.now();
   if (!run || !isLive(run, now) || now >= term.expiresAt) return undefined;
   return { lease, run, facts, expiresAt: Math.min(term.expiresAt, run.deadline) };
 }

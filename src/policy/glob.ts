@@ -1,20 +1,26 @@
 /**
- * `*` stands for any text without a slash, and `**` for any text. It tracks every place that the pattern
- * can have reached, since a regular expression could be made to backtrack by whoever names a branch.
+ * Matches text against a glob, in which `*` stands for any text without a slash and `**` for any text.
+ *
+ * The match takes time in proportion to the pattern's length times the text's length. A regular expression could
+ * take exponential time, on a text such as a branch name that a caller chooses.
  */
 export function matchesGlob(pattern: string, text: string): boolean {
   if (!pattern.includes('*')) return pattern === text;
-  let reached = Array.from({ length: text.length + 1 }, (_, at) => at === 0);
+  // `matched[n]` says whether the parts of the pattern so far match the first n characters of the text.
+  let matched = Array.from({ length: text.length + 1 }, (_, length) => length === 0);
   for (const part of pattern.match(/\*{2,}|[^]/g) ?? []) {
-    const before = reached;
-    reached = [part.startsWith('*') && before[0] === true];
-    for (let at = 1; at <= text.length; at++) {
-      const character = text[at - 1];
-      const goesOn = reached[at - 1] === true && (part !== '*' || character !== '/');
-      reached.push(
-        part.startsWith('*') ? before[at] === true || goesOn : before[at - 1] === true && character === part,
+    const before = matched;
+    const isWildcard = part.startsWith('*');
+    matched = [isWildcard && before[0] === true];
+    for (let length = 1; length <= text.length; length++) {
+      const character = text[length - 1];
+      const wildcardGrows = matched[length - 1] === true && (part !== '*' || character !== '/');
+      matched.push(
+        isWildcard
+          ? before[length] === true || wildcardGrows
+          : before[length - 1] === true && character === part,
       );
     }
   }
-  return reached[text.length] === true;
+  return matched[text.length] === true;
 }

@@ -1,85 +1,86 @@
-// `{{ claims.NAME }}` and `{{ vars.NAME }}` in a role's settings.
+// Fills the placeholders `{{ claims.NAME }}` and `{{ vars.NAME }}` in a role's settings. A caller can choose some
+// claims, such as a branch name, so each value is checked to stay plain text in the place where the value is put.
 import { isMapping, textAt } from '../util/json.ts';
 
 const PLACEHOLDER = /\{\{(.*?)\}\}/g;
 const REFERENCE = /^\s*(claims|vars)((?:\.[\w-]+|\["[^"]+"\])+)\s*$/;
+const REFERENCE_STEP = /\.([\w-]+)|\["([^"]+)"\]/g;
 
 const MAX_VALUE_LENGTH = 256;
 
-/** Providers split fields at commas, so a value with one could add a member to a list. */
-const FITS_A_FIELD = /^[^\p{Cc},]+$/u;
-/** Inside longer text, which may be JSON or a pattern, a value has no character with a meaning of its own. */
-const FITS_INSIDE_TEXT = /^[\w.@:=~+/-]+$/;
-const FITS_A_SEGMENT = /^(?!\.+$)[\w.@:=~-]+$/;
+/** A value that is a whole field. Providers split fields at commas, so a comma could add a member to a list. */
+const SAFE_AS_FIELD = /^[^\p{Cc},]+$/u;
+/** A value inside longer text. That text may be JSON or a pattern, so quotes, brackets and wildcards are refused. */
+const SAFE_INSIDE_TEXT = /^[\w.@:=~+/-]+$/;
+/** A value inside a path. A slash or a segment of only dots could lead to another path. */
+const SAFE_IN_PATH_SEGMENT = /^(?!\.+$)[\w.@:=~-]+$/;
 
-export type Place = readonly (string | number)[];
+/** The keys and list positions that lead to a value inside a role's settings. */
+type SettingPath = readonly (string | number)[];
 
-/** A placeholder cannot be filled. The message names it, and not its value. */
+/** A placeholder cannot be filled. The message names the placeholder, and never the value. */
 export class TemplateError extends Error {
-  readonly place: Place;
+  readonly path: SettingPath;
 
-  constructor(place: Place, message: string) {
+  constructor(path: SettingPath, message: string) {
     super(message);
-    this.place = place;
+    this.path = path;
   }
 }
 
-/** Gives the value of a claim or a var, or undefined if there is none. */
+/** Returns the value of a claim or a var, or undefined if there is no such value. */
 export type Lookup = (scope: 'claims' | 'vars', path: readonly string[]) => string | undefined;
 
 export function lookupIn(scopes: { readonly claims?: unknown; readonly vars?: unknown }): Lookup {
   return (scope, path) => textAt(scopes[scope], ...path);
 }
 
-/** In a `segmented` field, a value stays between two slashes. In one of `patterns`, it is never a wildcard. */
-interface Fields {
+/** The top-level keys of the settings whose values need a stricter check. */
+interface StrictFields {
+  /** Fields that hold a path. A value must stay within one segment. */
   readonly segmented?: readonly string[] | undefined;
+  /** Fields that hold patterns. A value must not be a wildcard. */
   readonly patterns?: readonly string[] | undefined;
 }
 
-function fillText(text: string, lookup: Lookup, place: Place, { segmented, patterns }: Fields): string {
-  const isSegmented = segmented?.includes(String(place[0]));
-  const isPattern = patterns?.includes(String(place[0]));
-  // One pass, so that a value that looks like a placeholder stays text.
-  return text.replace(PLACEHOLDER, (placeholder: string, inside: string) => {
-    const [, scope, steps = ''] = REFERENCE.exec(inside) ?? [];
-    if (scope !== 'claims' && scope !== 'vars') {
+function fillText(text: string, lookup: Lookup, strict: StrictFields, path: SettingPath): string {
+  const isPath = strict.segmented?.includes(String(path[0]));
+  const isPattern = strict.patterns?.includes(String(path[0]));
+  const safeFormOf = (placeholder: string): RegExp => {
+    if (isPath) return SAFE_IN_PATH_SEGMENT;
+    return placeholder === text && !isPattern ? SAFE_AS_FIELD : SAFE_INSIDE_TEXT;
+  };
+  // The text is filled in one pass, so a value that looks like a placeholder stays text.
+  return text.replace(PLACEHOLDER, (placeholder: string, reference: string) => {
+    const [, scope, steps = ''] = REFERENCE.exec(reference) ?? [];
+    if (scope !== 'claims' && scope !== 'vars')
       throw new TemplateError(
-        place,
+        path,
         'has a placeholder that is not of the form {{ claims.NAME }} or {{ vars.NAME }}',
       );
-    }
-    const path = [...steps.matchAll(/\.([\w-]+)|\["([^"]+)"\]/g)].map((step) => step[1] ?? step[2] ?? '');
-    const value = lookup(scope, path);
-    if (value === undefined) throw new TemplateError(place, `uses ${inside.trim()}, which is missing`);
-    const form = isSegmented
-      ? FITS_A_SEGMENT
-      : placeholder === text && !isPattern
-        ? FITS_A_FIELD
-        : FITS_INSIDE_TEXT;
-    if (value.length <= MAX_VALUE_LENGTH && form.test(value)) return value;
+    const keys = [...steps.matchAll(REFERENCE_STEP)].map(([, dotted, quoted]) => dotted ?? quoted ?? '');
+    const value = lookup(scope, keys);
+    if (value === undefined) throw new TemplateError(path, `uses ${reference.trim()}, which is missing`);
+    if (value.length <= MAX_VALUE_LENGTH && safeFormOf(placeholder).test(value)) return value;
     throw new TemplateError(
-      place,
-      `uses ${inside.trim()}, whose value is empty, too long, or could leave its ${isSegmented ? 'segment' : 'field'}`,
+      path,
+      `uses ${reference.trim()}, whose value is empty, too long, or could leave its ${isPath ? 'segment' : 'field'}`,
     );
   });
 }
 
-/** Fills the placeholders in every text of a value, and in no key. */
+/** Fills the placeholders in every string of a value, at any depth. Keys are never filled. */
 export function fillPlaceholders(
   value: unknown,
   lookup: Lookup,
-  fields: Fields = {},
-  place: Place = [],
+  strict: StrictFields = {},
+  path: SettingPath = [],
 ): unknown {
-  if (typeof value === 'string') return fillText(value, lookup, place, fields);
+  if (typeof value === 'string') return fillText(value, lookup, strict, path);
   if (Array.isArray(value))
-    return value.map((item, at) => fillPlaceholders(item, lookup, fields, [...place, at]));
+    return value.map((item, at) => fillPlaceholders(item, lookup, strict, [...path, at]));
   if (!isMapping(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [
-      key,
-      fillPlaceholders(item, lookup, fields, [...place, key]),
-    ]),
+    Object.entries(value).map(([key, item]) => [key, fillPlaceholders(item, lookup, strict, [...path, key])]),
   );
 }

@@ -1,73 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
-import { errorCodes, fastify, type FastifyReply, type FastifyServerOptions } from 'fastify';
-import { BrokerError, causeOf, DeniedError, framesOf } from '../leases/ports/errors.ts';
-import type { Caller } from '../leases/model/run.ts';
-import type { Log, LogFields } from '../leases/ports/observer.ts';
-import type { Actor } from '../leases/reach.ts';
-import { createDoors, type Door } from './auth.ts';
+import { errorCodes, fastify, type FastifyServerOptions } from 'fastify';
+import { enforceRouteTable } from './access.ts';
 import { registerConsoleRoutes } from './console.ts';
-import { denialEventOf } from './denials.ts';
+import { answerError, recordDenial } from './error-handler.ts';
 import { registerOpenApi } from './openapi.ts';
-import {
-  answerClientError,
-  MAX_BODY_BYTES,
-  MAX_HEADER_BYTES,
-  problem,
-  problemOf,
-  sendProblem,
-} from './problems.ts';
+import { answerClientError, MAX_BODY_BYTES, MAX_HEADER_BYTES, problem, sendProblem } from './problems.ts';
+import { publicPathOf } from './route-table.ts';
 import { registerHealthRoutes, registerMetricsRoute } from './routes/health.ts';
-import { registerInterventionRoutes } from './routes/interventions.ts';
 import { registerIntrospectRoute } from './routes/introspect.ts';
 import { registerLeaseRoutes } from './routes/leases.ts';
-import { registerListRoutes } from './routes/lists.ts';
-import { registerPolicyRoutes } from './routes/policy.ts';
+import { registerOperatorActionRoutes } from './routes/operator-actions.ts';
+import { registerOperatorListRoutes } from './routes/operator-lists.ts';
+import { registerRolesRoute } from './routes/roles.ts';
 import { registerRunRoutes } from './routes/runs.ts';
 import { registerWebhookRoute } from './routes/webhooks.ts';
 import type { App, Services } from './services.ts';
-import { NewWorkThrottle } from './new-work-throttle.ts';
-
-declare module 'fastify' {
-  interface FastifyContextConfig {
-    /** Who may call the route. Absent for the few that are open to all. */
-    door?: Door<Actor | Caller>;
-    /** It begins something new, and so gives way to routes that keep up or end what exists. */
-    makesWork?: boolean;
-  }
-}
 
 export interface TlsMaterial {
   readonly cert: string;
   readonly key: string;
 }
 
-function denialFields(error: unknown): LogFields {
-  if (!(error instanceof DeniedError)) return {};
-  const { caller, role, causes } = error.denial;
-  return { identity: caller.identity, job: caller.job?.name, role, failed_conditions: causes.join('; ') };
-}
-
-/** Logs the route's pattern and never the URL, which a caller may have put a token into. */
-function answerError(log: Log, error: unknown, reply: FastifyReply): FastifyReply {
-  const { id, method, routeOptions, ip } = reply.request;
-  const request = { request_id: id, method, route: routeOptions.url, client: ip };
-  const known = problemOf(error);
-  if (!known) log.error({ ...request, cause: causeOf(error), stack: framesOf(error) }, 'request crashed');
-  // The metrics count these, and a line for each would add to an overload.
-  else if (known.code !== 'open_in_progress' && known.code !== 'overloaded')
-    log.info(
-      { ...request, code: known.code, detail: known.detail, ...denialFields(error) },
-      'request refused',
-    );
-  return sendProblem(
-    reply,
-    known ?? problem('internal_error', "The broker hit a fault. Its log has the request's id."),
-    error instanceof BrokerError ? error.details.retryAfterMs : undefined,
-  );
-}
-
-/** Many HTTP clients name a content type even when they send no body. */
+/** Accepts an empty body of any content type, because many HTTP clients name a content type even with no body. */
 function acceptEmptyBodies(app: App): void {
   const parseJson = app.getDefaultJsonParser('error', 'error');
   app.removeAllContentTypeParsers();
@@ -80,29 +35,31 @@ function acceptEmptyBodies(app: App): void {
   });
 }
 
-function addHooks(app: App, services: Services): void {
-  const { metrics } = services;
-  const turnstile = new NewWorkThrottle();
-  const apiRoutes = new Map<string, string>();
-  app.addHook('onRoute', ({ url }) => {
-    if (url.startsWith('/v1/')) apiRoutes.set(url, url.replace(/:(\w+)/, '{$1}'));
+/** Once the server has begun to stop, refuses new requests, and closes each connection after its reply. */
+function refuseWhileStopping(app: App): void {
+  let isStopping = false;
+  app.addHook('preClose', async () => void (isStopping = true));
+  app.addHook('onRequest', (_request, reply, done) => {
+    if (isStopping) sendProblem(reply, problem('shutting_down', 'This replica is stopping. Try again.'));
+    else done();
   });
-  let closing = false;
-  app.addHook('preClose', async () => void (closing = true));
-  app.addHook('onRequest', async (request, reply) => {
-    if (closing) return sendProblem(reply, problem('shutting_down', 'This replica is stopping. Try again.'));
-    const { door, makesWork } = request.routeOptions.config;
-    if (makesWork) await turnstile.enter();
-    return door?.onRequest(request);
+  app.addHook('onSend', (_request, reply, _payload, done) => {
+    if (isStopping) reply.header('connection', 'close');
+    done();
+  });
+}
+
+function addReplyHook(app: App, services: Services): void {
+  const apiPaths = new Map<string, string>();
+  app.addHook('onRoute', ({ url }) => {
+    if (url.startsWith('/v1/')) apiPaths.set(url, publicPathOf(url));
   });
   app.addHook('onSend', ({ method, routeOptions: { url } }, reply, _payload, done) => {
-    const route = url && apiRoutes.get(url);
-    if (route) metrics.countRequest(method, route, reply.statusCode);
-    // What a reply tells of, a secret above all, is on record before it leaves.
+    const apiPath = url && apiPaths.get(url);
+    if (apiPath) services.metrics.countRequest(method, apiPath, reply.statusCode);
+    // The audit is written before the reply is sent, so no secret leaves without an audit line.
     services.flushAudit();
     reply.header('cache-control', 'no-store');
-    // A connection that is kept alive would hold up the stop.
-    if (closing) reply.header('connection', 'close');
     done();
   });
 }
@@ -111,7 +68,7 @@ function createApp(services: Services, tls?: TlsMaterial): App {
   const options: FastifyServerOptions = {
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: 30_000,
-    // Longer than the usual 60 s of a load balancer, which would otherwise reuse a closed connection.
+    // Load balancers usually keep idle connections for 60 s. A shorter time here would have them reuse closed ones.
     keepAliveTimeout: 72_000,
     return503OnClosing: false,
     genReqId: () => randomUUID().replaceAll('-', ''),
@@ -127,21 +84,19 @@ function createApp(services: Services, tls?: TlsMaterial): App {
   }).withTypeProvider<TypeBoxTypeProvider>() as App;
 
   app.setErrorHandler(async (error, request, reply) => {
-    const denial = denialEventOf(error, request);
-    if (denial) services.observe(denial);
-    // If this fails, the log still has the denial.
-    if (error instanceof DeniedError)
-      await services.broker.keepDenial(request.id, error.denial).catch(() => undefined);
+    await recordDenial(services, error, request);
     return answerError(services.log, error, reply);
   });
   app.setNotFoundHandler((_request, reply) =>
     sendProblem(reply, problem('not_found', 'No route has this method and path. /openapi.json lists them.')),
   );
-  addHooks(app, services);
+  refuseWhileStopping(app);
+  enforceRouteTable(app, services);
+  addReplyHook(app, services);
   return app;
 }
 
-/** A server for metrics and probes alone. It does not listen yet. */
+/** Builds the server for `metrics_listen`, which has only the metrics and the health checks. Call `listen` to start it. */
 export function buildMetricsApp(services: Services): App {
   const app = createApp(services);
   registerHealthRoutes(app, services);
@@ -149,7 +104,7 @@ export function buildMetricsApp(services: Services): App {
   return app;
 }
 
-/** Builds the server. It does not listen yet. */
+/** Builds the server for the API and the console. Call `listen` to start it. */
 export async function buildApp(
   services: Services,
   { tls, servesMetrics }: { tls: TlsMaterial | undefined; servesMetrics: boolean },
@@ -158,17 +113,16 @@ export async function buildApp(
   acceptEmptyBodies(app);
   await registerOpenApi(app, services.version);
 
-  const doors = createDoors(services);
   registerHealthRoutes(app, services);
   if (servesMetrics) registerMetricsRoute(app, services);
   registerConsoleRoutes(app);
-  registerListRoutes(app, services, doors);
-  registerInterventionRoutes(app, services, doors);
-  registerRunRoutes(app, services, doors);
-  registerLeaseRoutes(app, services, doors);
-  registerPolicyRoutes(app, services, doors);
+  registerOperatorListRoutes(app, services);
+  registerOperatorActionRoutes(app, services);
+  registerRunRoutes(app, services);
+  registerLeaseRoutes(app, services);
+  registerRolesRoute(app, services);
   await app.register(async (scope: App) => registerWebhookRoute(scope, services));
-  await app.register(async (scope: App) => registerIntrospectRoute(scope, services, doors));
+  await app.register(async (scope: App) => registerIntrospectRoute(scope, services));
   await app.ready();
   return app;
 }

@@ -1,18 +1,18 @@
 import { readFileSync } from 'node:fs';
 import type { App } from './services.ts';
 
-const TYPES = {
+const CONTENT_TYPES = {
   'index.html': 'text/html',
   'main.js': 'text/javascript',
   'style.css': 'text/css',
   'icon.svg': 'image/svg+xml',
 };
-type ConsoleFile = keyof typeof TYPES;
+type ConsoleFile = keyof typeof CONTENT_TYPES;
 
-/** Defined by the build of the single executable. */
+/** The files' contents. Only the single executable's build defines this, since that executable has no `dist/` folder. */
 declare const EMBEDDED_CONSOLE: Readonly<Record<ConsoleFile, string>> | undefined;
 
-const POLICY = [
+const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
@@ -26,29 +26,29 @@ const POLICY = [
 ];
 
 const HEADERS = {
-  'content-security-policy': POLICY.join('; '),
+  'content-security-policy': CONTENT_SECURITY_POLICY.join('; '),
   'cross-origin-opener-policy': 'same-origin',
   'referrer-policy': 'no-referrer',
   'x-content-type-options': 'nosniff',
 };
 
-function read(file: ConsoleFile): string {
+function readConsoleFile(file: ConsoleFile): string {
   if (typeof EMBEDDED_CONSOLE === 'object') return EMBEDDED_CONSOLE[file];
   return readFileSync(new URL(`../../dist/console/${file}`, import.meta.url), 'utf8');
 }
 
-/** The files hold no data. The page gets that from the API, with an operator's token. */
+/** Serves the console's static files. The page loads its data from the API, with an operator's token. */
 export function registerConsoleRoutes(app: App): void {
   const schema = { hide: true };
-  for (const file of Object.keys(TYPES) as ConsoleFile[]) {
+  for (const file of Object.keys(CONTENT_TYPES) as ConsoleFile[]) {
     let content: string | undefined;
     app.get(file === 'index.html' ? '/ui' : `/ui/${file}`, { schema }, async (_request, reply) =>
       reply
         .headers(HEADERS)
-        .type(`${TYPES[file]}; charset=utf-8`)
-        .send((content ??= read(file))),
+        .type(`${CONTENT_TYPES[file]}; charset=utf-8`)
+        .send((content ??= readConsoleFile(file))),
     );
   }
-  // Relative, like every address in the page, so that a proxy may add a prefix.
+  // The redirect is relative, like every URL in the page, so the console also works behind a proxy's path prefix.
   app.get('/ui/', { schema }, async (_request, reply) => reply.redirect('../ui'));
 }

@@ -1,10 +1,11 @@
+// Turns errors into RFC 9457 problem documents. No message quotes a value from the request, which could be a secret.
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import type { ConnectionError, FastifyError, FastifyReply, FastifySchemaValidationError } from 'fastify';
 import { type Problem, PROBLEM_STATUS, type ProblemCode } from '../api/problems.ts';
 import { BrokerError } from '../leases/ports/errors.ts';
 
-/** Far above the longest token that is accepted, so that an oversized one is told that it is. */
+/** Far above the longest token that is accepted, so that a token that is too long gets an error that says so. */
 export const MAX_HEADER_BYTES = 128 * 1024;
 export const MAX_BODY_BYTES = 64 * 1024;
 const RETRY_AFTER_SECONDS: Partial<Record<ProblemCode, number>> = {
@@ -20,12 +21,12 @@ export function problem(code: ProblemCode, detail: string, reason?: string): Pro
   return { type: 'about:blank', title: STATUS_CODES[status] ?? 'Error', status, code, detail, reason };
 }
 
-/** A field's name is the caller's own text, and could be a token pasted in the wrong place. */
-function quoted(name: unknown): string {
+/** Quotes a field's name only if the name looks like one. A caller may have pasted a token in place of the name. */
+function quoteName(name: unknown): string {
   return typeof name === 'string' && /^[\w./-]{1,40}$/.test(name) ? `"${name}"` : 'with a long or odd name';
 }
 
-function describeInvalid(
+function describeValidationError(
   part: string,
   { keyword, instancePath, params, message, ...rest }: FastifySchemaValidationError,
 ): string {
@@ -33,9 +34,9 @@ function describeInvalid(
     ? instancePath.slice(1, 100).replaceAll('/', '.')
     : `The ${part.replace('querystring', 'query')}`;
   if ('propertyName' in rest)
-    return `${where} has a key ${quoted(rest.propertyName)}, but each key ${message}.`;
+    return `${where} has a key ${quoteName(rest.propertyName)}, but each key ${message}.`;
   if (keyword === 'additionalProperties') {
-    return `${where} has an unknown field ${quoted(params.additionalProperty)}. /openapi.json lists the fields.`;
+    return `${where} has an unknown field ${quoteName(params.additionalProperty)}. /openapi.json lists the fields.`;
   }
   if (keyword === 'enum' && Array.isArray(params.allowedValues))
     return `${where} must be one of ${params.allowedValues.join(', ')}.`;
@@ -45,14 +46,14 @@ function describeInvalid(
   return `${where} ${message}.`;
 }
 
-/** Undefined for an error that is no fault of the request. Fastify's own messages quote the request, so none is used. */
+/** The problem for an expected error, and undefined for a bug. Fastify's messages quote the request, and are not used. */
 export function problemOf(error: unknown): Problem | undefined {
   if (error instanceof BrokerError)
     return { ...problem(error.code, error.message, error.reason), holder: error.details.holder };
   if (!(error instanceof Error)) return undefined;
   const { code, statusCode, validation, validationContext } = error as Partial<FastifyError>;
   if (validation?.[0])
-    return problem('invalid_request', describeInvalid(validationContext ?? 'request', validation[0]));
+    return problem('invalid_request', describeValidationError(validationContext ?? 'request', validation[0]));
   if (statusCode === 413)
     return problem(
       'body_too_large',
@@ -62,7 +63,8 @@ export function problemOf(error: unknown): Problem | undefined {
     return problem('unsupported_media_type', 'Send the body as "Content-Type: application/json".');
   if (code === 'FST_ERR_CTP_INVALID_JSON_BODY')
     return problem('invalid_request', 'The body is not valid JSON.');
-  if (code === 'FST_ERR_MAX_PARAM_LENGTH') return problem('not_found', 'No run or lease has so long an id.');
+  if (code === 'FST_ERR_MAX_PARAM_LENGTH')
+    return problem('not_found', 'The id is too long to be the id of a run or a lease.');
   if (statusCode === undefined || statusCode >= 500) return undefined;
   return problem(
     'invalid_request',
@@ -71,8 +73,8 @@ export function problemOf(error: unknown): Problem | undefined {
 }
 
 export function sendProblem(reply: FastifyReply, body: Problem, retryAfterMs?: number): FastifyReply {
-  const usual = body.status === 503 ? 1 : RETRY_AFTER_SECONDS[body.code];
-  const retryAfter = retryAfterMs ? Math.ceil(retryAfterMs / 1000) : usual;
+  const defaultSeconds = body.status === 503 ? 1 : RETRY_AFTER_SECONDS[body.code];
+  const retryAfter = retryAfterMs ? Math.ceil(retryAfterMs / 1000) : defaultSeconds;
   if (retryAfter) reply.header('retry-after', retryAfter);
   if (body.status === 401) reply.header('www-authenticate', 'Bearer realm="sublet"');
   return reply
@@ -81,7 +83,7 @@ export function sendProblem(reply: FastifyReply, body: Problem, retryAfterMs?: n
     .send(JSON.stringify({ ...body, request_id: reply.request.id }));
 }
 
-/** For bytes that never became a request. */
+/** Answers on a connection whose bytes Node could not parse as a request, so that no Fastify reply exists. */
 export function answerClientError(error: ConnectionError, socket: Socket): void {
   if (error.code === 'ECONNRESET' || !socket.writable) return void socket.destroy();
   const known: Record<string, Problem> = {

@@ -7,22 +7,18 @@ import type {
   RawServerDefault,
 } from 'fastify';
 import type { Authenticator } from '../identity/authenticator.ts';
-import type { Matcher } from '../policy/rules.ts';
 import type { WebhookReader } from '../identity/webhooks.ts';
 import type { Broker } from '../leases/broker.ts';
-import type { CallerPattern } from '../leases/model/run.ts';
 import type { Log, Observer } from '../leases/ports/observer.ts';
+import type { Authorize } from '../leases/ports/policy.ts';
 
-/** What the routes need from the rest of the daemon. A reload changes who is let in, so read them at each use. */
+/** What the server needs from the rest of the daemon. Each service follows a reload of the configuration by itself. */
 export interface Services {
   readonly broker: Broker;
   readonly authenticator: Authenticator;
+  readonly authorize: Authorize;
   readonly readWebhook: WebhookReader;
-  readonly isOperator: Matcher;
-  /** Why these callers cannot exist. */
-  faultOfBlock(callers: CallerPattern): string | undefined;
   readonly observe: Observer;
-  flushAudit(): void;
   readonly log: Log;
   readonly version: string;
   readonly metrics: {
@@ -30,10 +26,13 @@ export interface Services {
     render(): Promise<string>;
     countRequest(method: string, route: string, status: number): void;
   };
-  /** Rejects with the code `store_unavailable` if the store does not answer. */
-  pingStore(): Promise<void>;
+  /** Writes out the audit events that are still buffered. */
+  flushAudit(): void;
+  /** Rejects if this replica should get no traffic, for example because the store does not answer. */
+  checkReady(): Promise<void>;
 }
 
+/** A Fastify instance whose routes take their types from TypeBox schemas. */
 export type App = FastifyInstance<
   RawServerDefault,
   RawRequestDefaultExpression,

@@ -1,13 +1,15 @@
-// Records as the API shows them. Every field is named, so that a new one in a record stays inside.
+// Converts records into the API's replies. Each field is listed by name, so a new field in a record is never exposed
+// by accident.
 import type { Introspection } from '../api/introspection.ts';
 import type * as leases from '../api/leases.ts';
 import type * as operator from '../api/operator.ts';
 import type * as policy from '../api/policy.ts';
 import type * as runs from '../api/runs.ts';
 import type { LiveToken } from '../leases/introspection.ts';
+import { isLock } from '../leases/locks/locks.ts';
 import type { Block } from '../leases/model/block.ts';
+import type { DenialRecord } from '../leases/model/denial.ts';
 import { LEASE_STATES } from '../leases/model/lease.ts';
-import type { DenialRecord } from '../leases/model/notes.ts';
 import type { Run } from '../leases/model/run.ts';
 import type { Stats } from '../leases/operator/stats.ts';
 import type { Role } from '../leases/ports/policy.ts';
@@ -23,6 +25,7 @@ function timeOrNull(at: number | null): string | null {
 }
 
 export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStatus): leases.Lease {
+  const { grant } = lease;
   return {
     id: lease.id,
     run_id: lease.runId,
@@ -30,13 +33,13 @@ export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStat
     name: lease.holder?.name ?? null,
     role: lease.role,
     provider: lease.provider,
-    provider_id: lease.grant?.providerId ?? null,
-    public_fields: lease.grant?.publicFields ?? {},
+    provider_id: grant?.providerId ?? null,
+    public_fields: grant?.publicFields ?? {},
     state: lease.state,
-    renewable: lease.grant?.renewable ?? false,
-    revocable: lease.grant?.revocable ?? false,
-    guarded: Boolean(lease.grant?.guardId),
-    exclusive: lease.grant?.holdMs !== undefined,
+    renewable: grant?.renewable ?? false,
+    revocable: grant?.revocable ?? false,
+    guarded: Boolean(grant?.guardId),
+    exclusive: isLock(lease),
     held_until: timeOrNull(lease.state === 'revoking' ? (lease.heldUntil ?? null) : null),
     expires_at: timeOrNull(expiresAt),
     max_expires_at: timeOrNull(maxExpiresAt),
@@ -89,7 +92,7 @@ export function heartbeatView(run: Run, { activeIds, lost, nearingMax }: Heartbe
     active_leases: [...activeIds],
     lost_leases: lost.map(({ id, role, reason }) => ({ id, role, reason: reason ?? 'expired' })),
     expiring_leases: nearingMax.flatMap(({ id, role, grant }) =>
-      grant?.term?.maxExpiresAt ? { id, role, max_expires_at: time(grant.term.maxExpiresAt) } : [],
+      grant.term?.maxExpiresAt ? { id, role, max_expires_at: time(grant.term.maxExpiresAt) } : [],
     ),
   };
 }

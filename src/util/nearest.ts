@@ -1,3 +1,7 @@
+/** Longer words are cut to this length, which bounds the cost of a comparison. */
+const MAX_COMPARED_LENGTH = 100;
+
+/** The Levenshtein distance: how many characters must be inserted, deleted or replaced. */
 function editDistance(left: string, right: string): number {
   let row = Array.from({ length: right.length + 1 }, (_, column) => column);
   for (let line = 0; line < left.length; line++) {
@@ -11,9 +15,9 @@ function editDistance(left: string, right: string): number {
   return row[right.length] ?? 0;
 }
 
-/** The candidate that the word is most likely a slip for. */
+/** The candidate that is spelled most like the word, for suggesting what a typo was meant to be. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
-  const typed = word.slice(0, 100).toLowerCase();
+  const typed = word.slice(0, MAX_COMPARED_LENGTH).toLowerCase();
   const distance = (candidate: string): number =>
     editDistance(typed, candidate.toLowerCase()) / Math.max(typed.length, candidate.length);
   return candidates.toSorted((left, right) => distance(left) - distance(right))[0];

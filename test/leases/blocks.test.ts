@@ -2,11 +2,11 @@ import { describe, expect, it } from 'vitest';
 import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 const callerOf = (repository: string) => ({ ...CALLER, claims: { repository } });
-const ORDER = { ...OPERATOR, reason: 'compromised' };
 const REQUEST = {
   key: 'a'.repeat(32),
   callers: { identity: 'ci', claims: { repository: 'acme/*' } },
   forMs: undefined,
+  reason: 'compromised',
 };
 
 describe('a block', () => {
@@ -15,7 +15,7 @@ describe('a block', () => {
     const runs = await Promise.all(Array.from({ length: 250 }, () => world.begin({}, callerOf('acme/web'))));
     const other = await world.begin({}, callerOf('other/web'));
     const leases = [await runs[0].open(), await other.open()];
-    expect(await world.broker.operator.block(ORDER, REQUEST)).toMatchObject({
+    expect(await world.broker.operator.block(OPERATOR, REQUEST)).toMatchObject({
       block: { state: 'standing' },
       endedRuns: 250,
     });
@@ -29,7 +29,7 @@ describe('a block', () => {
     const world = createWorld();
     const lease = await (await world.begin({}, callerOf('acme/web'))).open();
     world.faults.swallowReply = ({ changes }) => changes[0].id.startsWith('block_');
-    expect(await codeOf(world.broker.operator.block(ORDER, REQUEST))).toBe('store_unavailable');
+    expect(await codeOf(world.broker.operator.block(OPERATOR, REQUEST))).toBe('store_unavailable');
     await world.clock.advance(3 * SECOND);
     expect(world.isAlive(lease)).toBe(false);
   });
@@ -37,7 +37,7 @@ describe('a block', () => {
   it('lets no run slip through that begins while it is made', async () => {
     for (let headStart = 0; headStart < 60; headStart++) {
       const world = createWorld();
-      await world.broker.operator.block(ORDER, {
+      await world.broker.operator.block(OPERATOR, {
         ...REQUEST,
         key: 'b'.repeat(32),
         callers: { identity: 'ci', claims: { repository: 'x' } },
@@ -50,15 +50,15 @@ describe('a block', () => {
       };
       const beginning = codeOf(world.begin({}, callerOf('acme/web')));
       for (let turn = 0; turn < headStart * 4; turn++) await Promise.resolve();
-      await Promise.all([beginning, world.broker.operator.block(ORDER, REQUEST)]);
+      await Promise.all([beginning, world.broker.operator.block(OPERATOR, REQUEST)]);
       expect((await world.broker.operator.listRuns({ state: 'active', limit: 1 })).items).toEqual([]);
     }
   });
 
   it('runs out at its time and leaves no record, and a second for the same callers replaces the first', async () => {
     const world = createWorld();
-    await world.broker.operator.block(ORDER, { ...REQUEST, forMs: MINUTE });
-    await world.broker.operator.block(ORDER, { ...REQUEST, forMs: 2 * MINUTE });
+    await world.broker.operator.block(OPERATOR, { ...REQUEST, forMs: MINUTE });
+    await world.broker.operator.block(OPERATOR, { ...REQUEST, forMs: 2 * MINUTE });
     await world.clock.advance(2 * MINUTE - 1);
     expect(await world.broker.operator.listBlocks()).toHaveLength(1);
     expect(await codeOf(world.begin({}, callerOf('acme/web')))).toBe('caller_blocked');

@@ -25,13 +25,13 @@ const ENDINGS = {
   'the deadline ends the run': ({ world }) => world.clock.advance(10 * MINUTE),
 };
 
-describe.for(Object.keys(ENDINGS))('an exclusive lease, when %s,', (ending) => {
+describe.for(Object.keys(ENDINGS))('a lock, when %s,', (ending) => {
   it('is held for the heartbeat timeout, whatever an operator repeats', async () => {
     const scene = await holding();
     const { world, lock } = scene;
     await ENDINGS[ending](scene);
     await world.broker.closeLease(OPERATOR, lock.lease.id);
-    await world.broker.operator.retryLease({ ...OPERATOR, reason: 'hurry' }, lock.lease.id);
+    await world.broker.operator.retryLease(OPERATOR, lock.lease.id, 'hurry');
     await world.clock.advance(20 * MINUTE - 1);
     expect([world.isAlive(lock), (await world.broker.operator.stats()).oldestRevocationAgeMs]).toEqual([
       true,
@@ -41,7 +41,7 @@ describe.for(Object.keys(ENDINGS))('an exclusive lease, when %s,', (ending) => {
     expect([world.isAlive(lock), (await world.lease(lock)).state]).toEqual([false, 'revoked']);
   });
 
-  it.for(['close', 'end'])("is let go at once by its holder's %s", async (call) => {
+  it.for(['close', 'end'])("is released at once by its holder's %s", async (call) => {
     const scene = await holding();
     await ENDINGS[ending](scene);
     await scene.run[call](scene.lock);
@@ -49,7 +49,7 @@ describe.for(Object.keys(ENDINGS))('an exclusive lease, when %s,', (ending) => {
   });
 });
 
-it("a held lease delays neither the revocation of its run's other leases nor of its guard", async () => {
+it("a lock that waits for its holder delays neither the revocation of its run's other leases nor of its guard", async () => {
   const { world, run, lock, login } = await holding();
   await world.broker.endRun(OPERATOR, run.id);
   expect([world.isAlive(lock), world.isAlive(login), world.fake.alive('guard')]).toEqual([true, false, []]);
@@ -60,7 +60,7 @@ describe('an open whose handle is known beforehand', () => {
   function worldWith(mint: () => Promise<never>) {
     const world = createWorld();
     const source = { ...world.fake.source({}), foreseeHandle: () => ({ id: 'foreseen' }), mint };
-    world.policy.roles.get('db')!.admit = () => ({ source });
+    world.policy.roles.get('db')!.sourceFor = () => ({ ok: true, value: source });
     return world;
   }
 

@@ -78,7 +78,7 @@ describe('an open', () => {
   it("checks the role's present allow list", async () => {
     const world = createWorld();
     const run = await world.begin();
-    world.policy.roles.get('db')!.admit = () => ({ causes: [] });
+    world.policy.roles.get('db')!.allow = [];
     expect(await codeOf(run.open())).toBe('role_not_allowed');
     expect(world.fake.calls).toEqual([]);
   });

@@ -53,7 +53,7 @@ describe('revocation', () => {
   it('can be abandoned by an operator once stuck, and is then not called revoked', async () => {
     const { world, run, opened } = await withFailingRevocation();
     const abandon = () =>
-      world.broker.operator.abandonLease({ ...OPERATOR, reason: 'database is retired' }, opened.lease.id);
+      world.broker.operator.abandonLease(OPERATOR, opened.lease.id, 'database is retired');
     expect(await codeOf(abandon())).toBe('lease_not_stuck');
 
     await world.clock.advance(MINUTE);

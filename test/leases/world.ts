@@ -1,17 +1,17 @@
 // The real lifecycle on the memory store, with a virtual clock and a provider whose faults a test controls.
 import { randomBytes } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { compileRules } from '../../src/policy/rules.ts';
 import { Broker } from '../../src/leases/broker.ts';
 import { BrokerError } from '../../src/leases/ports/errors.ts';
 import { ProviderError } from '../../src/leases/ports/provider.ts';
+import { createPolicy } from '../../src/policy/policy.ts';
 import { createMemoryBackend } from '../../src/store/memory/memory-backend.ts';
 import { createSealer, systemEntropy } from '../../src/store/sealing.ts';
 
 export const SECOND = 1_000;
 export const MINUTE = 60 * SECOND;
 export const CALLER = { identity: 'ci', claims: {}, account: 'ci', job: null };
-export const OPERATOR = { operator: { ...CALLER, identity: 'ops' } };
+export const OPERATOR = { kind: 'operator', caller: { ...CALLER, identity: 'ops' } } as const;
 
 export class VirtualClock {
   private time = Date.UTC(2030, 0, 1);
@@ -164,13 +164,13 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
           publicFields: [],
           env,
           maxLeases,
-          admit: (): object => ({ source: fake.source(traits) }),
-          allowsIntrospection: () => false,
+          allow: [{ identity: 'ci' }],
+          sourceFor: (): object => ({ ok: true, value: fake.source(traits) }),
         },
       ]),
     ),
     quotas: new Map(),
-    matches: (pattern, caller) => compileRules([pattern])(caller),
+    identities: new Map([['ci', { hasClaims: true }]]),
     limits: {
       heartbeatTimeoutMs: 60 * MINUTE,
       maxHeartbeatTimeoutMs: 60 * MINUTE,
@@ -199,7 +199,7 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
         clock,
         entropy: systemEntropy,
         sealer,
-        policy,
+        policy: createPolicy(() => policy as any),
         observe: (event) => events.push(event),
       } as any);
       world.broker.startTakingHeartbeats();
@@ -213,7 +213,7 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
 
     /** A client's view of one run. Each call authenticates anew, as a request does. */
     async begin(request = {}, caller: any = CALLER) {
-      const { run, token } = await world.broker.beginRun(caller, request);
+      const { run, token } = await world.broker.beginRun({ kind: 'identity', caller }, request);
       const access = () => world.broker.authenticateRun(token);
       return {
         id: run.id,
@@ -221,20 +221,21 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
           world.broker.openLease(await access(), 'self', {
             role,
             params: {},
-            callerGone: () => false,
+            isCallerGone: () => false,
             ...extra,
           }),
         heartbeat: async () => world.broker.heartbeat(await access(), 'self'),
         renew: async ({ lease }) => world.broker.renewLease(await access(), lease.id),
         close: async ({ lease }) => world.broker.closeLease(await access(), lease.id),
         end: async () => world.broker.endRun(await access(), 'self'),
-        state: async () => (await world.broker.receipt(OPERATOR, run.id)).run,
-        leases: async () => (await world.broker.receipt(OPERATOR, run.id)).leases.map(({ lease }) => lease),
+        state: async () => (await world.broker.getReceipt(OPERATOR, run.id)).run,
+        leases: async () =>
+          (await world.broker.getReceipt(OPERATOR, run.id)).leases.map(({ lease }) => lease),
       };
     },
 
     isAlive: ({ secret }) => fake.isAlive(secret.data.id),
-    status: ({ lease }) => world.broker.leaseStatus(OPERATOR, lease.id),
+    status: ({ lease }) => world.broker.getLease(OPERATOR, lease.id),
     lease: async (opened) => (await world.status(opened)).lease,
   };
   world.start();

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { judgeOf } from '../../src/config/verdict.ts';
+import { settingsForCaller } from '../../src/config/role-settings.ts';
 import { resolved } from '../support/daemon.ts';
 import { ROLE_ARN } from '../support/moto.ts';
 import { baseConfig, LAPTOP } from '../support/sublet.ts';
@@ -10,8 +10,7 @@ it("a claim cannot become a wildcard in an STS role's policy", () => {
   const [role] = resolved(
     baseConfig({ providers: { it: { type: 'aws-sts', region: 'us-east-1' } }, roles }),
   ).roles;
-  const isAllowed = (resource: string) =>
-    'settings' in judgeOf(role)({ identity: 'laptop', claims: { resource } });
+  const isAllowed = (resource: string) => settingsForCaller(role, LAPTOP[0], { resource }).ok;
   expect(['arn:aws:s3:::acme/web', '*', 'a?', '${aws:userid}'].map(isAllowed)).toEqual([
     true,
     false,

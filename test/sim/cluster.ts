@@ -3,6 +3,7 @@ import { Broker } from '../../src/leases/broker.ts';
 import { BrokerError } from '../../src/leases/ports/errors.ts';
 import { ProviderError } from '../../src/leases/ports/provider.ts';
 import type { Change } from '../../src/leases/ports/store.ts';
+import { createPolicy } from '../../src/policy/policy.ts';
 import { MemoryStore } from '../../src/store/memory/memory-store.ts';
 import { VirtualClock } from '../leases/world.ts';
 import { Chance } from './chance.ts';
@@ -137,7 +138,8 @@ export class Cluster {
       files: {},
       publicFields: [],
       maxLeases: MAX_PER_ROLE,
-      admit: () => ({ source }),
+      allow: [{ identity: 'ci' }],
+      sourceFor: () => ({ ok: true, value: source }),
     };
     return {
       clock: {
@@ -194,7 +196,7 @@ export class Cluster {
     replica.died.catch(() => undefined);
     const ports = this.portsOf(replica);
     this.plant?.(ports, this);
-    replica.broker = new Broker(ports as any);
+    replica.broker = new Broker({ ...ports, policy: createPolicy(() => ports.policy as any) } as any);
     replica.broker.startTakingHeartbeats();
     this.replicas.push(replica);
   }

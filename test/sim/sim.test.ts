@@ -36,7 +36,7 @@ const PLANTS: Record<string, [plant: Plant, symptom: RegExp, firstSeed?: number]
   ],
   'a guard that is revoked during a mint that got no answer': [
     ({ policy }) => {
-      const { source } = policy.roles.get('db').admit();
+      const source = policy.roles.get('db').sourceFor().value;
       const { mint } = source;
       source.mint = (request) =>
         mint(request).catch((error) => Promise.reject(Object.assign(error, { unanswered: false })));

@@ -37,22 +37,22 @@ async function actAsClient(cluster: Cluster) {
   const attempt = <T>(call: (broker: Broker) => Promise<T>) =>
     cluster.request(call).catch((error: Error & { code?: string }) => error);
   await cluster.sleep(chance.between(0, FAULTY_MS / 2));
-  const begun = await attempt((broker) => broker.beginRun(CALLER, {}));
+  const begun = await attempt((broker) => broker.beginRun({ kind: 'identity', caller: CALLER }, {}));
   if (begun instanceof Error) return;
   const inRun = <T>(call: (broker: Broker, access: any) => Promise<T>) =>
     attempt(async (broker) => call(broker, await broker.authenticateRun(begun.token)));
   /** As the server does for Open and heartbeats. */
   const inKnownRun: typeof inRun = (call) =>
-    attempt(async (broker) => call(broker, await broker.recognizeRun(begun.token)));
+    attempt(async (broker) => call(broker, await broker.authenticateRun(begun.token, { useCache: true })));
   const held = new Set<any>();
   let isLive = true;
 
   async function open(idempotencyKey: string | undefined) {
     const leavesAt = clock.now() + (chance.of(0.2) ? chance.between(0, 2_000) : Infinity);
-    const callerGone = () => !isLive || clock.now() > leavesAt;
-    for (let tries = idempotencyKey ? 8 : 1; tries > 0 && !callerGone(); tries--) {
+    const isCallerGone = () => !isLive || clock.now() > leavesAt;
+    for (let tries = idempotencyKey ? 8 : 1; tries > 0 && !isCallerGone(); tries--) {
       const opened = await inKnownRun((broker, access) =>
-        broker.openLease(access, 'self', { role: 'db', params: {}, idempotencyKey, callerGone }),
+        broker.openLease(access, 'self', { role: 'db', params: {}, idempotencyKey, isCallerGone }),
       );
       if (!(opened instanceof Error)) return (judge.onDelivery(opened), void held.add(opened));
       await cluster.sleep(700);

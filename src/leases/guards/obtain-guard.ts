@@ -1,30 +1,30 @@
-import { type Context, guardKeeperNamed } from '../replica/context.ts';
-import { INDEX } from '../records/indexes.ts';
-import { causeOf } from '../ports/errors.ts';
-import { type Guard, isRunningLow } from '../model/guard.ts';
+// Finds or creates the guard that an open mints under.
+import { type Guard, isCloseToExpiry, type UnsealedGuard } from '../model/guard.ts';
+import { newId } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import { firstDueAt, firstTerm } from '../model/term.ts';
+import { causeOf } from '../ports/errors.ts';
+import type { RunPrincipal } from '../ports/policy.ts';
 import { ProviderError } from '../ports/provider.ts';
-import { hasRoom, isActive } from '../records/records.ts';
-import { type RunAccess, runNoLongerActive } from '../runs/access.ts';
-import { newId } from '../model/ids.ts';
-import type { UsableGuard } from './known-guards.ts';
-import { renewGuard } from './renew-guard.ts';
+import { INDEX } from '../records/indexes.ts';
+import { isActive, isEmpty } from '../records/records.ts';
+import { type Context, requireGuardOperations } from '../replica/context.ts';
+import { renewGuard } from './guard-lifecycle.ts';
 
-/** Enough to renew one guard, retire it, lose the race for the next, and then find the winner's. */
-const MAX_ROUNDS = 5;
+/** Enough attempts to renew a guard, retire that guard, lose the race to create the next, and find the winner's. */
+const MAX_ATTEMPTS = 5;
 
-/** Resolves to undefined if another replica's guard was saved first. */
+/** Creates the run's guard. If another replica saves a guard first, revokes this guard and resolves to undefined. */
 async function createGuard(
   context: Context,
-  access: RunAccess,
+  { run, token }: RunPrincipal,
   provider: string,
-): Promise<UsableGuard | undefined> {
-  const { run, token } = access;
-  const keeper = guardKeeperNamed(context, provider);
-  const { secret, handle, ttlMs } = await keeper.create(run);
-  const now = context.clock.now();
-  const id = newId('guard', now, context.entropy);
+): Promise<UnsealedGuard | undefined> {
+  const { clock, entropy, sealer, records } = context;
+  const operations = requireGuardOperations(context.policy, provider);
+  const { secret, handle, ttlMs } = await operations.create(run);
+  const now = clock.now();
+  const id = newId('guard', now, entropy);
   const term = firstTerm({ ttlMs }, true, now);
   const guard: Guard = {
     format: FORMAT,
@@ -35,55 +35,71 @@ async function createGuard(
     runId: run.id,
     provider,
     handle,
-    sealedSecret: context.sealer.seal(secret, { recordId: id, runToken: token }),
+    sealedSecret: sealer.seal(secret, { recordId: id, runToken: token }),
     term,
     busyUntil: null,
     failures: 0,
     lastError: null,
     createdAt: now,
-    dueAt: firstDueAt(term, now, context.entropy.fraction()),
+    dueAt: firstDueAt(term, now, entropy.fraction()),
   };
-  // If this save gets no answer, the guard is left alone: it is either recorded, or empty and about to expire.
-  const saved = await context.records.save(null, guard, {
-    conditions: { runEnded: isActive(run.id), raceLost: hasRoom(INDEX.currentGuard(run.id, provider), 1) },
+  // If the store does not answer, the guard needs no clean-up. Either the save took effect,
+  // or the guard expires unused, with no credential under it.
+  const saved = await records.save(null, guard, {
+    conditions: { runEnded: isActive(run.id), raceLost: isEmpty(INDEX.currentGuard(run.id, provider)) },
   });
   if (typeof saved !== 'string') return { guard: saved, secret };
 
-  await keeper
+  await operations
     .revoke(handle)
     .catch((error: unknown) => context.observe({ type: 'guard_trouble', guard, cause: causeOf(error) }));
-  if (saved === 'runEnded') throw await runNoLongerActive(context, run.id);
+  if (saved === 'runEnded') throw await context.runCache.evictAndExplain(run.id);
   return undefined;
 }
 
-/** Resolves to undefined after it has renewed or retired the guard, which is then worth another look. */
-async function vet(context: Context, access: RunAccess, guard: Guard): Promise<UsableGuard | undefined> {
+/**
+ * Unseals a stored guard that is fit to mint under. Otherwise renews or retires the guard,
+ * and resolves to undefined, so that the caller reads the run's current guard again.
+ */
+async function prepareGuard(
+  context: Context,
+  guard: Guard,
+  runToken: string,
+): Promise<UnsealedGuard | undefined> {
   if (guard.sealedSecret === null) return undefined;
-  const secret = context.sealer.unseal(guard.sealedSecret, { recordId: guard.id, runToken: access.token });
+  const secret = context.sealer.unseal(guard.sealedSecret, { recordId: guard.id, runToken });
+  // A guard is retired if its sealing key has been removed, or if the guard is nearing its maximum TTL.
   if (secret === undefined || guard.term.maxExpiresAt !== null) {
     await context.records.save(guard, { ...guard, sealedSecret: null });
     return undefined;
   }
-  if (!isRunningLow(guard, context.clock.now())) return { guard, secret };
-  const current = await renewGuard(context, guard);
-  if (current?.state === 'active' && current.lastError)
-    throw new ProviderError('unavailable', current.lastError);
+  if (!isCloseToExpiry(guard, context.clock.now())) return { guard, secret };
+  const renewed = await renewGuard(context, guard);
+  if (renewed?.state === 'active' && renewed.lastError)
+    throw new ProviderError('unavailable', renewed.lastError);
   return undefined;
 }
 
-/** The run's guard at a provider, created at first need, and with enough life left to mint under. */
-export function obtainGuard(context: Context, access: RunAccess, provider: string): Promise<UsableGuard> {
-  const known = context.knownGuards.find({ runId: access.run.id, provider }, context.clock.now());
-  if (known) return Promise.resolve(known);
-  const index = INDEX.currentGuard(access.run.id, provider);
-  return context.tasks.share(index, async () => {
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const [id] = await context.store.members(index);
-      const guard = id === undefined ? undefined : await context.records.load('guard', id);
-      const usable = guard ? await vet(context, access, guard) : await createGuard(context, access, provider);
-      if (!usable) continue;
-      context.knownGuards.keep(usable);
-      return usable;
+/** The run's guard at a provider, with enough life left for a mint. The run's first open creates the guard. */
+export function obtainGuard(
+  context: Context,
+  principal: RunPrincipal,
+  provider: string,
+): Promise<UnsealedGuard> {
+  const runId = principal.run.id;
+  const cached = context.guardCache.get({ runId, provider }, context.clock.now());
+  if (cached) return Promise.resolve(cached);
+
+  const index = INDEX.currentGuard(runId, provider);
+  return context.tasks.singleFlight(index, async () => {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const stored = await context.records.loadOnly('guard', index);
+      const unsealed = stored
+        ? await prepareGuard(context, stored, principal.token)
+        : await createGuard(context, principal, provider);
+      if (!unsealed) continue;
+      context.guardCache.set(unsealed);
+      return unsealed;
     }
     throw new ProviderError('unavailable', "The run's guard keeps changing.");
   });

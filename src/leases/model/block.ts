@@ -1,18 +1,22 @@
 import type { BaseRecord } from './record.ts';
-import type { CallerPattern, CallerName } from './run.ts';
+import type { CallerName, CallerPattern } from './run.ts';
 
-/** An operator's order that some callers have no runs. */
+/** An operator's ban on some callers: their active runs are ended, and their new runs are refused. */
 export interface Block extends BaseRecord {
   readonly kind: 'block';
-  /** `ending` until their runs are known to have been ended. New ones are refused in both. */
+  /** `ending` while the callers' runs are being ended, and then `standing`. Both states refuse new runs. */
   readonly state: 'ending' | 'standing';
   readonly callers: CallerPattern;
+  /** The operator who made the block. */
   readonly by: CallerName;
   readonly reason: string;
-  /** Null if it stands until it is lifted. */
+  /** When the block expires. Null if the block lasts until an operator lifts it. */
   readonly until: number | null;
 }
 
-export function isInForce(block: Block, now: number): boolean {
-  return block.until === null || now < block.until;
+/** The blocks that have not expired, newest first. */
+export function blocksInForce(blocks: readonly Block[], now: number): Block[] {
+  return blocks
+    .filter(({ until }) => until === null || now < until)
+    .toSorted((left, right) => right.createdAt - left.createdAt);
 }

@@ -1,169 +1,186 @@
-import type { Handle, TokenFacts } from '../ports/provider.ts';
-import { revokeRetryDelayMs } from './timing.ts';
 import type { BaseRecord } from './record.ts';
-import type { EndReason, CallerName } from './run.ts';
+import type { CallerName, EndReason } from './run.ts';
 import type { Term } from './term.ts';
 
+/** Each state of a lease, with the states that can follow it. A state with no successor is final. */
 const NEXT_STATES = {
-  /** The intent is saved, with a deadline, and the provider is being asked. */
+  /** The lease is only an intent: the record is saved, with a deadline, and the provider is being asked. */
   opening: ['active', 'failed', 'revoking'],
-  /** Delivered, and being renewed. */
+  /** The credential was delivered, and is being renewed. */
   active: ['revoking', 'released'],
-  /** Revocation is wanted and not yet confirmed. */
+  /** The lease is closed, and the provider has not confirmed the revocation yet. */
   revoking: ['revoked', 'stuck'],
-  /** Revocation keeps failing. The cause is kept and retries go on. */
+  /** The revocation keeps failing. The record keeps the cause, and retries go on. */
   stuck: ['revoked', 'abandoned'],
-  /** The provider confirmed that it is gone. */
+  /** The provider confirmed that the credential is gone. */
   revoked: [],
-  /** Closed, but the provider cannot revoke it. It works until it expires. */
+  /** The lease is closed, but the provider cannot revoke the credential, which works until it expires. */
   released: [],
-  /** Never delivered. */
+  /** No credential was delivered. */
   failed: [],
-  /** An operator gave up on revoking it. */
+  /** An operator gave up on the revocation. */
   abandoned: [],
 } as const;
 
 export type LeaseState = keyof typeof NEXT_STATES;
 export const LEASE_STATES = Object.keys(NEXT_STATES) as LeaseState[];
 
-export const STUCK_AFTER_FAILURES = 6;
-
+/** Why a credential stopped working while its run was still live. */
 export const LOSS_REASONS = ['max_ttl', 'expired', 'revoked_elsewhere', 'guard_lost', 'operator'] as const;
 export type LossReason = (typeof LOSS_REASONS)[number];
+
+/** Why an open delivered nothing. */
 export type UndeliveredReason =
   | 'provider_error'
+  /** The replica died, was overloaded, or lost the store before the mint. */
   | 'open_interrupted'
+  /** The caller hung up or stopped waiting, and has no idempotency key with which to come back. */
   | 'caller_gone'
+  /** The provider's reply was unusable, for example because the reply lacked a field that the role needs. */
   | 'rejected'
+  /** The mint returned after its intent had been given up. */
   | 'late_mint';
+
 export type LeaseReason = 'closed' | EndReason | LossReason | UndeliveredReason;
 
-/** What the provider handed out, less the secret. */
-export interface Grant {
+/** What a provider needs to find a credential again. A handle is stored in the clear, so it holds no bare secret. */
+export type Handle = Readonly<Record<string, string>>;
+
+/** What `POST /v1/introspect` reports about a token of the `token` provider. */
+export interface TokenFacts {
+  readonly tokenHash: string;
+  readonly scopes: readonly string[];
+  readonly audience: readonly string[];
+}
+
+/** The fields of a grant that only a lock has. The rules that use these fields are in `locks/locks.ts`. */
+export interface LockFields {
+  /** How long the lock's holder may keep working after its last successful heartbeat. */
+  readonly holdMs?: number | undefined;
+  /** Whether the holder only joined the run. Such a holder may keep working after the run's owner ends the run. */
+  readonly outlastsRun?: boolean | undefined;
+  /** How often the broker asks the provider whether the lock is still held. */
+  readonly confirmEveryMs?: number | undefined;
+}
+
+/** Everything that the broker stores about a minted credential. The secret is not part of the grant. */
+export interface Grant extends LockFields {
   readonly handle: Handle;
   readonly renewable: boolean;
   readonly revocable: boolean;
-  /** The guard that it dies with. */
+  /** The guard whose end also ends the credential. Null if the credential is not guarded. */
   readonly guardId: string | null;
-  /** Null if it never expires. */
+  /** Null if the credential never expires. */
   readonly term: Term | null;
   readonly tokenFacts: TokenFacts | null;
-  /** For what is exclusive: how long its holder may go on after the last heartbeat that confirmed it. */
-  readonly holdMs?: number | undefined;
-  /** Its holder has joined the run, so that whoever ends the run does not speak for it. */
-  readonly outlastsRun?: boolean | undefined;
-  readonly confirmEveryMs?: number | undefined;
-  /** It is not delivered before this. */
+  /** When the new credential starts to work. The secret is not delivered sooner. */
   readonly settlesAt?: number | undefined;
-  /** What the provider calls it, such as a Vault lease id. */
+  /** The provider's own id for the credential, such as a Vault lease id. */
   readonly providerId?: string | undefined;
-  /** The fields of the secret that its role declares as not secret. */
+  /** The values of the fields that the role lists under `public_fields`. */
   readonly publicFields?: Readonly<Record<string, string>> | undefined;
 }
 
+/** What the broker keeps in order to answer a repeated open that has the same Idempotency-Key. */
 export interface Idempotency {
   readonly keyHash: string;
+  /** The hash of the role and the params, which must be the same in a repeated open. */
   readonly requestHash: string;
-  /** The secret for a repeated open, kept only while the lease is active. */
+  /** The sealed secret. Null unless the lease is active. */
   readonly sealedReply: string | null;
 }
 
-export interface Lease extends BaseRecord {
+interface BaseLease extends BaseRecord {
   readonly kind: 'lease';
   readonly state: LeaseState;
   readonly runId: string;
-  /** Its run's caller's. */
+  /** The quota account of the caller that began the run. */
   readonly account: string;
-  /** Likewise. Absent from what the first release stored. */
+  /** The caller that began the run, copied here so that lists and the audit need not load the run. */
   readonly holder?: CallerName | undefined;
   readonly role: string;
   readonly provider: string;
+  /** The part of the provider that serves the role, such as a Vault mount. Each mount has its own lanes. */
   readonly mount: string;
-  /** Null until something is minted. */
+  /** Null if nothing was minted. */
   readonly grant: Grant | null;
-  /** What to revoke if the open is cut short, where that is known beforehand. */
+  /** The credential's handle, if the provider can tell it before the mint. An interrupted open revokes this handle. */
   readonly foreseenHandle?: Handle | undefined;
-  /** It is closed, and is not to be revoked before this, unless its holder lets go. */
+  /**
+   * The revocation waits until this time: for a lock's holder to stop,
+   * or for an unanswered mint to finish at the provider.
+   */
   readonly heldUntil?: number | undefined;
   readonly idempotency: Idempotency | null;
+  /** Why the lease was closed, or why the open failed. */
   readonly reason: LeaseReason | null;
-  /** It died under a live run. */
+  /** Whether the credential stopped working while its run was still live. */
   readonly lost: boolean;
-  /** Failures in a row of the present work, renewing or revoking. */
+  /** The number of failed renewals in a row, or of failed revocations once the lease is closed. */
   readonly failures: number;
   readonly lastError: string | null;
+  /** The operator who gave up on the revocation, and why. */
   readonly abandonment: { readonly by: string; readonly reason: string } | null;
+  /** When the lease became active. Null if the lease never did. */
   readonly openedAt: number | null;
   readonly renewedAt: number | null;
   readonly closedAt: number | null;
+  /** When the lease reached a final state. */
   readonly endedAt: number | null;
 }
 
-export interface Closure {
-  readonly reason: LeaseReason;
-  readonly lost: boolean;
+/** The record that an open saves before it asks the provider, so that a crash during the mint leaves a trace. */
+export interface Intent extends BaseLease {
+  readonly state: 'opening';
+  readonly grant: null;
 }
+
+export interface ActiveLease extends BaseLease {
+  readonly state: 'active';
+  readonly grant: Grant;
+  readonly openedAt: number;
+}
+
+/** A lease that is being revoked, or is final. */
+export interface ClosedLease extends BaseLease {
+  readonly state: Exclude<LeaseState, 'opening' | 'active'>;
+}
+
+/** The broker's record of one credential that a run has asked for. */
+export type Lease = Intent | ActiveLease | ClosedLease;
+
+export type LeaseChanges = Partial<Omit<BaseLease, 'state'>>;
 
 export function isFinal(lease: Lease): boolean {
   return NEXT_STATES[lease.state].length === 0;
 }
 
-export function isBeingRevoked(lease: Lease): boolean {
+export function isBeingRevoked(lease: Lease): lease is ClosedLease & { state: 'revoking' | 'stuck' } {
   return lease.state === 'revoking' || lease.state === 'stuck';
 }
 
-/** The only way in which a lease changes state. */
-export function moveTo(lease: Lease, state: LeaseState, now: number, fields: Partial<Lease> = {}): Lease {
-  const allowed: readonly LeaseState[] = NEXT_STATES[lease.state];
-  if (!allowed.includes(state)) throw new RangeError(`A lease cannot go from ${lease.state} to ${state}`);
-  const moved = { ...lease, state };
-  return isFinal(moved) ? { ...moved, dueAt: null, endedAt: now, ...fields } : { ...moved, ...fields };
-}
-
-/** Otherwise a holder may be at work, and not know yet that its lease is over. */
-function holderHasStopped({ grant }: Lease, reason: LeaseReason): boolean {
-  if (reason === 'completed') return !grant?.outlastsRun;
-  return reason === 'closed' || reason === 'heartbeat_timeout' || reason === 'caller_gone';
-}
-
-export function isHeld(lease: Lease, now: number): boolean {
+/** Whether the lease is closed and its revocation is still waiting for `heldUntil`. */
+export function isRevocationDeferred(lease: Lease, now: number): boolean {
   return lease.state === 'revoking' && now < (lease.heldUntil ?? 0);
 }
 
-/** An active lease, or a minted one that will not be delivered, on its way out. */
-export function closed(lease: Lease, closure: Closure, now: number, revokeAt: number): Lease {
-  const fields = {
-    ...closure,
-    closedAt: now,
-    failures: 0,
-    idempotency: lease.idempotency && { ...lease.idempotency, sealedReply: null },
-  };
-  const holdMs = lease.state === 'active' && !holderHasStopped(lease, closure.reason) && lease.grant?.holdMs;
-  if (holdMs)
-    return moveTo(lease, 'revoking', now, { ...fields, heldUntil: now + holdMs, dueAt: now + holdMs });
-  if (lease.grant?.revocable) return moveTo(lease, 'revoking', now, { ...fields, dueAt: revokeAt });
-  return moveTo(lease, lease.state === 'opening' ? 'failed' : 'released', now, fields);
-}
-
-/** An open that yielded nothing. `mayHaveMintedBy` is when whatever it set going at the provider will be over. */
-export function cutShort(
-  lease: Lease,
-  fields: Pick<Lease, 'reason' | 'lastError'>,
+/** The lease in a new state. Every change of state goes through here, and is checked against `NEXT_STATES`. */
+export function moveTo(
+  lease: Intent,
+  state: 'active',
   now: number,
-  mayHaveMintedBy: number | null,
-): Lease {
-  if (!lease.foreseenHandle || mayHaveMintedBy === null) return moveTo(lease, 'failed', now, fields);
-  return moveTo(lease, 'revoking', now, {
-    ...fields,
-    closedAt: now,
-    heldUntil: mayHaveMintedBy,
-    dueAt: mayHaveMintedBy,
-  });
-}
-
-export function afterFailedRevocation(lease: Lease, cause: string, now: number, fraction: number): Lease {
-  const failures = lease.failures + 1;
-  const fields = { failures, lastError: cause, dueAt: now + revokeRetryDelayMs(failures, fraction) };
-  const getsStuck = lease.state === 'revoking' && failures >= STUCK_AFTER_FAILURES;
-  return getsStuck ? moveTo(lease, 'stuck', now, fields) : { ...lease, ...fields };
+  changes: LeaseChanges & Pick<ActiveLease, 'grant' | 'openedAt'>,
+): ActiveLease;
+export function moveTo(
+  lease: Lease,
+  state: ClosedLease['state'],
+  now: number,
+  changes?: LeaseChanges,
+): ClosedLease;
+export function moveTo(lease: Lease, state: LeaseState, now: number, changes: LeaseChanges = {}): BaseLease {
+  const allowed: readonly LeaseState[] = NEXT_STATES[lease.state];
+  if (!allowed.includes(state)) throw new RangeError(`A lease cannot go from ${lease.state} to ${state}`);
+  return NEXT_STATES[state].length === 0
+    ? { ...lease, state, dueAt: null, endedAt: now, ...changes }
+    : { ...lease, state, ...changes };
 }

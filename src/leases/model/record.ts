@@ -1,17 +1,16 @@
-/** The stored format that this release reads and writes. */
+/** The version of the stored format that this release reads and writes. */
 export const FORMAT = 1;
 
+/**
+ * The fields that every record has. A record is stored as JSON, so renaming a field of any record type
+ * changes the stored format. Times are milliseconds since the epoch.
+ */
 export interface BaseRecord {
   readonly format: typeof FORMAT;
   readonly id: string;
-  /** Rises with every save. A save names the version that it replaces. */
+  /** Rises by one with every save. A save fails if another writer has changed the version meanwhile. */
   readonly version: number;
   readonly createdAt: number;
-  /** When the record next needs attention. Null if it waits for nothing. */
+  /** When the record's next wake-up is due. Null if the record has no timed work ahead. */
   readonly dueAt: number | null;
-  /**
-   * The state under which it is filed in the indexes by state. The first release has no such indexes: it writes
-   * no such field, and carries one over unchanged, so this is true of the indexes whichever release saved last.
-   */
-  readonly filedAs?: string | undefined;
 }

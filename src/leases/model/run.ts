@@ -1,11 +1,11 @@
 import type { BaseRecord } from './record.ts';
 
 export const RUN_STATES = [
-  /** It may open leases, and its leases are renewed. */
+  /** The run may open leases, and its leases are renewed. */
   'active',
-  /** It opens nothing more, and some lease is not final yet. */
+  /** The run opens nothing more, and at least one of its leases is not final yet. */
   'ending',
-  /** Every lease is final. It is kept as a receipt until its retention has passed. */
+  /** Every lease is final. The run is kept as a receipt until `runs.retention` has passed. */
   'ended',
 ] as const;
 export type RunState = (typeof RUN_STATES)[number];
@@ -13,18 +13,31 @@ export type RunState = (typeof RUN_STATES)[number];
 export const END_REASONS = ['completed', 'heartbeat_timeout', 'deadline', 'webhook', 'operator'] as const;
 export type EndReason = (typeof END_REASONS)[number];
 
+/** The claims of an OIDC token. A static identity has none. */
 export type Claims = Readonly<Record<string, unknown>>;
 
-/** Who an identity says that the caller is. */
+/** Who sent a request, as proven by the token of a configured identity. */
 export interface Caller {
+  /** The identity's name in the configuration. */
   readonly identity: string;
-  readonly claims: Readonly<Record<string, unknown>>;
-  /** Callers with the same account share their quotas. Under a preset it stands for the repository. */
+  readonly claims: Claims;
+  /** The quota account: callers with the same account share their quotas. Under a CI preset, one for each repository. */
   readonly account: string;
   readonly job: CiJob | null;
 }
 
-/** As much of a caller as names it to people. */
+/** The CI job or workload that a token was issued to. */
+export interface CiJob {
+  readonly name: string;
+  readonly url: string | null;
+  /**
+   * The keys, of 32 hex digits each, by which a webhook can report this job as finished:
+   * for example one key for the job and one for its pipeline.
+   */
+  readonly keys: readonly string[];
+}
+
+/** A caller as lists and the audit show it: the identity, and the CI job's name if there is a job. */
 export interface CallerName {
   readonly identity: string;
   readonly name: string | null;
@@ -34,62 +47,47 @@ export function callerNameOf({ identity, job }: Caller): CallerName {
   return { identity, name: job?.name ?? null };
 }
 
-/** Callers of one identity, by conditions of the form that `allow` takes. */
+/** Selects callers by identity and claims, in the same form as a rule under a role's `allow`. */
 export interface CallerPattern {
   readonly identity: string;
-  readonly claims?: Readonly<Record<string, unknown>> | undefined;
+  readonly claims?: Claims | undefined;
 }
 
-/** The CI job or workload that a token was issued to. */
-export interface CiJob {
-  readonly name: string;
-  readonly url: string | null;
-  /** The job has finished once any of these is reported so. Each is 32 hex digits. */
-  readonly keys: readonly string[];
-}
-
-/** The extra heartbeat timeouts that outages have earned a run since its heartbeat at `seenAt`. */
+/** The extra heartbeat timeouts that a silent run has been given because the broker had an outage. */
 export interface Grace {
+  /** The time of the run's last heartbeat. A newer heartbeat starts the count again. */
   readonly seenAt: number;
   readonly count: number;
 }
 
+/** One Terraform run, CI job or command: the owner of leases. No lease outlives its run. */
 export interface Run extends BaseRecord {
   readonly kind: 'run';
   readonly state: RunState;
   readonly endReason: EndReason | null;
+  /** The hash of the run's token. The token itself is never stored. */
   readonly tokenHash: string;
   readonly caller: Caller;
-  /** The only roles that it may open. Null for every role that allows the caller. */
+  /** The only roles that the run may open. Null means every role that allows the caller. */
   readonly roles: readonly string[] | null;
   readonly labels: Readonly<Record<string, string>>;
   readonly heartbeatTimeoutMs: number;
+  /** When the run ends even if heartbeats keep coming. */
   readonly deadline: number;
   readonly grace: Grace | null;
   readonly endingAt: number | null;
   readonly endedAt: number | null;
 }
 
-/** Bounds what a crash loop can add to the life of a run whose client is gone. */
-export const MAX_GRACES = 3;
-
-/** The deadline counts from the moment that it passes, not from when its wake-up is handled. */
+/** Whether the run may open and keep leases. A run is over at its deadline, even before a wake-up saves that. */
 export function isLive(run: Run, now: number): boolean {
   return run.state === 'active' && now < run.deadline;
 }
 
-/** Why a run that is not live is over. */
-export function endReasonOf(run: Run): EndReason {
-  return run.endReason ?? 'deadline';
-}
-
 /**
- * A run that has been silent for its whole timeout gets another if the broker was away meanwhile.
- * Returns the run with its next check, or null if the silence is the client's own.
+ * Why a run that is not live is over. A run with no saved reason has just passed its deadline.
+ * A run whose record is gone (undefined) can receive no heartbeats, and so counts as timed out.
  */
-export function excuseSilence(run: Run, seenAt: number, outageEndedAt: number, now: number): Run | null {
-  const excusedUntil = outageEndedAt + run.heartbeatTimeoutMs;
-  const count = run.grace?.seenAt === seenAt ? run.grace.count : 0;
-  if (excusedUntil <= now || count >= MAX_GRACES) return null;
-  return { ...run, grace: { seenAt, count: count + 1 }, dueAt: Math.min(excusedUntil, run.deadline) };
+export function endReasonOf(run: Run | undefined): EndReason {
+  return run ? (run.endReason ?? 'deadline') : 'heartbeat_timeout';
 }

@@ -1,88 +1,109 @@
-import type { Minted, Renewal } from '../ports/provider.ts';
+// When a credential or a guard expires, and when to renew it next. Leases and guards share these rules.
 import { renewalDelayMs, renewRetryDelayMs } from './timing.ts';
 
-/** The life of something that expires: a credential or a guard. */
+/** The lifetime of a credential or a guard. */
 export interface Term {
-  /** What was first granted, and what each renewal asks for. */
+  /** The TTL that the provider first granted. Every renewal asks for this TTL again. */
   readonly ttlMs: number;
   readonly expiresAt: number;
-  /** Null until the provider's maximum shows. */
+  /** The time past which no renewal extends the term. Null until the provider reveals its maximum. */
   readonly maxExpiresAt: number | null;
 }
 
+/** When a new credential expires, as a TTL or as a point in time. */
+export type Expiry = { readonly ttlMs: number } | { readonly at: number };
+
+/** A provider's answer to a renewal. */
+export type Renewal =
+  | { readonly outcome: 'renewed'; readonly ttlMs: number }
+  /** The credential works until its present expiry, and cannot be extended. */
+  | { readonly outcome: 'exhausted' }
+  /** The provider no longer knows the credential. */
+  | { readonly outcome: 'gone' };
+
+/** A provider's answer to a renewal, or the reason why there was no answer. */
 export type RenewalAttempt = Renewal | { readonly outcome: 'failed'; readonly cause: string };
 
-export type TermEnd = 'max_ttl' | 'expired' | 'revoked_elsewhere';
+export type TermEndReason = 'max_ttl' | 'expired' | 'revoked_elsewhere';
 
-export interface Upkeep {
+/** The fields of a lease or a guard that a renewal attempt changes. */
+export interface RenewalSchedule {
   readonly term: Term;
   readonly dueAt: number;
   readonly failures: number;
   readonly lastError: string | null;
 }
 
-/** Providers count in whole seconds, so their idea of an expiry and ours differ by up to this. */
+export type AfterRenewal =
+  | { readonly isOver: false; readonly schedule: RenewalSchedule }
+  | { readonly isOver: true; readonly reason: TermEndReason };
+
+/** Providers count in whole seconds, so a provider's expiry and the recorded expiry differ by up to this much. */
 const ROUNDING_MS = 1_000;
 
-export function firstTerm(expiry: NonNullable<Minted['expiry']>, renewable: boolean, now: number): Term {
+export function firstTerm(expiry: Expiry, renewable: boolean, now: number): Term {
   const expiresAt = 'at' in expiry ? expiry.at : now + expiry.ttlMs;
   return { ttlMs: expiresAt - now, expiresAt, maxExpiresAt: renewable ? null : expiresAt };
 }
 
-export function firstDueAt(term: Term, now: number, fraction: number): number {
-  return term.maxExpiresAt ?? now + renewalDelayMs(term.ttlMs, fraction);
+/** The first wake-up of a new term: its first renewal, or its expiry if the term cannot be renewed. */
+export function firstDueAt(term: Term, now: number, jitter: number): number {
+  return term.maxExpiresAt ?? now + renewalDelayMs(term.ttlMs, jitter);
 }
 
 export function hasReachedMax(term: Term, now: number): boolean {
   return term.maxExpiresAt !== null && now >= term.maxExpiresAt;
 }
 
-function whyGone(term: Term, now: number): TermEnd {
+/** Why a credential that no longer works has ended. */
+export function termEndReason(term: Term, now: number): TermEndReason {
   if (now < term.expiresAt - ROUNDING_MS) return 'revoked_elsewhere';
   return term.maxExpiresAt === null ? 'expired' : 'max_ttl';
 }
 
-function afterGrant(term: Term, grantedMs: number, now: number, fraction: number): Upkeep {
+/** A provider reveals its maximum by granting a shorter TTL than the renewal asked for. */
+function extendedSchedule(term: Term, grantedMs: number, now: number, jitter: number): RenewalSchedule {
   const expiresAt = now + grantedMs;
-  const shortened = grantedMs < term.ttlMs;
-  // A shortened grant is renewed again while there is room, which notices a raised maximum or a revocation.
-  const isLast = shortened && grantedMs <= 2 * ROUNDING_MS;
+  const isAtMax = grantedMs < term.ttlMs;
+  // Renewals go on until the last two seconds, so that a raised maximum or a revocation is noticed.
+  const isLastRenewal = isAtMax && grantedMs <= 2 * ROUNDING_MS;
   return {
-    term: { ...term, expiresAt, maxExpiresAt: shortened ? expiresAt : null },
-    dueAt: isLast ? expiresAt : now + renewalDelayMs(grantedMs, fraction),
+    term: { ...term, expiresAt, maxExpiresAt: isAtMax ? expiresAt : null },
+    dueAt: isLastRenewal ? expiresAt : now + renewalDelayMs(grantedMs, jitter),
     failures: 0,
     lastError: null,
   };
 }
 
-/** What follows a renewal attempt: more upkeep, or the reason why the term is over. */
+/** What follows a renewal attempt: a new schedule, or the end of the term. */
 export function afterRenewal(
-  { term, failures }: Pick<Upkeep, 'term' | 'failures'>,
+  { term, failures }: Pick<RenewalSchedule, 'term' | 'failures'>,
   attempt: RenewalAttempt,
   now: number,
-  fraction: number,
-): Upkeep | TermEnd {
+  jitter: number,
+): AfterRenewal {
+  const goesOn = (schedule: RenewalSchedule): AfterRenewal => ({ isOver: false, schedule });
   const remainingMs = term.expiresAt - now;
   switch (attempt.outcome) {
     case 'renewed':
-      return afterGrant(term, attempt.ttlMs, now, fraction);
+      return goesOn(extendedSchedule(term, attempt.ttlMs, now, jitter));
     case 'gone':
-      return whyGone(term, now);
+      return { isOver: true, reason: termEndReason(term, now) };
     case 'exhausted':
-      if (remainingMs <= 0) return 'max_ttl';
-      return {
+      if (remainingMs <= 0) return { isOver: true, reason: 'max_ttl' };
+      return goesOn({
         term: { ...term, maxExpiresAt: term.expiresAt },
         dueAt: term.expiresAt,
         failures: 0,
         lastError: null,
-      };
+      });
     case 'failed':
-      if (remainingMs <= 0) return whyGone(term, now);
-      return {
+      if (remainingMs <= 0) return { isOver: true, reason: termEndReason(term, now) };
+      return goesOn({
         term,
-        dueAt: now + renewRetryDelayMs(failures + 1, remainingMs, fraction),
+        dueAt: now + renewRetryDelayMs(failures + 1, remainingMs, jitter),
         failures: failures + 1,
         lastError: attempt.cause,
-      };
+      });
   }
 }

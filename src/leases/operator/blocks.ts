@@ -1,49 +1,51 @@
-import type { Context } from '../replica/context.ts';
-import { INDEX } from '../records/indexes.ts';
-import { BrokerError } from '../ports/errors.ts';
-import { type Block, isInForce } from '../model/block.ts';
+// Makes and lifts blocks, and ends the runs of blocked callers. `runs/begin-run.ts` refuses their new runs.
+import { type Block, blocksInForce } from '../model/block.ts';
+import { idForKey } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
-import type { Caller, CallerPattern } from '../model/run.ts';
-import type { Order } from '../ports/observer.ts';
-import { hasRoom } from '../records/records.ts';
+import type { CallerPattern } from '../model/run.ts';
 import { FALLBACK_DELAY_MS } from '../model/timing.ts';
-import { endRuns } from './end-runs.ts';
+import { BrokerError } from '../ports/errors.ts';
+import type { OperatorRequest } from '../ports/observer.ts';
+import { INDEX } from '../records/indexes.ts';
+import { hasRoom } from '../records/records.ts';
+import type { Context } from '../replica/context.ts';
+import { waitBriefly } from '../replica/waiting.ts';
+import { endMatchingRuns } from './end-runs.ts';
 
 const MAX_BLOCKS = 1_000;
 
 export interface BlockRequest {
-  /** 32 hex digits that stand for the callers, so that to block them again replaces the block. */
+  /** 32 hex digits derived from `callers`, so that blocking the same callers again replaces their block. */
   readonly key: string;
   readonly callers: CallerPattern;
+  /** How long the block lasts. Undefined means until an operator lifts the block. */
   readonly forMs: number | undefined;
+  readonly reason: string;
 }
 
-export async function listBlocks(context: Context, index: string = INDEX.blocks): Promise<Block[]> {
-  const { records } = await context.records.loadIndex('block', index);
-  const now = context.clock.now();
-  return records
-    .filter((block) => isInForce(block, now))
-    .toSorted((left, right) => right.createdAt - left.createdAt);
+export interface BlockResult {
+  readonly block: Block;
+  /** How many runs have been ended so far. More may follow while the block's state is `ending`. */
+  readonly endedRuns: number;
 }
 
-/** The reason is not told: it may be about the caller. */
-export async function refusalByBlock(context: Context, caller: Caller): Promise<BrokerError | undefined> {
-  const blocks = await listBlocks(context, INDEX.blocksOfIdentity(caller.identity));
-  const block = blocks.find(({ callers }) => context.policy.matches(callers, caller));
-  if (!block) return undefined;
-  const span =
-    block.until === null ? 'until the block is lifted' : `until ${new Date(block.until).toISOString()}`;
-  return new BrokerError('caller_blocked', `An operator has blocked this caller ${span} (${block.id}).`);
+function blockChangedError(): BrokerError {
+  return new BrokerError('overloaded', 'The block has just been changed. Try again.');
 }
 
-export async function saveBlock(
-  context: Context,
-  { key, callers, forMs }: BlockRequest,
-  order: Order & { readonly reason: string },
+export async function listBlocks({ records, clock }: Pick<Context, 'records' | 'clock'>): Promise<Block[]> {
+  const blocks = await records.loadIndex('block', INDEX.blocks);
+  return blocksInForce(blocks.records, clock.now());
+}
+
+async function saveBlock(
+  { records, clock }: Pick<Context, 'records' | 'clock'>,
+  { key, callers, forMs, reason }: BlockRequest,
+  by: Block['by'],
 ): Promise<Block> {
-  const id = `block_${key}`;
-  const before = (await context.records.load('block', id)) ?? null;
-  const now = context.clock.now();
+  const id = idForKey('block', key);
+  const before = (await records.load('block', id)) ?? null;
+  const now = clock.now();
   const block: Block = {
     format: FORMAT,
     kind: 'block',
@@ -51,55 +53,82 @@ export async function saveBlock(
     version: 0,
     state: 'ending',
     callers,
-    by: order.by,
-    reason: order.reason,
+    by,
+    reason,
     until: forMs === undefined ? null : now + forMs,
     createdAt: now,
     dueAt: now + FALLBACK_DELAY_MS,
   };
-  const conditions = { full: before ? undefined : hasRoom(INDEX.blocks, MAX_BLOCKS) };
-  const saved = await context.records.save(before, block, { conditions });
-  if (saved === 'full')
+  const conditions = { tooManyBlocks: before ? undefined : hasRoom(INDEX.blocks, MAX_BLOCKS) };
+  const saved = await records.save(before, block, { conditions });
+  if (saved === 'tooManyBlocks')
     throw new BrokerError('quota_exceeded', `There are ${MAX_BLOCKS} blocks. Lift one first.`);
-  if (saved === 'conflict')
-    throw new BrokerError('overloaded', 'The block has just been changed. Try again.');
-  context.observe({ type: 'operator', request: order, action: 'block', block: saved });
+  if (saved === 'conflict') throw blockChangedError();
   return saved;
 }
 
-/** Ends the runs of the blocked callers, and reports each page's count. A run that begins meanwhile is refused. */
-export function enforceBlock(
+/** Ends the blocked callers' runs page by page, and then saves the block as `standing`. */
+function endBlockedRuns(
   context: Context,
   block: Block,
-  onEnded?: (runs: number) => void,
+  onPageEnded?: (runs: number) => void,
 ): Promise<Block> {
-  return context.tasks.share(`${block.id}.${block.version}`, async () => {
+  const { records } = context;
+  const isUnchanged = async (): Promise<boolean> =>
+    (await records.load('block', block.id))?.version === block.version;
+  return context.tasks.oncePerVersion(block, async () => {
     let cursor: string | undefined;
+    // A block that is lifted or replaced between two pages ends no further runs.
     do {
-      const page = await endRuns(context, block.callers, cursor, { by: block.by, reason: block.reason });
-      onEnded?.(page.items.length);
+      const page = await endMatchingRuns(context, block.callers, cursor, {
+        by: block.by,
+        reason: block.reason,
+      });
+      onPageEnded?.(page.items.length);
       cursor = page.nextCursor ?? undefined;
-      // Once it is lifted or replaced, it ends no more.
-    } while (
-      cursor !== undefined &&
-      (await context.records.load('block', block.id))?.version === block.version
-    );
-    const saved = await context.records.save(block, { ...block, state: 'standing', dueAt: block.until });
+    } while (cursor !== undefined && (await isUnchanged()));
+    const saved = await records.save(block, { ...block, state: 'standing', dueAt: block.until });
     return saved === 'conflict' ? block : saved;
   });
 }
 
-export async function liftBlock(context: Context, id: string, order: Order): Promise<Block> {
-  const block = await context.records.load('block', id);
-  if (!block) throw new BrokerError('not_found', 'No block has that id. It may have run out or been lifted.');
-  if (!(await context.records.remove([block])))
-    throw new BrokerError('overloaded', 'The block has just been changed. Try again.');
-  context.observe({ type: 'operator', request: order, action: 'unblock', block });
+export async function blockCallers(
+  context: Context,
+  blockRequest: BlockRequest,
+  request: OperatorRequest,
+): Promise<BlockResult> {
+  const { store } = context;
+  const saved = await saveBlock(context, blockRequest, request.by);
+  context.observe({ type: 'operator', request, action: 'block', block: saved });
+  let endedRuns = 0;
+  const enforcing = endBlockedRuns(context, saved, (runs) => (endedRuns += runs));
+  const block = (await waitBriefly(context, enforcing)) ?? saved;
+
+  // Replication is awaited last, so that a slow Redis replica does not delay the end of any run.
+  // The block may become `standing` during the first wait, so that state is accepted too.
+  const isKept =
+    (await store.awaitReplication(block.id, block.state)) ||
+    (await store.awaitReplication(block.id, 'standing'));
+  if (!isKept)
+    throw new BrokerError('store_unavailable', 'The block was lost or changed meanwhile. Try again.');
+  return { block, endedRuns };
+}
+
+export async function liftBlock(
+  { records, observe }: Pick<Context, 'records' | 'observe'>,
+  id: string,
+  request: OperatorRequest,
+): Promise<Block> {
+  const block = await records.load('block', id);
+  if (!block)
+    throw new BrokerError('not_found', 'No block has that id. The block may have expired or been lifted.');
+  if (!(await records.remove([block]))) throw blockChangedError();
+  observe({ type: 'operator', request, action: 'unblock', block });
   return block;
 }
 
-/** Finishes what the operator's request may not have, and later forgets the block. */
-export async function stepBlock(context: Context, block: Block): Promise<void> {
-  if (block.state === 'ending') await enforceBlock(context, block);
+/** An `ending` block is due in case the operator's request crashed. A `standing` block is due when the block expires. */
+export async function handleDueBlock(context: Context, block: Block): Promise<void> {
+  if (block.state === 'ending') await endBlockedRuns(context, block);
   else await context.records.remove([block]);
 }

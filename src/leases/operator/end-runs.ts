@@ -1,33 +1,44 @@
+// Ends runs at an operator's request. `runs/end-run.ts` has the steps, and this file adds the audit and the filter.
+import { callerNameOf, type Run } from '../model/run.ts';
+import type { OperatorRequest } from '../ports/observer.ts';
+import type { OperatorPrincipal } from '../ports/policy.ts';
 import type { Context } from '../replica/context.ts';
-import type { Run } from '../model/run.ts';
-import type { Order } from '../ports/observer.ts';
-import { refuseFurtherOpens, windDownAll } from '../runs/end-run.ts';
+import { allFinished } from '../replica/waiting.ts';
+import { closeRunLeases, markEnding } from '../runs/end-run.ts';
 import { listRuns, type Page, type RunFilter } from './queries.ts';
 
-const RUNS_A_PAGE = 100;
+const PAGE_SIZE = 100;
 
-export async function endByOrder(context: Context, run: Run, order: Order): Promise<Run> {
-  if (run.state === 'active') context.observe({ type: 'operator', request: order, action: 'end_run', run });
-  return refuseFurtherOpens(context, run, 'operator');
+export function operatorRequestOf(
+  { caller }: OperatorPrincipal,
+  reason: string | undefined,
+): OperatorRequest {
+  return { by: callerNameOf(caller), reason: reason ?? null };
 }
 
-export function runsToEnd(
+export function markEndingByOperator(context: Context, run: Run, request: OperatorRequest): Promise<Run> {
+  if (run.state === 'active') context.observe({ type: 'operator', request, action: 'end_run', run });
+  return markEnding(context, run, 'operator');
+}
+
+/** One page of the active runs that match the filter. */
+export function findRunsToEnd(
   context: Context,
   filter: RunFilter,
   cursor: string | undefined,
 ): Promise<Page<Run>> {
-  return listRuns(context, { ...filter, state: 'active', cursor, limit: RUNS_A_PAGE });
+  return listRuns(context, { ...filter, state: 'active', cursor, limit: PAGE_SIZE });
 }
 
-/** Ends one page of the active runs that match. Their revocations are left to the queue. */
-export async function endRuns(
+/** Ends one page of the active runs that match the filter. Wake-ups do the revocations. */
+export async function endMatchingRuns(
   context: Context,
   filter: RunFilter,
   cursor: string | undefined,
-  order: Order,
+  request: OperatorRequest,
 ): Promise<Page<Run>> {
-  const page = await runsToEnd(context, filter, cursor);
-  const items = await Promise.all(page.items.map((run) => endByOrder(context, run, order)));
-  await windDownAll(context, items, 'queued');
-  return { items, nextCursor: page.nextCursor };
+  const page = await findRunsToEnd(context, filter, cursor);
+  const runs = await Promise.all(page.items.map((run) => markEndingByOperator(context, run, request)));
+  await allFinished(runs.map((run) => closeRunLeases(context, run, 'queued')));
+  return { items: runs, nextCursor: page.nextCursor };
 }

@@ -1,33 +1,42 @@
-import { type Context, waitBriefly } from '../replica/context.ts';
-import { BrokerError } from '../ports/errors.ts';
 import type { Block } from '../model/block.ts';
-import { isBeingRevoked, type Lease, moveTo } from '../model/lease.ts';
-import type { DenialRecord } from '../model/notes.ts';
-import { callerNameOf, type Run } from '../model/run.ts';
-import type { Order } from '../ports/observer.ts';
-import { notFound, type Operator, reachLease } from '../reach.ts';
-import { settleRunOf } from '../runs/end-run.ts';
-import { leaseStatus, type LeaseStatus } from '../records/status.ts';
-import { attemptRevocation, removalDueAt } from '../upkeep/revocation.ts';
-import { type BlockRequest, enforceBlock, liftBlock, listBlocks, saveBlock } from './blocks.ts';
-import { type Stats, collectStats } from './stats.ts';
-import { endRuns, runsToEnd } from './end-runs.ts';
-import * as queries from './queries.ts';
+import type { DenialRecord } from '../model/denial.ts';
+import { isBeingRevoked, type Lease } from '../model/lease.ts';
+import type { Run } from '../model/run.ts';
+import { BrokerError, notFoundError } from '../ports/errors.ts';
+import type { OperatorPrincipal } from '../ports/policy.ts';
+import { type LeaseStatus, loadStatus } from '../records/status.ts';
+import { type Context, loadAuthorizedLease } from '../replica/context.ts';
+import { waitBriefly } from '../replica/waiting.ts';
+import { asFinal, revokeLease } from '../revoke/revoke-lease.ts';
+import { finishRunOfLease } from '../runs/end-run.ts';
+import { blockCallers, type BlockRequest, type BlockResult, liftBlock, listBlocks } from './blocks.ts';
+import { loadDenial } from './denials.ts';
+import { endMatchingRuns, findRunsToEnd, operatorRequestOf } from './end-runs.ts';
+import {
+  type LeaseQuery,
+  listLeases,
+  listRuns,
+  type Page,
+  type RunFilter,
+  type RunQuery,
+} from './queries.ts';
+import { collectStats, type Stats } from './stats.ts';
 
-type Reasoned = Operator & { readonly reason: string };
-
-export function orderOf({ operator, reason }: Operator): Order {
-  return { by: callerNameOf(operator), reason: reason ?? null };
+export interface EndRunsOptions {
+  readonly cursor?: string | undefined;
+  /** Lists the runs that would be ended, and ends none. */
+  readonly dryRun: boolean;
+  readonly reason?: string | undefined;
 }
 
-function notStuck(lease: Lease, action: string): BrokerError {
+function notStuckError(lease: Lease, action: string): BrokerError {
   return new BrokerError(
     'lease_not_stuck',
     `The lease is ${lease.state}. Only a stuck lease can be ${action}.`,
   );
 }
 
-/** What only operators can do. */
+/** The calls that only operators may make. */
 export class OperatorService {
   readonly #context: Context;
 
@@ -39,88 +48,73 @@ export class OperatorService {
     return collectStats(this.#context);
   }
 
-  listRuns(query: queries.RunQuery): Promise<queries.Page<Run>> {
-    return queries.listRuns(this.#context, query);
+  listRuns(query: RunQuery): Promise<Page<Run>> {
+    return listRuns(this.#context, query);
   }
 
-  listLeases(query: queries.LeaseQuery): Promise<queries.Page<LeaseStatus>> {
-    return queries.listLeases(this.#context, query);
+  listLeases(query: LeaseQuery): Promise<Page<LeaseStatus>> {
+    return listLeases(this.#context, query);
   }
 
-  async denial(requestId: string): Promise<DenialRecord> {
-    const record = await this.#context.records.load('denial', `denial_${requestId}`);
-    if (record) return record;
-    throw new BrokerError(
-      'not_found',
-      "No denial with that request id is kept. Look for the id in the broker's log.",
-    );
+  getDenial(requestId: string): Promise<DenialRecord> {
+    return loadDenial(this.#context.records, requestId);
   }
 
-  endRuns(
-    actor: Operator,
-    filter: queries.RunFilter,
-    { cursor, dryRun }: { cursor?: string | undefined; dryRun: boolean },
-  ): Promise<queries.Page<Run>> {
-    if (dryRun) return runsToEnd(this.#context, filter, cursor);
-    return this.#context.tasks.track(endRuns(this.#context, filter, cursor, orderOf(actor)));
-  }
-
-  /** Tries a revocation now, without waiting out its backoff. */
-  async retryLease(actor: Reasoned, leaseId: string): Promise<LeaseStatus> {
+  /** Ends one page of the active runs that match the filter. */
+  endRuns(operator: OperatorPrincipal, filter: RunFilter, options: EndRunsOptions): Promise<Page<Run>> {
     const context = this.#context;
-    let lease = await reachLease(context, actor, leaseId);
-    if (lease.state === 'revoked') return leaseStatus(context, lease);
-    if (!isBeingRevoked(lease)) throw notStuck(lease, 'retried');
-    context.observe({ type: 'operator', request: orderOf(actor), action: 'retry_lease', lease });
+    const { cursor, dryRun, reason } = options;
+    if (dryRun) return findRunsToEnd(context, filter, cursor);
+    return context.tasks.track(endMatchingRuns(context, filter, cursor, operatorRequestOf(operator, reason)));
+  }
+
+  /** Tries a failing revocation again now, without waiting for its backoff. */
+  async retryLease(operator: OperatorPrincipal, leaseId: string, reason: string): Promise<LeaseStatus> {
+    const context = this.#context;
+    const found = await loadAuthorizedLease(context, operator, leaseId);
+    if (found.state === 'revoked') return loadStatus(context, found);
+    if (!isBeingRevoked(found)) throw notStuckError(found, 'retried');
+    const request = operatorRequestOf(operator, reason);
+    context.observe({ type: 'operator', request, action: 'retry_lease', lease: found });
+
+    let lease: Lease = found;
     const retry = async (): Promise<void> => {
-      lease = await attemptRevocation(context, lease);
-      await settleRunOf(context, lease, 'queued');
+      lease = await revokeLease(context, found);
+      await finishRunOfLease(context, lease, 'queued');
     };
     await waitBriefly(context, retry());
-    return leaseStatus(context, lease);
+    return loadStatus(context, lease);
   }
 
-  async abandonLease(actor: Reasoned, leaseId: string): Promise<LeaseStatus> {
+  /** Gives up on revoking a stuck lease, so that the lease's run can end. The credential may still work. */
+  async abandonLease(operator: OperatorPrincipal, leaseId: string, reason: string): Promise<LeaseStatus> {
     const context = this.#context;
-    const found = await reachLease(context, actor, leaseId);
-    const abandonment = { by: actor.operator.identity, reason: actor.reason };
-    const lease = await context.records.update(found, (latest) => {
-      const now = context.clock.now();
-      const dueAt = removalDueAt(context, latest, now);
-      return latest.state === 'stuck' ? moveTo(latest, 'abandoned', now, { abandonment, dueAt }) : null;
-    });
-    if (!lease) throw notFound('lease');
-    if (lease.state !== 'abandoned') throw notStuck(lease, 'abandoned');
-    if (found.state !== 'abandoned')
-      context.observe({ type: 'operator', request: orderOf(actor), action: 'abandon_lease', lease });
-    await settleRunOf(context, lease, 'queued');
-    return leaseStatus(context, lease);
+    const found = await loadAuthorizedLease(context, operator, leaseId);
+    const abandonment = { by: operator.caller.identity, reason };
+    const lease = await context.records.update(found, (latest) =>
+      latest.state === 'stuck' ? asFinal(context, latest, 'abandoned', { abandonment }) : null,
+    );
+    if (!lease) throw notFoundError('lease');
+    if (lease.state !== 'abandoned') throw notStuckError(lease, 'abandoned');
+    if (found.state !== 'abandoned') {
+      const request = operatorRequestOf(operator, reason);
+      context.observe({ type: 'operator', request, action: 'abandon_lease', lease });
+    }
+    await finishRunOfLease(context, lease, 'queued');
+    return loadStatus(context, lease);
   }
 
   listBlocks(): Promise<Block[]> {
     return listBlocks(this.#context);
   }
 
-  /** If the block is still `ending`, more runs than `endedRuns` may yet be ended. */
-  async block(actor: Reasoned, request: BlockRequest): Promise<{ block: Block; endedRuns: number }> {
-    const context = this.#context;
-    const block = await saveBlock(context, request, { ...orderOf(actor), reason: actor.reason });
-    let endedRuns = 0;
-    const enforced = await waitBriefly(
-      context,
-      enforceBlock(context, block, (runs) => (endedRuns += runs)),
-    );
-    // Only now, so that a store that cannot promise to keep the block delays no run's end.
-    const { state } = enforced ?? block;
-    const isKept =
-      (await context.store.awaitReplication(block.id, state)) ||
-      (await context.store.awaitReplication(block.id, 'standing'));
-    if (!isKept)
-      throw new BrokerError('store_unavailable', 'The block was lost or changed meanwhile. Try again.');
-    return { block: enforced ?? block, endedRuns };
+  async block(operator: OperatorPrincipal, request: BlockRequest): Promise<BlockResult> {
+    // A block that matches nobody would let the operator believe that the callers are cut off.
+    this.#context.policy.requireMatchable(request.callers);
+    return blockCallers(this.#context, request, operatorRequestOf(operator, request.reason));
   }
 
-  liftBlock(actor: Operator, id: string): Promise<Block> {
-    return liftBlock(this.#context, id, orderOf(actor));
+  liftBlock(operator: OperatorPrincipal, blockId: string, reason: string | undefined): Promise<Block> {
+    return liftBlock(this.#context, blockId, operatorRequestOf(operator, reason));
   }
 }

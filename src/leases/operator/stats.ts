@@ -1,46 +1,45 @@
-import type { Context } from '../replica/context.ts';
+import { LEASE_STATES, type LeaseState } from '../model/lease.ts';
+import { RUN_STATES, type RunState } from '../model/run.ts';
 import {
-  KINDS_OF_WORK,
+  LANE_KINDS,
   leaseCounter,
-  partsOfLane,
+  parseLane,
   PENDING_REVOCATIONS,
   roleOfCounter,
   runCounter,
 } from '../records/indexes.ts';
-import { LEASE_STATES, type LeaseState } from '../model/lease.ts';
-import { RUN_STATES, type RunState } from '../model/run.ts';
+import type { Ports } from '../replica/context.ts';
 
-/** Counts over all replicas, with a zero for each configured role, state and kind of work that has nothing. */
+/** Counts for the whole deployment. Every configured role, state and kind of lane is present, if only with a zero. */
 export interface Stats {
   readonly takenAt: number;
   readonly runs: readonly { readonly state: RunState; readonly count: number }[];
   readonly leases: readonly { readonly role: string; readonly state: LeaseState; readonly count: number }[];
+  /** The wake-ups that are due and not done yet, by the kind of their lane. */
   readonly overdue: readonly { readonly work: string; readonly count: number }[];
-  /** Leases and guards that still have work ahead, by provider. */
+  /** How many leases and guards still need each provider. */
   readonly recordsOfProvider: ReadonlyMap<string, number>;
+  /** How long the oldest pending revocation has been pending. Zero if there is none. */
   readonly oldestRevocationAgeMs: number;
 }
 
-async function oldestRevocation(context: Context): Promise<number | undefined> {
-  return (await context.store.oldestIn(PENDING_REVOCATIONS))?.since;
-}
-
-/** It reads counters and one record, so its cost does not grow with their number. */
-export async function collectStats(context: Context): Promise<Stats> {
-  const { store, clock, policy } = context;
+/** Reads only counters and the sizes of lanes, so the cost does not grow with the number of records. */
+export async function collectStats({ store, clock, policy }: Ports): Promise<Stats> {
   const now = clock.now();
-  const [counters, loads, revokingSince] = await Promise.all([
+  const [counters, lanes, oldestRevocation] = await Promise.all([
     store.counters(),
     store.lanes(now),
-    oldestRevocation(context),
+    store.oldestIn(PENDING_REVOCATIONS),
   ]);
+  // A role that was removed from the configuration is still counted while the role has leases.
   const storedRoles = [...counters.keys()].flatMap((counter) => roleOfCounter(counter) ?? []);
   const roles = new Set([...policy.roles.keys(), ...storedRoles]);
-  const overdue = new Map<string, number>(KINDS_OF_WORK.map((work) => [work, 0]));
+
+  const overdue = new Map<string, number>(LANE_KINDS.map((kind) => [kind, 0]));
   const recordsOfProvider = new Map<string, number>();
-  for (const load of loads) {
-    const { provider, work = '' } = partsOfLane(load.lane);
-    overdue.set(work, (overdue.get(work) ?? 0) + load.overdue);
+  for (const load of lanes) {
+    const { provider, kind } = parseLane(load.lane);
+    overdue.set(kind, (overdue.get(kind) ?? 0) + load.overdue);
     if (provider) recordsOfProvider.set(provider, (recordsOfProvider.get(provider) ?? 0) + load.records);
   }
   return {
@@ -51,6 +50,6 @@ export async function collectStats(context: Context): Promise<Stats> {
     ),
     overdue: [...overdue].map(([work, count]) => ({ work, count })),
     recordsOfProvider,
-    oldestRevocationAgeMs: Math.max(now - (revokingSince ?? now), 0),
+    oldestRevocationAgeMs: Math.max(now - (oldestRevocation?.since ?? now), 0),
   };
 }

@@ -1,4 +1,6 @@
-import type { Denial } from '../model/notes.ts';
+import type { Denial } from '../model/denial.ts';
+import type { Lease } from '../model/lease.ts';
+import { endReasonOf, type Run } from '../model/run.ts';
 import { type ErrorDetails, ProviderError } from './provider.ts';
 
 export type BrokerErrorCode =
@@ -28,11 +30,11 @@ export type BrokerErrorCode =
   | 'overloaded'
   | 'shutting_down';
 
-/** A failure that the caller is told about. Its message names the cause and holds no secret. */
+/** A failure that the caller is told about. The message names the cause and holds no secret. */
 export class BrokerError extends Error {
   override readonly name = 'BrokerError';
   readonly code: BrokerErrorCode;
-  /** Why the run or lease is over, for `run_ended` and `lease_closed`. */
+  /** With the codes `run_ended` and `lease_closed`: why the run or the lease is over. */
   readonly reason: string | undefined;
   readonly details: ErrorDetails;
 
@@ -44,7 +46,7 @@ export class BrokerError extends Error {
   }
 }
 
-/** The policy says no. Only its message is for the caller. */
+/** The policy refuses a role. The caller gets the message, and only operators see the `denial`. */
 export class DeniedError extends BrokerError {
   readonly denial: Denial;
 
@@ -54,17 +56,49 @@ export class DeniedError extends BrokerError {
   }
 }
 
+/** The same error for a record that does not exist and for another run's record, so that ids cannot be probed. */
+export function notFoundError(kind: 'run' | 'lease'): BrokerError {
+  return new BrokerError(
+    'not_found',
+    `This token has access to no ${kind} with that id. Check the id and the token.`,
+  );
+}
+
+export function unknownRunTokenError(): BrokerError {
+  return new BrokerError(
+    'invalid_token',
+    'The token belongs to no run that this broker knows. Begin a new run with POST /v1/runs.',
+  );
+}
+
+export function runEndedError(run: Run): BrokerError {
+  const reason = endReasonOf(run);
+  return new BrokerError('run_ended', `The run has ended (${reason}). Begin a new run.`, reason);
+}
+
+export function openInProgressError(): BrokerError {
+  return new BrokerError('open_in_progress', 'The lease is still being opened. Repeat the request shortly.');
+}
+
+export function leaseClosedError({ lost, reason }: Lease): BrokerError {
+  const message = `The lease ${lost ? 'was lost' : 'is closed'} (${reason}). Open a new one.`;
+  return new BrokerError('lease_closed', message, reason ?? undefined);
+}
+
 export function hasCode(error: unknown, ...codes: BrokerErrorCode[]): error is BrokerError {
   return error instanceof BrokerError && codes.includes(error.code);
 }
 
-/** Text that is safe to store and show. A foreign error's message may quote a secret, so only its name is. */
+/**
+ * Describes any error in text that is safe to store and show. The message of a library's error may quote
+ * a secret, so such an error is described by its name alone.
+ */
 export function causeOf(error: unknown): string {
   if (error instanceof BrokerError || error instanceof ProviderError) return error.message;
   return `unexpected ${error instanceof Error ? error.name : 'error'}`;
 }
 
-/** A foreign error's stack without its message, for the log. */
+/** An error's stack frames for the log, without the message, which may quote a secret. */
 export function framesOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
   const frames = error.stack?.replace(error.message, '').split('\n') ?? [];

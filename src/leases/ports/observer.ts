@@ -1,3 +1,4 @@
+// What the lifecycle reports. Metrics, the audit and the log are all built from these events.
 import type { Block } from '../model/block.ts';
 import type { Guard } from '../model/guard.ts';
 import type { Lease } from '../model/lease.ts';
@@ -6,9 +7,10 @@ import type { Caller, CallerName, Run } from '../model/run.ts';
 export const OPERATIONS = ['open', 'renew', 'revoke'] as const;
 export type Operation = (typeof OPERATIONS)[number];
 
-/** `denied` is the broker's own no to an open: policy, params or a quota. */
+/** `denied` means that the broker itself refused an open, for example because of the policy, params or a quota. */
 export type OperationResult = 'success' | 'failure' | 'denied';
 
+/** The error codes that count as a denial in the metrics and the audit. */
 export const DENIAL_CODES = [
   'invalid_token',
   'unknown_signing_key',
@@ -23,43 +25,48 @@ export const DENIAL_CODES = [
 ] as const;
 export type DenialCode = (typeof DENIAL_CODES)[number];
 
-export interface Order {
+/** Which operator asked for an action, and why. */
+export interface OperatorRequest {
   readonly by: CallerName;
   readonly reason: string | null;
 }
 
-/** What an operator did, and to what. */
+/** What an operator did, and to which record. */
 export type OperatorAction =
   | { readonly action: 'end_run'; readonly run: Run }
   | { readonly action: 'revoke_lease' | 'retry_lease' | 'abandon_lease'; readonly lease: Lease }
   | { readonly action: 'block' | 'unblock'; readonly block: Block };
 
 export type BrokerEvent =
-  /** A secret is about to go to its caller, who asked `tookMs` ago. It goes again for a repeated open. */
+  /** A secret is about to be sent to its caller. */
   | {
       readonly type: 'delivery';
       readonly lease: Lease;
       readonly run: Run;
+      /** The position, in the role's `allow`, of the rule that matched. */
       readonly rule: number;
+      /** Whether the secret is sent again, for a repeated open with the same idempotency key. */
       readonly isRepeat: boolean;
       readonly tookMs: number;
     }
-  /** A request was refused for who sent it, or for how much they hold. The caller is null if it is not known. */
+  /** A request was refused because of who sent the request, or because of a quota. */
   | {
       readonly type: 'denial';
       readonly code: DenialCode;
       readonly requestId: string;
       readonly route: string;
+      /** Null if the request was not authenticated. */
       readonly caller: Caller | null;
       readonly runId: string | null;
       readonly role: string | null;
       readonly causes: readonly string[];
     }
-  | ({ readonly type: 'operator'; readonly request: Order } & OperatorAction)
-  /** A run entered the state that it now has. */
+  | ({ readonly type: 'operator'; readonly request: OperatorRequest } & OperatorAction)
+  /** A run has entered a new state. */
   | { readonly type: 'run'; readonly run: Run }
-  /** A lease entered the state that it now has. */
+  /** A lease has entered a new state. */
   | { readonly type: 'lease'; readonly lease: Lease }
+  /** An attempt to open, renew or revoke a lease has finished. */
   | {
       readonly type: 'operation';
       readonly operation: Operation;
@@ -69,20 +76,23 @@ export type BrokerEvent =
       readonly leaseId?: string;
       readonly cause?: string;
     }
+  /** A renewal has started, `lateMs` after its due time. */
   | { readonly type: 'renewal_begun'; readonly kind: 'lease' | 'guard'; readonly lateMs: number }
+  /** A guard was lost, or could not be renewed or revoked. */
   | { readonly type: 'guard_trouble'; readonly guard: Guard; readonly cause: string }
-  /** The store stayed away after a mint, so the credential has no record. */
+  /** A credential was minted but has no record, because the store stayed down. */
   | { readonly type: 'unrecorded'; readonly lease: Lease; readonly revoked: boolean }
+  /** A record is stored in a format that this release cannot read. */
   | { readonly type: 'unknown_format'; readonly id: string }
-  /** Work outside any request failed in a way that the lifecycle does not expect. */
+  /** Background work threw an error that the lifecycle does not expect. Such an error is a bug. */
   | { readonly type: 'fault'; readonly error: unknown };
 
-/** Events hold whole records, sealed values included: pick the fields to show. */
+/** Receives every event. Events hold whole records, with hashes and sealed values, so output only chosen fields. */
 export type Observer = (event: BrokerEvent) => void;
 
 export type LogFields = Readonly<Record<string, string | number | boolean | null | undefined>>;
 
-/** Fields are scalars, so that an error object or a reply cannot be logged whole by accident. */
+/** The broker's log. Fields are scalars, so that an error object or a reply cannot be logged whole by accident. */
 export interface Log {
   debug(fields: LogFields, message: string): void;
   info(fields: LogFields, message: string): void;

@@ -1,56 +1,114 @@
-import type { Caller, CallerPattern } from '../model/run.ts';
-import type { Provider, CredentialSource } from './provider.ts';
+// What the lifecycle needs from the configured policy. `src/policy/` implements this port.
+import type { Lease } from '../model/lease.ts';
+import type { Caller, CallerPattern, Run } from '../model/run.ts';
+import type { FieldMappings } from '../model/secret.ts';
+import type { CredentialSource, Provider } from './provider.ts';
 
-export interface Admission {
-  readonly source: CredentialSource;
-  /** The position in `allow` of the rule that matched. */
-  readonly rule: number;
+/** A caller that sent the token of a configured identity. */
+export interface IdentityPrincipal {
+  readonly kind: 'identity';
+  readonly caller: Caller;
 }
 
-export interface Role {
+/** A caller whose identity's token matches a rule under `operators`. */
+export interface OperatorPrincipal {
+  readonly kind: 'operator';
+  readonly caller: Caller;
+}
+
+/** A client that sent a run's token, or a narrowed token made from a run's token. */
+export interface RunPrincipal {
+  readonly kind: 'run';
+  /** The caller that began the run. */
+  readonly caller: Caller;
+  readonly run: Run;
+  /** The run's own token, also when the client sent a narrowed token. The run's secrets are sealed with this token. */
+  readonly token: string;
+  /** The only roles that the client's token may open. Null means every role that allows the caller. */
+  readonly roles: readonly string[] | null;
+}
+
+/** Who is behind a request, once the request's token has been checked. */
+export type Principal = IdentityPrincipal | OperatorPrincipal | RunPrincipal;
+
+/** A named kind of credential that callers can ask for. */
+export interface Role extends FieldMappings {
   readonly name: string;
   readonly description: string | null;
   readonly provider: string;
-  /** Environment variable names, each with the field of the secret that fills it. */
-  readonly env: Readonly<Record<string, string>>;
-  /** Likewise, for variables that are to name a file that holds the field. */
-  readonly files: Readonly<Record<string, string>>;
+  /** The names of the params that a caller may send. */
   readonly params: readonly string[];
-  /** Fields of the secret that may be kept and shown. */
+  /** The fields of the secret that may be stored and shown to operators. */
   readonly publicFields: readonly string[];
-  /** Live at once, over all runs. */
+  /** The most leases of the role that may be live at once, over all runs. Null means no limit. */
   readonly maxLeases: number | null;
-  /** The source depends on the caller, since a role's settings can use claims. */
-  admit(caller: Caller): Admission | { readonly causes: readonly string[] };
-  allowsIntrospection(caller: Caller): boolean;
 }
 
-export interface AdmittedRole extends Role, Admission {}
+/** The policy's permission for one caller to open one role. */
+export interface OpenPermit {
+  readonly role: Role;
+  /** Mints for this caller. A role's settings can contain the caller's claims, so callers' sources can differ. */
+  readonly source: CredentialSource;
+  /** The position, in the role's `allow`, of the rule that matched. */
+  readonly rule: number;
+}
 
-/** For each account. Null means no limit. */
+/** Every action that needs permission. Each takes the action's target, and returns what the permission grants. */
+export interface Actions {
+  /** Begin a run that names these roles. A run that names no role needs at least one role that allows the caller. */
+  beginRun(roles: readonly string[]): void;
+  openLease(role: string): OpenPermit;
+  /** Make a token for the same run that opens only these roles. */
+  narrowToken(roles: readonly string[]): void;
+  /** Returns the roles that the principal may open. */
+  listRoles(): Role[];
+  /** Read the run, act in the run, or end the run. */
+  useRun(runId: string): void;
+  /** Read, renew or close the lease. */
+  useLease(lease: Lease): void;
+  /** Check tokens of the `token` provider. Returns a test for whether a given role's tokens may be checked. */
+  introspect(): (role: string) => boolean;
+  /** Act as an operator. */
+  operate(): OperatorPrincipal;
+}
+
+/** Decides whether a principal may take an action. Throws a `BrokerError` if the answer is no. */
+export type Authorize = <Action extends keyof Actions>(
+  principal: Principal,
+  action: Action,
+  ...target: Parameters<Actions[Action]>
+) => ReturnType<Actions[Action]>;
+
+/** The limits for each account of one identity. Null means no limit. */
 export interface Quotas {
   readonly maxRuns: number | null;
   readonly maxLeases: number | null;
   readonly requestsPerMinute: number | null;
 }
 
+/** The settings under `runs` in the configuration. */
 export interface RunLimits {
+  /** The heartbeat timeout of a run that does not choose its own. */
   readonly heartbeatTimeoutMs: number;
   readonly maxHeartbeatTimeoutMs: number;
   readonly maxDurationMs: number;
-  /** Live at once. */
+  /** The most leases that one run may have live at once. */
   readonly maxLeasesPerRun: number;
+  /** How long an ended run and its leases are kept. */
   readonly retentionMs: number;
-  /** How long an open keeps its caller waiting. The mint goes on after that. */
+  /** How long an open keeps its caller waiting. The mint goes on after that time. */
   readonly openWaitMs: number;
 }
 
-/** Read it anew for each use: a reload changes it. */
+/** A reload of the configuration changes the policy, so read a field at each use and do not keep the value. */
 export interface Policy {
+  readonly authorize: Authorize;
   readonly roles: ReadonlyMap<string, Role>;
   readonly providers: ReadonlyMap<string, Provider>;
   readonly limits: RunLimits;
-  /** By identity. */
+  /** The quotas of each identity, by the identity's name. */
   readonly quotas: ReadonlyMap<string, Quotas>;
   matches(pattern: CallerPattern, caller: Caller): boolean;
+  /** Throws the code `invalid_request` if no caller can match the pattern, as when the identity's name is misspelled. */
+  requireMatchable(pattern: CallerPattern): void;
 }

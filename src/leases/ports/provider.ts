@@ -1,41 +1,40 @@
+// What the lifecycle needs from a provider: the adapter for a service that issues credentials, such as Vault.
+import type { Handle, TokenFacts } from '../model/lease.ts';
 import type { Run } from '../model/run.ts';
+import type { SecretData } from '../model/secret.ts';
+import type { Expiry, Renewal } from '../model/term.ts';
 
-/** What a provider needs to find a credential again. Stored in the clear, so it holds no bare secret. */
-export type Handle = Readonly<Record<string, string>>;
+export type { Handle, Renewal };
 
 export type ParamValue = string | number | boolean | readonly string[];
+
+/** The values that a caller sends with an open, such as the common name of a certificate. */
 export type Params = Readonly<Record<string, ParamValue>>;
 
-/** What `POST /v1/introspect` says about a token that the broker itself vouches for. */
-export interface TokenFacts {
-  readonly tokenHash: string;
-  readonly scopes: readonly string[];
-  readonly audience: readonly string[];
-}
-
+/** A credential that a provider has just created. */
 export interface Minted {
   /** The secret. */
-  readonly data: Readonly<Record<string, unknown>>;
+  readonly data: SecretData;
   readonly handle: Handle;
-  /** What the provider's own logs and lists call it. No secret. */
+  /** The id under which the service's own logs and lists show the credential. The id must not be a secret. */
   readonly providerId?: string | undefined;
-  /** When it dies unless renewed. Null if never. */
-  readonly expiry: { readonly ttlMs: number } | { readonly at: number } | null;
+  /** When the credential expires unless it is renewed. Null if the credential never expires. */
+  readonly expiry: Expiry | null;
   readonly renewable: boolean;
-  /** True only if `revoke` really stops it from working. */
+  /** True only if `revoke` really stops the credential from working. */
   readonly revocable: boolean;
-  /** True only if it dies with the guard that it was minted under. */
+  /** True only if the credential ends when the guard in the `MintRequest` ends. */
   readonly guarded: boolean;
   readonly tokenFacts?: TokenFacts;
-  /** Others are kept out while it lasts, as by a lock. So it is revoked only once its holder must have stopped. */
+  /** Set if the credential is a lock. A lock never expires, so the broker calls `isLockHeld` at this interval. */
   readonly lock?: { readonly checkEveryMs: number };
-  /** For what never expires: how often to ask `confirm` whether it is still there. */
-  /** It works only this long after the mint, and is not delivered sooner. */
+  /** How long after the mint the credential starts to work. The secret is not delivered sooner. */
   readonly settleMs?: number | undefined;
-  /** Why it must not be delivered. It is then recorded and revoked. */
+  /** Why the credential must not be delivered. The broker records such a credential and revokes it. */
   readonly rejection?: string;
 }
 
+/** A guard as its provider sees it: the guard's token, and the handle by which to renew and revoke the guard. */
 export interface GuardAccess {
   readonly secret: string;
   readonly handle: Handle;
@@ -45,82 +44,85 @@ export interface MintRequest {
   readonly leaseId: string;
   readonly run: Run;
   readonly params: Params;
-  /** Null for a provider that has no guards. */
+  /** The guard to mint under. Null if the provider has no guards. */
   readonly guard: GuardAccess | null;
 }
 
-/** One role's view of its provider. */
+/** Mints the credentials of one role, with the role's settings already applied. */
 export interface CredentialSource {
-  /** Calls to one mount share a concurrency limit, so that a dead mount holds up no other. */
+  /**
+   * The part of the service that the role uses, such as a Vault mount. Calls to one mount share a concurrency
+   * limit, so a mount that hangs delays no other mount.
+   */
   readonly mount: string;
-  /** The longest that `mint` takes to settle. */
+  /** The longest time that `mint` takes to resolve or reject. */
   readonly mintTimeoutMs: number;
-  /** Returns the params to mint with, or throws the code `invalid_params`. */
+  /** Checks the caller's params, and returns the params to mint with. Throws the code `invalid_params`. */
   acceptParams(params: Params): Params;
   /**
-   * Where the lease's id decides what the mint will make, its handle. That is saved with the intent, and revoked
-   * if the open is cut short. `revoke` must then allow for any part of it never having been made.
+   * The handle that the mint will return, for a provider that derives the handle from the lease's id.
+   * The broker saves this handle with the intent, and revokes the handle if the open is interrupted.
+   * So `revoke` must succeed for a credential that was made only in part, or not at all.
    */
   foreseeHandle?(leaseId: string): Handle;
-  /** Never aborted by the broker: a cut-off mint can leave a credential that nobody knows of. */
+  /** Creates a credential. The broker never aborts a mint, since that could leave a credential that nobody knows. */
   mint(request: MintRequest): Promise<Minted>;
 }
 
 export interface RenewRequest {
   readonly handle: Handle;
-  /** The life to ask for, from now. */
+  /** The TTL to ask for, counted from now. */
   readonly ttlMs: number;
+  /** The expiry that the broker has on record. */
   readonly expiresAt: number;
 }
 
-export type Renewal =
-  | { readonly outcome: 'renewed'; readonly ttlMs: number }
-  /** It lives until its expiry, and cannot be extended. */
-  | { readonly outcome: 'exhausted' }
-  | { readonly outcome: 'gone' };
-
-/** Every method rejects with a `ProviderError`. A rejected call may have taken effect. */
+/** Renews and revokes by handle. Both methods reject with a `ProviderError`. A rejected call may have taken effect. */
 export interface CredentialOperations {
-  /** Called only for what was minted as `renewable`. */
+  /** Called only for a credential that was minted as `renewable`. */
   renew(request: RenewRequest): Promise<Renewal>;
-  /** Resolves only once the credential is confirmed gone, also if it was gone before. */
+  /** Resolves only once the service confirms that the credential is gone. Revoking twice must succeed. */
   revoke(handle: Handle): Promise<void>;
 }
 
-/** Guards are per-run parents that take a run's credentials with them when they expire. */
+/** Creates, renews and revokes guards. `model/guard.ts` says what a guard is. */
 export interface GuardOperations extends CredentialOperations {
   create(run: Run): Promise<GuardAccess & { readonly ttlMs: number }>;
 }
 
 export interface Provider extends CredentialOperations {
   readonly guards?: GuardOperations;
-  /** False once it is gone. Called only for what was minted with `confirmEveryMs`. */
+  /** False once someone else has removed or replaced the lock. Called only for a credential minted as a `lock`. */
   isLockHeld?(handle: Handle): Promise<boolean>;
 }
 
 export type ProviderFailure =
-  /** No answer, or one that may well differ next time. */
+  /** The service gave no answer, or gave an error that a retry may not meet. */
   | 'unavailable'
-  /** The provider denied access. A dead guard looks like this too. */
+  /** The service denied access. A mint under a guard that has ended also fails in this way. */
   | 'denied'
-  /** The provider objects to what the caller sent as params. */
+  /** The service objects to the caller's params. */
   | 'bad_params'
-  /** It is exclusive, and someone has it. */
+  /** The credential is a lock, and someone else holds the lock. */
   | 'held'
+  /** The service refused for any other reason, and would refuse a retry too. */
   | 'refused';
 
-/** What the caller can use beside the message. */
+/** Facts that an error's reply carries besides its message. */
 export interface ErrorDetails {
   readonly retryAfterMs?: number | undefined;
-  /** With `held`: who has it, in the provider's own terms. */
+  /** With the failure `held`: who holds the lock, in the service's own fields. */
   readonly holder?: Readonly<Record<string, string>> | undefined;
 }
 
-/** Its message reaches logs, records and callers. It has no `cause`, because library errors carry secrets. */
+/**
+ * A failed call to a provider's service. The message reaches logs, records and callers, and so must hold no secret.
+ * The error has no `cause`, because the errors of HTTP libraries carry tokens and request bodies.
+ */
 export class ProviderError extends Error {
   override readonly name = 'ProviderError';
   readonly failure: ProviderFailure;
-  /** The call may have taken effect, or may yet: it arrived, for all that is known, and was not answered or undone. */
+  /** Whether the call may have taken effect, or may still take effect: the request was sent, and no answer came. */
   readonly unanswered: boolean;
   readonly details: ErrorDetails;
 

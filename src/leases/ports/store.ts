@@ -1,31 +1,40 @@
-/** Everything that a store keeps about one record beside its body. */
+/** Everything that a store keeps about a record besides the record's JSON body. */
 export interface RecordMeta {
   readonly id: string;
   readonly version: number;
   readonly state: string;
-  /** The ordered sets of ids that hold this record. */
+  /** The indexes that list the record. An index is a set of ids, ordered by id. */
   readonly indexes: readonly string[];
-  /** The counter in which this record counts as one. */
+  /** The counter that counts the record. */
   readonly counter: string | null;
-  /** The line in which it timeIndex, for telling how long the first there has. */
+  /** A time-ordered index that lists the record, used to report the age of the oldest pending revocation. */
   readonly timeIndex: { readonly name: string; readonly since: number } | null;
-  /** When the record needs attention, and the lane whose workers give it. */
+  /** When the record's next wake-up is due, and the lane (the named queue) that runs the wake-up. */
   readonly due: { readonly lane: string; readonly at: number } | null;
 }
 
-/** Creates (`before` is null), replaces or removes (`after` is null) a record that is still at `before`. */
+/**
+ * Creates a record (`before` is null), replaces a record, or removes a record (`after` is null).
+ * The change applies only if the stored version is still the version of `before`.
+ */
 export interface Change {
   readonly id: string;
   readonly before: RecordMeta | null;
   readonly after: (RecordMeta & { readonly body: string }) | null;
 }
 
+/** A check that the store makes in the same atomic step as a write, so that the check holds across replicas. */
 export type Condition =
+  /** The record exists and is in this state. */
   | { readonly kind: 'state'; readonly id: string; readonly state: string }
+  /** The record's last heartbeat is still the heartbeat of this time. */
   | { readonly kind: 'seenAt'; readonly id: string; readonly seenAt: number }
+  /** No record has this id. */
   | { readonly kind: 'absent'; readonly id: string }
+  /** The index lists fewer than `max` records. */
   | { readonly kind: 'room'; readonly index: string; readonly max: number };
 
+/** A sign of life from the run with this id. */
 export interface Heartbeat {
   readonly id: string;
   readonly at: number;
@@ -34,67 +43,74 @@ export interface Heartbeat {
 export interface Transaction {
   readonly changes: readonly Change[];
   readonly conditions: readonly Condition[];
-  /** A heartbeat to note with the changes. Its record must be one of the changes or conditions. */
+  /** A heartbeat to record with the changes. One of the changes or conditions must name the heartbeat's run. */
   readonly heartbeat?: Heartbeat;
 }
 
 export type CommitResult =
   | { readonly outcome: 'saved' }
-  /** A record was no longer at `before`. This is checked ahead of the conditions. */
+  /** Another writer changed one of the records first. Versions are checked before conditions. */
   | { readonly outcome: 'conflict' }
-  /** The first condition, by position, that did not hold. */
+  /** A condition did not hold. `position` is that of the first such condition in the transaction. */
   | { readonly outcome: 'unmet'; readonly position: number };
 
 export interface StoredRecord {
   readonly body: string;
-  /** The last heartbeat, or 0. It lives beside the body so that a heartbeat changes no version. */
+  /** The time of the last heartbeat, or 0. The time is stored outside the body, so a heartbeat changes no version. */
   readonly seenAt: number;
 }
 
 export interface LaneLoad {
   readonly lane: string;
-  /** Records with a due time. */
+  /** How many records have a wake-up in the lane. */
   readonly records: number;
+  /** How many of those wake-ups are already due. */
   readonly overdue: number;
 }
 
 export interface PageRequest {
-  /** Only ids that sort before this one. */
+  /** Returns only ids that sort before this id. */
   readonly before?: string;
   readonly limit: number;
 }
 
 /**
- * Atomic primitives with no lifecycle rules in them. Every method rejects with the code
- * `store_unavailable` when it gets no answer; a write that was rejected so may have taken effect.
+ * Atomic storage operations, with no lifecycle rules in them. Every method rejects with the code
+ * `store_unavailable` when the store does not answer. A write that was rejected may still have taken effect.
  */
 export interface Store {
   read(id: string): Promise<StoredRecord | undefined>;
-  /** Applies all of the transaction or none of it, and arranges a wake-up for each due time. */
+  /** Applies the whole transaction or none of it, and schedules a wake-up for each changed record that is due. */
   commit(transaction: Transaction): Promise<CommitResult>;
   /**
-   * Waits until what has been written would survive a failover, as far as the store can see to that.
-   * False if it finds that the record is not in the given state, as after a failover that has lost it.
+   * Waits until the store's own replicas have the writes made so far, so that a failover keeps those writes.
+   * Resolves to false if the record turns out not to be in the given state, as when a failover has lost the record.
    */
   awaitReplication(id: string, state: string): Promise<boolean>;
-  /** Notes a heartbeat if the record is in the given state, and says whether it was. Never goes back in time. */
+  /**
+   * Records the heartbeat if the run is in the given state, and resolves to whether the run was in that state.
+   * An older heartbeat never replaces a newer heartbeat.
+   */
   recordHeartbeat(heartbeat: Heartbeat, state: string): Promise<boolean>;
-  /** The ids in an index, greatest first. */
+  /** The ids in an index, greatest first. For runs and leases, that means newest first. */
   members(index: string, page?: PageRequest): Promise<string[]>;
-  /** The one with the earliest `since`. */
-  oldestIn(name: string): Promise<{ id: string; since: number } | undefined>;
-  /** Every lane that has records. */
+  /** The member of a time index that has the earliest time. */
+  oldestIn(timeIndex: string): Promise<{ id: string; since: number } | undefined>;
+  /** Every lane in which a record has a wake-up. */
   lanes(now: number): Promise<LaneLoad[]>;
   /** Every counter that is not zero. */
   counters(): Promise<Map<string, number>>;
-  /** Counts one more under a name, and returns the count. It starts afresh `windowMs` after the first. */
+  /** Adds one to the named count, and resolves to the new count. The count resets `windowMs` after its first call. */
   countInWindow(name: string, windowMs: number): Promise<number>;
-  /** Notes that a replica takes heartbeats now. Returns when the last pause longer than `gapMs` ended. */
+  /**
+   * Records that a replica of the broker is accepting heartbeats now. A gap of more than `gapMs` between two
+   * such calls, from any replicas, is an outage. Resolves to the time at which the last outage ended.
+   */
   markBrokerAlive(gapMs: number): Promise<number>;
 }
 
 /**
- * Called when the given version of a record may be due. Wake-ups may be early, late or repeated.
- * Resolves to a delay in milliseconds to have this one repeated, or to null when it is spent.
+ * Called when the given version of a record may be due. A wake-up may come early, late or more than once.
+ * Resolves to a delay in milliseconds after which to repeat the wake-up, or to null if no repeat is needed.
  */
 export type WakeUpHandler = (id: string, version: number) => Promise<number | null>;

@@ -1,76 +1,88 @@
-// Where each record is filed. A save unfiles a record by these same rules, so they are part of the
-// stored format.
+// The indexes, counter and lane of each record. A save works out which indexes to leave by applying these
+// same rules to the record's previous version, so the rules and names here are part of the stored format.
 import type { Block } from '../model/block.ts';
+import type { DenialRecord } from '../model/denial.ts';
+import type { FinishedJob } from '../model/finished-job.ts';
 import type { Guard } from '../model/guard.ts';
+import { idForKey } from '../model/ids.ts';
 import { isBeingRevoked, isFinal, type Lease } from '../model/lease.ts';
-import type { DenialRecord, FinishedJob } from '../model/notes.ts';
 import type { Run } from '../model/run.ts';
 import type { RecordMeta } from '../ports/store.ts';
-import { jobRecordId } from '../model/ids.ts';
 
 export type AnyRecord = Run | Lease | Guard | FinishedJob | DenialRecord | Block;
 
 const SEARCH_BUCKETS = 4_096;
 
-/** FNV-1a. An index for each value would cost more memory than the rest of a lease's indexes together. */
-function bucketOf(value: string): number {
+/**
+ * Hashes a search term (with FNV-1a) into one of a fixed number of buckets. One index for each term would take
+ * more memory than all of a lease's other indexes together.
+ */
+function bucketOf(term: string): number {
   let hash = 0x811c9dc5;
-  for (let at = 0; at < value.length; at++) hash = Math.imul(hash ^ value.charCodeAt(at), 0x01000193);
+  for (let at = 0; at < term.length; at++) hash = Math.imul(hash ^ term.charCodeAt(at), 0x01000193);
   return (hash >>> 0) % SEARCH_BUCKETS;
 }
 
+/** The name of each index. A live lease is a lease that is not final yet. */
 export const INDEX = {
   runs: 'runs',
-  leases: 'leases',
   activeRuns: 'runs:active',
+  activeRunsOfAccount: (account: string): string => `account:${account}:runs`,
+  activeRunsOfJob: (jobId: string): string => `${jobId}:runs`,
+
+  leases: 'leases',
   stuckLeases: 'leases:stuck',
-  /** Holds the leases that go by this name, among others. */
-  leasesNamed: (name: string): string => `leases:named:${bucketOf(name)}`,
+  leasesOfRun: (runId: string): string => `${runId}:leases`,
+  activeLeasesOfRun: (runId: string): string => `${runId}:active`,
+  liveLeasesOfRun: (runId: string): string => `${runId}:live`,
+  liveLeasesOfRole: (role: string): string => `role:${role}:live`,
+  liveLeasesOfAccount: (account: string): string => `account:${account}:live`,
+  /** The leases that a heartbeat's reply must warn about: those that are lost, or near their maximum TTL. */
+  leasesToReport: (runId: string): string => `${runId}:notices`,
+  /** The leases whose search terms fall into this term's bucket. The reader must still compare the terms. */
+  leasesBySearchTerm: (term: string): string => `leases:named:${bucketOf(term)}`,
+  /** At most one lease. An open claims an idempotency key by being the first to enter this index. */
+  leaseOfIdempotencyKey: (runId: string, keyHash: string): string => `${runId}:key:${keyHash}`,
+
+  guardsOfRun: (runId: string): string => `${runId}:guards`,
+  /** At most one guard: the guard under which the run's next credential at this provider is minted. */
+  currentGuard: (runId: string, provider: string): string => `${runId}:guard:${provider}`,
+
   blocks: 'blocks',
   blocksOfIdentity: (identity: string): string => `identity:${identity}:blocks`,
+
   denials: 'denials',
   denialsOfAccount: (account: string): string => `account:${account}:denials`,
-  runsOfAccount: (account: string): string => `account:${account}:runs`,
-  liveOfAccount: (account: string): string => `account:${account}:live`,
-  runsOfJob: (jobId: string): string => `${jobId}:runs`,
-  liveOfRole: (role: string): string => `role:${role}:live`,
-  leasesOfRun: (runId: string): string => `${runId}:leases`,
-  liveOfRun: (runId: string): string => `${runId}:live`,
-  activeOfRun: (runId: string): string => `${runId}:active`,
-  /** Leases that are lost or near their maximum: what a heartbeat has to report. */
-  noticesOfRun: (runId: string): string => `${runId}:notices`,
-  /** Holds at most one lease, which is how an idempotency key is claimed. */
-  holderOfKey: (runId: string, keyHash: string): string => `${runId}:key:${keyHash}`,
-  guardsOfRun: (runId: string): string => `${runId}:guards`,
-  /** Holds at most one guard: the one to mint under. */
-  currentGuard: (runId: string, provider: string): string => `${runId}:guard:${provider}`,
 };
 
-/** The leases that are being revoked, by when they were closed. */
+/** The time index of the leases that are being revoked, ordered by when each revocation could start. */
 export const PENDING_REVOCATIONS = 'revocations';
 
-/** Steps that call no provider. */
+/** The lane for wake-ups that call no provider. */
 const BOOKKEEPING_LANE = 'bookkeeping';
 
-export function mountLane(lease: Lease, work: 'open' | 'renew' | 'revoke'): string {
-  return `${lease.provider}/${lease.mount}/${work}`;
+/** Every kind of wake-up. A lane's name ends with its kind. */
+export const LANE_KINDS = ['renew', 'revoke', 'guard-renew', 'guard-revoke', BOOKKEEPING_LANE] as const;
+
+/** The lane for one operation on the lease's mount. An `open` lane has a concurrency limit, but no wake-ups. */
+export function mountLane(lease: Lease, operation: 'open' | 'renew' | 'revoke'): string {
+  return `${lease.provider}/${lease.mount}/${operation}`;
 }
 
 export function guardLane(guard: Pick<Guard, 'provider' | 'state'>): string {
   return `${guard.provider}/guard-${guard.state === 'active' ? 'renew' : 'revoke'}`;
 }
 
-export const KINDS_OF_WORK = ['renew', 'revoke', 'guard-renew', 'guard-revoke', BOOKKEEPING_LANE] as const;
-
-export function partsOfLane(lane: string): { provider: string | undefined; work: string | undefined } {
+export function parseLane(lane: string): { provider: string | undefined; kind: string } {
   const parts = lane.split('/');
-  return { provider: parts.length > 1 ? parts[0] : undefined, work: parts.at(-1) };
+  return { provider: parts.length > 1 ? parts[0] : undefined, kind: parts.at(-1) ?? '' };
 }
 
-/** What an operator can find a lease by. */
-export function namesOf({ grant }: Lease): string[] {
-  const names = grant?.publicFields ? Object.values(grant.publicFields) : [];
-  return grant?.providerId === undefined ? names : [grant.providerId, ...names];
+/** The texts by which an operator can find a lease: the provider's id, and the values of the public fields. */
+export function searchTermsOf({ grant }: Lease): string[] {
+  if (!grant) return [];
+  const values = Object.values(grant.publicFields ?? {});
+  return grant.providerId === undefined ? values : [grant.providerId, ...values];
 }
 
 export function runCounter(state: string): string {
@@ -81,34 +93,37 @@ export function leaseCounter(role: string, state: string): string {
   return `leases/${state}/${role}`;
 }
 
-/** The role of a counter that `leaseCounter` named. */
+/** The role in the name of a lease counter. Undefined for any other counter. */
 export function roleOfCounter(counter: string): string | undefined {
   const [kind, , role] = counter.split('/');
   return kind === 'leases' ? role : undefined;
 }
 
-function runIndexes({ state, filedAs, caller }: Run): string[] {
-  const indexes = filedAs === 'active' ? [INDEX.runs, INDEX.activeRuns] : [INDEX.runs];
-  if (state !== 'active') return indexes;
-  const jobs = caller.job?.keys.map((key) => INDEX.runsOfJob(jobRecordId(key))) ?? [];
-  return [...indexes, INDEX.runsOfAccount(caller.account), ...jobs];
+function runIndexes({ state, caller }: Run): string[] {
+  if (state !== 'active') return [INDEX.runs];
+  const jobIndexes = caller.job?.keys.map((key) => INDEX.activeRunsOfJob(idForKey('job', key))) ?? [];
+  return [INDEX.runs, INDEX.activeRuns, INDEX.activeRunsOfAccount(caller.account), ...jobIndexes];
 }
 
 function leaseIndexes(lease: Lease): string[] {
-  const { runId, grant, idempotency } = lease;
-  const isActive = lease.state === 'active';
-  const nearsMax = isActive && grant?.renewable && typeof grant.term?.maxExpiresAt === 'number';
+  const { state, runId, role, account, grant, idempotency } = lease;
   const indexes = [INDEX.leases, INDEX.leasesOfRun(runId)];
   if (!isFinal(lease))
-    indexes.push(INDEX.liveOfRun(runId), INDEX.liveOfRole(lease.role), INDEX.liveOfAccount(lease.account));
-  if (isActive) indexes.push(INDEX.activeOfRun(runId));
-  if (lease.lost || nearsMax) indexes.push(INDEX.noticesOfRun(runId));
-  if (lease.filedAs === 'stuck') indexes.push(INDEX.stuckLeases);
-  for (const name of namesOf(lease)) indexes.push(INDEX.leasesNamed(name));
-  // An open that delivered nothing gives its key back, so that a retry can try afresh.
-  if (idempotency && (lease.state === 'opening' || lease.openedAt !== null)) {
-    indexes.push(INDEX.holderOfKey(runId, idempotency.keyHash));
-  }
+    indexes.push(
+      INDEX.liveLeasesOfRun(runId),
+      INDEX.liveLeasesOfRole(role),
+      INDEX.liveLeasesOfAccount(account),
+    );
+  if (state === 'active') indexes.push(INDEX.activeLeasesOfRun(runId));
+  if (state === 'stuck') indexes.push(INDEX.stuckLeases);
+
+  const isNearMax = state === 'active' && grant.renewable && typeof grant.term?.maxExpiresAt === 'number';
+  if (lease.lost || isNearMax) indexes.push(INDEX.leasesToReport(runId));
+  for (const term of searchTermsOf(lease)) indexes.push(INDEX.leasesBySearchTerm(term));
+
+  // An open that delivered nothing frees its idempotency key, so that a retry can mint again.
+  if (idempotency && (state === 'opening' || lease.openedAt !== null))
+    indexes.push(INDEX.leaseOfIdempotencyKey(runId, idempotency.keyHash));
   return indexes;
 }
 
@@ -117,9 +132,9 @@ function leaseLane(lease: Lease): string {
   return isBeingRevoked(lease) ? mountLane(lease, 'revoke') : BOOKKEEPING_LANE;
 }
 
-function leaseWait({ filedAs, closedAt, heldUntil }: Lease): RecordMeta['timeIndex'] {
-  const isPending = filedAs === 'revoking' || filedAs === 'stuck';
-  return isPending && closedAt !== null ? { name: PENDING_REVOCATIONS, since: heldUntil ?? closedAt } : null;
+function leaseTimeIndex(lease: Lease): RecordMeta['timeIndex'] {
+  if (!isBeingRevoked(lease) || lease.closedAt === null) return null;
+  return { name: PENDING_REVOCATIONS, since: lease.heldUntil ?? lease.closedAt };
 }
 
 function guardIndexes(guard: Guard): string[] {
@@ -128,29 +143,30 @@ function guardIndexes(guard: Guard): string[] {
   return indexes;
 }
 
+/** Everything that the store must keep about the record besides its body. */
 export function metaOf(record: AnyRecord): RecordMeta {
   const { id, version, state, dueAt } = record;
-  const entry = (indexes: string[], counter: string | null, lane: string): RecordMeta => ({
+  const meta = (indexes: string[], counter: string | null, lane: string): RecordMeta => ({
     id,
     version,
     state,
     indexes,
     counter,
-    timeIndex: record.kind === 'lease' ? leaseWait(record) : null,
+    timeIndex: record.kind === 'lease' ? leaseTimeIndex(record) : null,
     due: dueAt === null ? null : { lane, at: dueAt },
   });
   switch (record.kind) {
     case 'run':
-      return entry(runIndexes(record), runCounter(state), BOOKKEEPING_LANE);
+      return meta(runIndexes(record), runCounter(state), BOOKKEEPING_LANE);
     case 'lease':
-      return entry(leaseIndexes(record), leaseCounter(record.role, state), leaseLane(record));
+      return meta(leaseIndexes(record), leaseCounter(record.role, state), leaseLane(record));
     case 'guard':
-      return entry(guardIndexes(record), null, guardLane(record));
+      return meta(guardIndexes(record), null, guardLane(record));
     case 'job':
-      return entry([], null, BOOKKEEPING_LANE);
+      return meta([], null, BOOKKEEPING_LANE);
     case 'block':
-      return entry([INDEX.blocks, INDEX.blocksOfIdentity(record.callers.identity)], null, BOOKKEEPING_LANE);
+      return meta([INDEX.blocks, INDEX.blocksOfIdentity(record.callers.identity)], null, BOOKKEEPING_LANE);
     case 'denial':
-      return entry([INDEX.denials, INDEX.denialsOfAccount(record.caller.account)], null, BOOKKEEPING_LANE);
+      return meta([INDEX.denials, INDEX.denialsOfAccount(record.caller.account)], null, BOOKKEEPING_LANE);
   }
 }

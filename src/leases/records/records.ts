@@ -1,37 +1,63 @@
-import { type AnyRecord, metaOf } from './indexes.ts';
-import { BrokerError, hasCode } from '../ports/errors.ts';
+import { parseJson, valueAt } from '../../util/json.ts';
+import { isId, type RecordKind } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
+import { BrokerError, hasCode } from '../ports/errors.ts';
 import type { Observer } from '../ports/observer.ts';
 import type { Condition, Heartbeat, Store } from '../ports/store.ts';
-import { isId, type RecordKind } from '../model/ids.ts';
+import { type AnyRecord, metaOf } from './indexes.ts';
 
 type RecordOf<Kind extends RecordKind> = Extract<AnyRecord, { kind: Kind }>;
 
-export interface SeenRun {
+export interface RunWithHeartbeat {
   readonly run: Run;
+  /** The time of the run's last heartbeat. */
   readonly seenAt: number;
 }
 
-export interface SaveOptions<Name extends string> {
-  /** Checked in order. The name of the first that fails is the result. */
-  readonly conditions?: Readonly<Record<Name, Condition | undefined>>;
+export interface LoadedRecords<Kind extends RecordKind> {
+  readonly records: RecordOf<Kind>[];
+  /** How many records exist but are stored in a format that this release cannot read. */
+  readonly unreadable: number;
+}
+
+export interface SaveOptions<Failure extends string> {
+  /** The conditions of the write, checked in order. Each is keyed by what `save` resolves to if the condition fails. */
+  readonly conditions?: Readonly<Record<Failure, Condition | undefined>>;
+  /** A heartbeat to record in the same write. */
   readonly heartbeat?: Heartbeat | undefined;
 }
 
-/** A record has a handful of writers at most, so losing this often in a row means that something is wrong. */
+/** A record has only a few writers, so this many conflicts in a row mean that something is wrong. */
 const MAX_UPDATE_ATTEMPTS = 10;
 
-function parseKnown(body: string): AnyRecord | undefined {
-  try {
-    const parsed = JSON.parse(body) as AnyRecord;
-    return parsed.format === FORMAT ? parsed : undefined;
-  } catch {
-    return undefined;
-  }
+/** The condition that a run or a guard is still active. */
+export function isActive(id: string): Condition {
+  return { kind: 'state', id, state: 'active' };
 }
 
-/** Runs, leases and guards on top of the store's primitives. */
+/** The condition that an index lists fewer than `max` records. Undefined, for no condition, if `max` is null. */
+export function hasRoom(index: string, max: number | null): Condition | undefined {
+  return max === null ? undefined : { kind: 'room', index, max };
+}
+
+/** The condition that an index lists no record. */
+export function isEmpty(index: string): Condition {
+  return { kind: 'room', index, max: 1 };
+}
+
+/**
+ * The record as its next version. A stored run or lease repeats its state in the field `filedAs`, from which
+ * release 0.2.0 works out the record's indexes. That release must be able to share a store with this one.
+ */
+function nextVersion<Saved extends AnyRecord>(before: AnyRecord | null, next: Saved): Saved {
+  const version = (before?.version ?? 0) + 1;
+  return next.kind === 'run' || next.kind === 'lease'
+    ? { ...next, version, filedAs: next.state }
+    : { ...next, version };
+}
+
+/** Loads and saves typed records in the store, and reports each run's and each lease's changes of state. */
 export class Records {
   readonly #store: Store;
   readonly #observe: Observer;
@@ -41,12 +67,12 @@ export class Records {
     this.#observe = observe;
   }
 
-  /** Rejects with the code `unknown_format` for a record that another release wrote. */
+  /** Loads a record of any kind. Rejects with the code `unknown_format` if this release cannot read the record. */
   async loadAny(id: string): Promise<{ record: AnyRecord; seenAt: number } | undefined> {
     const stored = await this.#store.read(id);
     if (!stored) return undefined;
-    const record = parseKnown(stored.body);
-    if (record) return { record, seenAt: stored.seenAt };
+    const record = parseJson(stored.body);
+    if (valueAt(record, 'format') === FORMAT) return { record: record as AnyRecord, seenAt: stored.seenAt };
     this.#observe({ type: 'unknown_format', id });
     throw new BrokerError(
       'unknown_format',
@@ -54,21 +80,19 @@ export class Records {
     );
   }
 
+  /** The id may be a caller's text: an id of the wrong form never reaches the store. */
   async load<Kind extends RecordKind>(kind: Kind, id: string): Promise<RecordOf<Kind> | undefined> {
     if (!isId(kind, id)) return undefined;
     return (await this.loadAny(id))?.record as RecordOf<Kind> | undefined;
   }
 
-  async loadSeenRun(id: string): Promise<SeenRun | undefined> {
+  async loadRunWithHeartbeat(id: string): Promise<RunWithHeartbeat | undefined> {
     const loaded = isId('run', id) ? await this.loadAny(id) : undefined;
     return loaded?.record.kind === 'run' ? { run: loaded.record, seenAt: loaded.seenAt } : undefined;
   }
 
-  /** Leaves out what has been removed, and counts what cannot be read. */
-  async loadMany<Kind extends RecordKind>(
-    kind: Kind,
-    ids: readonly string[],
-  ): Promise<{ records: RecordOf<Kind>[]; unreadable: number }> {
+  /** Loads several records. Records that have been removed are left out. */
+  async loadMany<Kind extends RecordKind>(kind: Kind, ids: readonly string[]): Promise<LoadedRecords<Kind>> {
     let unreadable = 0;
     const skipUnreadable = (error: unknown): undefined => {
       if (!hasCode(error, 'unknown_format')) throw error;
@@ -79,23 +103,30 @@ export class Records {
     return { records: loaded.filter((record) => record !== undefined), unreadable };
   }
 
-  /** The records in an index, oldest first. */
-  async loadIndex<Kind extends RecordKind>(
-    kind: Kind,
-    index: string,
-  ): Promise<{ records: RecordOf<Kind>[]; unreadable: number }> {
+  /** Loads the records that an index lists, oldest first. */
+  async loadIndex<Kind extends RecordKind>(kind: Kind, index: string): Promise<LoadedRecords<Kind>> {
     return this.loadMany(kind, (await this.#store.members(index)).toReversed());
   }
 
-  /** Resolves to the saved record, or to a word for what stood in the way. */
-  async save<Saved extends AnyRecord, Name extends string = never>(
-    before: Saved | null,
+  /** Loads the record of an index that lists at most one record. */
+  async loadOnly<Kind extends RecordKind>(kind: Kind, index: string): Promise<RecordOf<Kind> | undefined> {
+    const [id] = await this.#store.members(index);
+    return id === undefined ? undefined : this.load(kind, id);
+  }
+
+  /**
+   * Replaces `before` with `next` in one atomic write, or creates the record if `before` is null. Resolves to the
+   * saved record, to `conflict` if another writer saved first, or to the key of the first condition that failed.
+   */
+  async save<Saved extends AnyRecord, Failure extends string = never>(
+    before: AnyRecord | null,
     next: Saved,
-    { conditions, heartbeat }: SaveOptions<Name> = {},
-  ): Promise<Saved | 'conflict' | NoInfer<Name>> {
-    const after = { ...next, version: (before?.version ?? 0) + 1 };
-    if (after.kind === 'run' || after.kind === 'lease') (after as { filedAs?: string }).filedAs = after.state;
-    const names = Object.keys(conditions ?? {}).filter((name) => conditions?.[name as Name]) as Name[];
+    { conditions, heartbeat }: SaveOptions<Failure> = {},
+  ): Promise<Saved | 'conflict' | NoInfer<Failure>> {
+    const after = nextVersion(before, next);
+    const checks = Object.entries<Condition | undefined>(conditions ?? {}).filter(
+      (check): check is [Failure, Condition] => check[1] !== undefined,
+    );
     const result = await this.#store.commit({
       changes: [
         {
@@ -104,50 +135,44 @@ export class Records {
           after: Object.assign(metaOf(after), { body: JSON.stringify(after) }),
         },
       ],
-      conditions: names.map((name) => conditions?.[name] as Condition),
+      conditions: checks.map(([, condition]) => condition),
       heartbeat,
     });
     if (result.outcome === 'conflict') return 'conflict';
-    if (result.outcome === 'unmet') return names[result.position] ?? 'conflict';
-    if (before?.state !== after.state) this.#announce(after);
+    if (result.outcome === 'unmet') return checks[result.position]?.[0] ?? 'conflict';
+    if (before?.state !== after.state) this.#reportNewState(after);
     return after;
   }
 
   /**
-   * Applies `change` to the newest version of a record; null from it means that there is nothing to do.
-   * Resolves to the record as it then stands, or to undefined if it has been removed.
+   * Saves the result of `change`. After a conflict, loads the newest version and calls `change` again.
+   * `change` returns null to leave the record as it is.
+   * Resolves to the record's latest version, or to undefined if the record has been removed.
    */
   async update<Saved extends AnyRecord>(
     known: Saved,
-    change: (current: Saved) => Saved | null,
-  ): Promise<Saved | undefined> {
-    let current: Saved | undefined = known;
+    change: (latest: RecordOf<Saved['kind']>) => RecordOf<Saved['kind']> | null,
+  ): Promise<RecordOf<Saved['kind']> | undefined> {
+    let latest: AnyRecord | undefined = known;
     for (let attempt = 0; attempt < MAX_UPDATE_ATTEMPTS; attempt++) {
+      const current = latest as RecordOf<Saved['kind']> | undefined;
       const next = current && change(current);
       if (!current || !next) return current;
       const saved = await this.save(current, next);
       if (saved !== 'conflict') return saved;
-      current = (await this.loadAny(known.id))?.record as Saved | undefined;
+      latest = (await this.loadAny(known.id))?.record;
     }
-    throw new BrokerError('overloaded', `${known.id} keeps changing under this request. Try again.`);
+    throw new BrokerError('overloaded', `Other requests keep changing ${known.id}. Try again.`);
   }
 
-  /** Removes all of the records, or none if one has changed. */
+  /** Removes the records in one atomic write. Resolves to false, and removes nothing, if any record has changed. */
   async remove(records: readonly AnyRecord[]): Promise<boolean> {
     const changes = records.map((record) => ({ id: record.id, before: metaOf(record), after: null }));
     return (await this.#store.commit({ changes, conditions: [] })).outcome === 'saved';
   }
 
-  #announce(record: AnyRecord): void {
+  #reportNewState(record: AnyRecord): void {
     if (record.kind === 'run') this.#observe({ type: 'run', run: record });
     if (record.kind === 'lease') this.#observe({ type: 'lease', lease: record });
   }
-}
-
-export function isActive(id: string): Condition {
-  return { kind: 'state', id, state: 'active' };
-}
-
-export function hasRoom(index: string, max: number): Condition {
-  return { kind: 'room', index, max };
 }

@@ -1,24 +1,43 @@
-import type { Context } from '../replica/context.ts';
-import { INDEX } from './indexes.ts';
+// Leases and runs as clients see them. A lease's times depend on its guard and its run, which are separate records.
 import type { Guard } from '../model/guard.ts';
 import type { Lease } from '../model/lease.ts';
 import type { Run } from '../model/run.ts';
-import type { SeenRun } from './records.ts';
+import type { Secret } from '../model/secret.ts';
 import { clientRenewAt, earlier } from '../model/timing.ts';
+import type { Clock } from '../ports/clock.ts';
+import { INDEX } from './indexes.ts';
+import type { Records, RunWithHeartbeat } from './records.ts';
 
-/** A lease with the times that depend on its guard and its run. */
 export interface LeaseStatus {
   readonly lease: Lease;
+  /** When the credential stops working: its own expiry, its guard's expiry or its revocation, whichever is first. */
   readonly expiresAt: number | null;
   readonly maxExpiresAt: number | null;
+  /** When the client should next call the renew route. Null unless the lease is active. */
   readonly renewAt: number | null;
 }
 
-export interface Receipt extends SeenRun {
+/** The answer to an open. No other answer holds a secret. */
+export interface OpenedLease extends LeaseStatus {
+  readonly secret: Secret;
+}
+
+/** A run with every lease that the run has had. */
+export interface Receipt extends RunWithHeartbeat {
   readonly leases: readonly LeaseStatus[];
 }
 
-function statusOf(lease: Lease, run: Run | undefined, guard: Guard | undefined, now: number): LeaseStatus {
+interface Sources {
+  readonly records: Records;
+  readonly clock: Clock;
+}
+
+export function statusOf(
+  lease: Lease,
+  run: Run | undefined,
+  guard: Guard | undefined,
+  now: number,
+): LeaseStatus {
   const term = lease.grant?.term;
   const revokedAt = lease.state === 'revoked' ? lease.endedAt : null;
   return {
@@ -29,46 +48,37 @@ function statusOf(lease: Lease, run: Run | undefined, guard: Guard | undefined, 
   };
 }
 
-/** `known` saves a read where the caller has the run already. */
-export async function leaseStatuses(
-  context: Context,
+/** Loads the guards and runs that the leases' statuses depend on. Pass `knownRun` to save reading that run again. */
+export async function loadStatuses(
+  { records, clock }: Sources,
   leases: readonly Lease[],
-  known?: Run,
+  knownRun?: Run,
 ): Promise<LeaseStatus[]> {
   const active = leases.filter((lease) => lease.state === 'active');
-  const guardIds = new Set(active.flatMap((lease) => lease.grant?.guardId ?? []));
-  const runIds = new Set(active.map((lease) => lease.runId).filter((id) => id !== known?.id));
+  const guardIds = new Set(active.flatMap(({ grant }) => grant.guardId ?? []));
+  const runIds = new Set(active.map(({ runId }) => runId).filter((id) => id !== knownRun?.id));
   const [guards, runs] = await Promise.all([
-    context.records.loadMany('guard', [...guardIds]),
-    context.records.loadMany('run', [...runIds]),
+    records.loadMany('guard', [...guardIds]),
+    records.loadMany('run', [...runIds]),
   ]);
-  const now = context.clock.now();
+  const now = clock.now();
   return leases.map((lease) => {
-    const run = lease.runId === known?.id ? known : runs.records.find(({ id }) => id === lease.runId);
-    const guardId = lease.state === 'active' ? lease.grant?.guardId : null;
-    return statusOf(
-      lease,
-      run,
-      guards.records.find(({ id }) => id === guardId),
-      now,
-    );
+    if (lease.state !== 'active') return statusOf(lease, undefined, undefined, now);
+    const run = lease.runId === knownRun?.id ? knownRun : runs.records.find(({ id }) => id === lease.runId);
+    const guard = guards.records.find(({ id }) => id === lease.grant.guardId);
+    return statusOf(lease, run, guard, now);
   });
 }
 
-export async function leaseStatus(context: Context, lease: Lease, known?: Run): Promise<LeaseStatus> {
-  const [status] = await leaseStatuses(context, [lease], known);
+export async function loadStatus(sources: Sources, lease: Lease, knownRun?: Run): Promise<LeaseStatus> {
+  const [status] = await loadStatuses(sources, [lease], knownRun);
   return status as LeaseStatus;
 }
 
-/** The status of a lease that was just opened. It reads nothing, so that no failure comes between commit and delivery. */
-export function freshStatus(context: Context, lease: Lease, run: Run, guard: Guard | undefined): LeaseStatus {
-  return statusOf(lease, run, guard, context.clock.now());
-}
-
-export async function loadReceipt(context: Context, runId: string): Promise<Receipt | undefined> {
-  // The run is read first: if it has ended, the leases that are read after it are final.
-  const seen = await context.records.loadSeenRun(runId);
-  if (!seen) return undefined;
-  const { records: leases } = await context.records.loadIndex('lease', INDEX.leasesOfRun(runId));
-  return { leases: await leaseStatuses(context, leases, seen.run), ...seen };
+export async function loadReceipt(sources: Sources, runId: string): Promise<Receipt | undefined> {
+  // The run is read before its leases, so a receipt never shows an ended run with a lease that is not final.
+  const loaded = await sources.records.loadRunWithHeartbeat(runId);
+  if (!loaded) return undefined;
+  const { records: leases } = await sources.records.loadIndex('lease', INDEX.leasesOfRun(runId));
+  return { leases: await loadStatuses(sources, leases, loaded.run), ...loaded };
 }

@@ -1,27 +1,30 @@
-import { BrokerError } from '../ports/errors.ts';
 import type { Clock } from '../ports/clock.ts';
+import { BrokerError } from '../ports/errors.ts';
 
-/** Provider calls that one replica has in flight per lane. */
+/** The most provider calls that one replica has in flight in one lane. */
 export const LANE_CONCURRENCY = 32;
-export const MAX_WAITING = 1_000;
-export const MAX_WAIT_MS = 5_000;
 
-/** A lane that starts its work this late is behind, and counts as such for as long again. */
+/** The most calls that may wait for a free slot in one lane, and the longest that a call waits. */
+export const MAX_WAITING = 1_000;
+const MAX_WAIT_MS = 5_000;
+
+/** A lane is behind once a call in the lane starts this late. The lane then counts as behind for this long. */
 const BEHIND_MS = 1_000;
 
-interface Gate {
+interface Lane {
   running: number;
+  /** The callbacks that start the waiting calls, oldest first. */
   readonly waiting: Set<() => void>;
   readonly yieldsTo: readonly string[];
 }
 
-function tooManyWaiting(lane: string): BrokerError {
-  return new BrokerError('overloaded', `Too many calls are waiting in ${lane}. Try again shortly.`);
+function overloadedError(name: string): BrokerError {
+  return new BrokerError('overloaded', `Too many calls are waiting in ${name}. Try again shortly.`);
 }
 
-/** Bounds the calls in each lane, so that a slow mount uses up only its own share. */
-export class Gates {
-  readonly #gates = new Map<string, Gate>();
+/** Limits the provider calls in flight in each lane, so that a slow mount uses up only its own slots. */
+export class ConcurrencyLimiter {
+  readonly #lanes = new Map<string, Lane>();
   readonly #behindUntil = new Map<string, number>();
   readonly #clock: Clock;
 
@@ -29,60 +32,61 @@ export class Gates {
     this.#clock = clock;
   }
 
-  noteLateness(lane: string, lateMs: number): void {
-    if (lateMs >= BEHIND_MS) this.#behindUntil.set(lane, this.#clock.now() + BEHIND_MS);
+  /** Records how long after its due time a call in the lane has started. */
+  recordLateness(name: string, lateMs: number): void {
+    if (lateMs >= BEHIND_MS) this.#behindUntil.set(name, this.#clock.now() + BEHIND_MS);
   }
 
-  /** Throws what `pass` would reject with at once. */
-  requireRoom(lane: string): void {
-    if ((this.#gates.get(lane)?.waiting.size ?? 0) >= MAX_WAITING) throw tooManyWaiting(lane);
+  /** Throws the code `overloaded` if no further call can wait in the lane. */
+  requireRoom(name: string): void {
+    if ((this.#lanes.get(name)?.waiting.size ?? 0) >= MAX_WAITING) throw overloadedError(name);
   }
 
   /**
-   * Rejects with the code `overloaded`, before the work starts, if its turn does not come in time.
-   * While a lane that this one yields to is behind, this one makes one call at a time.
+   * Runs the call once the lane has a free slot. Rejects with the code `overloaded`, without making the call,
+   * if no slot becomes free in time. While any lane in `yieldsTo` is behind, this lane has only one slot.
    */
-  async pass<T>(lane: string, work: () => Promise<T>, yieldsTo: readonly string[] = []): Promise<T> {
-    const gate = this.#gates.get(lane) ?? { running: 0, waiting: new Set(), yieldsTo };
-    this.#gates.set(lane, gate);
-    this.#admitWaiting(gate);
-    if (gate.running < this.#widthOf(gate)) gate.running += 1;
-    else await this.#waitForTurn(lane, gate);
+  async run<T>(name: string, call: () => Promise<T>, yieldsTo: readonly string[] = []): Promise<T> {
+    const lane = this.#lanes.get(name) ?? { running: 0, waiting: new Set(), yieldsTo };
+    this.#lanes.set(name, lane);
+    this.#startWaiting(lane);
+    if (lane.running < this.#slotsOf(lane)) lane.running += 1;
+    else await this.#waitForSlot(name, lane);
     try {
-      return await work();
+      return await call();
     } finally {
-      gate.running -= 1;
-      this.#admitWaiting(gate);
-      if (gate.running === 0) this.#gates.delete(lane);
+      lane.running -= 1;
+      this.#startWaiting(lane);
+      if (lane.running === 0) this.#lanes.delete(name);
     }
   }
 
-  #widthOf({ yieldsTo }: Gate): number {
+  #slotsOf({ yieldsTo }: Lane): number {
     const now = this.#clock.now();
-    return yieldsTo.some((lane) => now < (this.#behindUntil.get(lane) ?? 0)) ? 1 : LANE_CONCURRENCY;
+    return yieldsTo.some((name) => now < (this.#behindUntil.get(name) ?? 0)) ? 1 : LANE_CONCURRENCY;
   }
 
-  #admitWaiting(gate: Gate): void {
-    for (const admit of gate.waiting) {
-      if (gate.running >= this.#widthOf(gate)) return;
-      gate.running += 1;
-      admit();
+  #startWaiting(lane: Lane): void {
+    for (const start of lane.waiting) {
+      if (lane.running >= this.#slotsOf(lane)) return;
+      lane.running += 1;
+      start();
     }
   }
 
-  #waitForTurn(lane: string, gate: Gate): Promise<void> {
-    this.requireRoom(lane);
+  #waitForSlot(name: string, lane: Lane): Promise<void> {
+    this.requireRoom(name);
     return new Promise((resolve, reject) => {
-      const admit = (): void => {
-        gate.waiting.delete(admit);
-        cancel();
+      const start = (): void => {
+        lane.waiting.delete(start);
+        cancelTimeout();
         resolve();
       };
-      const cancel = this.#clock.after(MAX_WAIT_MS, () => {
-        gate.waiting.delete(admit);
-        reject(tooManyWaiting(lane));
+      const cancelTimeout = this.#clock.after(MAX_WAIT_MS, () => {
+        lane.waiting.delete(start);
+        reject(overloadedError(name));
       });
-      gate.waiting.add(admit);
+      lane.waiting.add(start);
     });
   }
 }

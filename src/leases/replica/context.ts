@@ -1,20 +1,18 @@
-import type { KnownGuards } from '../guards/known-guards.ts';
-import type { Run } from '../model/run.ts';
+import type { Lease } from '../model/lease.ts';
 import type { Clock } from '../ports/clock.ts';
-import type { Observer } from '../ports/observer.ts';
-import type { Policy } from '../ports/policy.ts';
-import { type GuardOperations, type Provider, ProviderError } from '../ports/provider.ts';
 import type { Entropy, Sealer } from '../ports/crypto.ts';
+import { BrokerError, notFoundError } from '../ports/errors.ts';
+import type { Observer } from '../ports/observer.ts';
+import type { Policy, Principal } from '../ports/policy.ts';
+import { type GuardOperations, type Provider, ProviderError } from '../ports/provider.ts';
 import type { Store } from '../ports/store.ts';
-import type { Presence } from '../presence.ts';
-import type { Records } from '../records/records.ts';
-import type { Gates } from './concurrency-limiter.ts';
-import type { Recent } from '../support/recent.ts';
-import type { Tasks } from './tasks.ts';
-import { within } from './waiting.ts';
-import { REQUEST_WAIT_MS } from '../model/timing.ts';
+import { Records } from '../records/records.ts';
+import { GuardCache, RunCache } from './caches.ts';
+import { ConcurrencyLimiter } from './concurrency-limiter.ts';
+import { OutageDetector } from './outage-detector.ts';
+import { Tasks } from './tasks.ts';
 
-/** All that the lifecycle needs of the world. */
+/** Everything that the lifecycle needs from outside. The lifecycle has no I/O, clock or randomness of its own. */
 export interface Ports {
   readonly store: Store;
   readonly clock: Clock;
@@ -24,41 +22,61 @@ export interface Ports {
   readonly observe: Observer;
 }
 
-/** One replica's ports and working state. */
+/** The ports and the in-memory state of one replica. No other replica needs this state, so a crash loses nothing. */
 export interface Context extends Ports {
   readonly records: Records;
-  /** Apart from other work, since a stop must wait for opens while wake-ups go on. */
+  /** The opens in flight. A stop waits for the opens first, while wake-ups still renew the opens' guards. */
   readonly opens: Tasks;
+  /** All other work in flight. */
   readonly tasks: Tasks;
-  readonly gates: Gates;
-  readonly knownGuards: KnownGuards;
-  /** By id, as they stood when this replica last read them. */
-  readonly knownRuns: Recent<Run>;
-  readonly presence: Presence;
+  readonly limiter: ConcurrencyLimiter;
+  readonly runCache: RunCache;
+  readonly guardCache: GuardCache;
+  readonly outageDetector: OutageDetector;
 }
 
-/**
- * Who calls the provider for a revocation. A request does so itself, because its caller is waiting.
- * A wake-up hands the call to the mount's own lane, so that a slow mount cannot hold up other steps.
- */
-export type Pace = 'at_once' | 'queued';
-
-/** A request's wait for work that goes on without it. */
-export function waitBriefly<T>(context: Context, work: Promise<T>): Promise<T | undefined> {
-  return within(context.clock, REQUEST_WAIT_MS, context.tasks.track(work));
+export function createContext(ports: Ports): Context {
+  const { store, clock, observe } = ports;
+  const reportUnexpected = (error: unknown): void => {
+    if (!(error instanceof BrokerError)) observe({ type: 'fault', error });
+  };
+  const records = new Records(store, observe);
+  return {
+    ...ports,
+    records,
+    opens: new Tasks(reportUnexpected),
+    tasks: new Tasks(reportUnexpected),
+    limiter: new ConcurrencyLimiter(clock),
+    runCache: new RunCache(records),
+    guardCache: new GuardCache(),
+    outageDetector: new OutageDetector(store, clock),
+  };
 }
 
-export function providerNamed(context: Context, name: string): Provider {
-  const provider = context.policy.providers.get(name);
+/** Throws a `ProviderError` if the provider has been removed from the configuration. */
+export function requireProvider({ providers }: Policy, name: string): Provider {
+  const provider = providers.get(name);
   if (provider) return provider;
   throw new ProviderError(
     'refused',
-    `The provider "${name}" is not configured. Put it back to finish its leases.`,
+    `The provider "${name}" is not configured. Put it back, so that its leases can be renewed and revoked.`,
   );
 }
 
-export function guardKeeperNamed(context: Context, name: string): GuardOperations {
-  const { guards } = providerNamed(context, name);
+export function requireGuardOperations(policy: Policy, name: string): GuardOperations {
+  const { guards } = requireProvider(policy, name);
   if (guards) return guards;
   throw new ProviderError('refused', `The provider "${name}" is now of a type that has no guards.`);
+}
+
+/** Loads the lease that a request names. Rejects with the code `not_found` unless the principal may use the lease. */
+export async function loadAuthorizedLease(
+  { records, policy }: Pick<Context, 'records' | 'policy'>,
+  principal: Principal,
+  leaseId: string,
+): Promise<Lease> {
+  const lease = await records.load('lease', leaseId);
+  if (!lease) throw notFoundError('lease');
+  policy.authorize(principal, 'useLease', lease);
+  return lease;
 }

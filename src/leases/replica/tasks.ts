@@ -1,27 +1,29 @@
-/** The work that this replica has in flight, which may outlast the request that began it. */
+/** The work that this replica has in flight. Such work can outlast its request, and a clean stop waits for it. */
 export class Tasks {
   readonly #running = new Set<Promise<unknown>>();
   readonly #shared = new Map<string, Promise<unknown>>();
   readonly #onError: (error: unknown) => void;
-  #draining = false;
+  #isDraining = false;
 
-  /** `onError` sees every failure, since the request that began the work may have stopped listening. */
+  /** `onError` sees every failure of tracked work, because the request may have stopped waiting for the result. */
   constructor(onError: (error: unknown) => void) {
     this.#onError = onError;
   }
 
-  get draining(): boolean {
-    return this.#draining;
+  /** True once the replica has begun to stop. */
+  get isDraining(): boolean {
+    return this.#isDraining;
   }
 
+  /** Makes `drain` wait for the work. Returns the same promise. */
   track<T>(work: Promise<T>): Promise<T> {
-    const settled: Promise<unknown> = work.catch(this.#onError).finally(() => this.#running.delete(settled));
-    this.#running.add(settled);
+    const done: Promise<unknown> = work.catch(this.#onError).finally(() => this.#running.delete(done));
+    this.#running.add(done);
     return work;
   }
 
-  /** Starts the work, unless work under the same key is in flight: then its result is shared. */
-  share<T>(key: string, start: () => Promise<T>): Promise<T> {
+  /** Starts the work, unless work with the same key is already in flight. Then returns the result of that work. */
+  singleFlight<T>(key: string, start: () => Promise<T>): Promise<T> {
     const inFlight = this.#shared.get(key) as Promise<T> | undefined;
     if (inFlight) return inFlight;
     const work = start().finally(() => this.#shared.delete(key));
@@ -29,8 +31,17 @@ export class Tasks {
     return work;
   }
 
+  /** Like `singleFlight`, for the work that one version of a record calls for. A request and a wake-up often race. */
+  oncePerVersion<T>(
+    record: { readonly id: string; readonly version: number },
+    start: () => Promise<T>,
+  ): Promise<T> {
+    return this.singleFlight(`${record.id}.${record.version}`, start);
+  }
+
+  /** Waits until no tracked work is left, including work that starts meanwhile. */
   async drain(): Promise<void> {
-    this.#draining = true;
+    this.#isDraining = true;
     while (this.#running.size > 0) await Promise.all(this.#running);
   }
 }

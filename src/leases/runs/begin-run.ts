@@ -1,91 +1,147 @@
-import type { Context } from '../replica/context.ts';
-import { INDEX } from '../records/indexes.ts';
-import { BrokerError } from '../ports/errors.ts';
+import { blocksInForce } from '../model/block.ts';
+import { idForKey, newId, newToken } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller, Run } from '../model/run.ts';
-import { refusalByBlock } from '../operator/blocks.ts';
-import type { Condition } from '../ports/store.ts';
-import { hasRoom } from '../records/records.ts';
 import { MIN_HEARTBEAT_TIMEOUT_MS } from '../model/timing.ts';
-import { jobRecordId, newId, newToken } from '../model/ids.ts';
-import type { RunAccess } from './access.ts';
-import { admittedRole, countRequest, requireSomeRole } from './admission.ts';
-import { refuseFurtherOpens } from './end-run.ts';
+import { BrokerError } from '../ports/errors.ts';
+import type { IdentityPrincipal, RunLimits } from '../ports/policy.ts';
+import type { Condition } from '../ports/store.ts';
+import { INDEX } from '../records/indexes.ts';
+import { hasRoom, isEmpty } from '../records/records.ts';
+import type { Context } from '../replica/context.ts';
+import { markEnding } from './end-run.ts';
 
 export interface BeginRequest {
   readonly heartbeatTimeoutMs?: number | undefined;
+  /** The only roles that the run will be able to open. */
   readonly roles?: readonly string[] | undefined;
   readonly labels?: Readonly<Record<string, string>> | undefined;
 }
 
-async function saveRun(context: Context, run: Run, unblocked?: Condition): Promise<Run | 'blocks'> {
-  const { identity, account, job } = run.caller;
-  const maxRuns = context.policy.quotas.get(identity)?.maxRuns ?? null;
-  const unfinished = (job?.keys ?? []).map((key): [string, Condition] => [
-    key,
-    { kind: 'absent', id: jobRecordId(key) },
-  ]);
-  const saved = await context.records.save<Run, string>(null, run, {
-    conditions: {
-      blocks: unblocked,
-      ...Object.fromEntries(unfinished),
-      full: maxRuns === null ? undefined : hasRoom(INDEX.runsOfAccount(account), maxRuns),
-    },
-    heartbeat: { id: run.id, at: run.createdAt },
-  });
-  if (typeof saved !== 'string' || saved === 'blocks') return saved;
-  if (saved === 'conflict') throw new RangeError('A new run id is taken');
-  if (saved !== 'full')
-    throw new BrokerError('job_finished', "The token's job has finished, so it begins no more runs.");
+export interface BegunRun {
+  readonly run: Run;
+  /** The run's token. The broker keeps only the token's hash, so the token cannot be shown again. */
+  readonly token: string;
+}
+
+function heartbeatTimeoutOf(request: BeginRequest, limits: RunLimits): number {
+  const timeoutMs = request.heartbeatTimeoutMs ?? limits.heartbeatTimeoutMs;
+  if (timeoutMs >= MIN_HEARTBEAT_TIMEOUT_MS && timeoutMs <= limits.maxHeartbeatTimeoutMs) return timeoutMs;
   throw new BrokerError(
-    'quota_exceeded',
-    `This caller has ${maxRuns} active runs, which is its identity's max_runs. Wait until one has ended.`,
+    'invalid_request',
+    `heartbeat_timeout_seconds must be from ${MIN_HEARTBEAT_TIMEOUT_MS / 1000} to ` +
+      `${limits.maxHeartbeatTimeoutMs / 1000} on this broker.`,
   );
 }
 
-/**
- * Most identities have no block, which the write itself can check. Otherwise the blocks are read again after it,
- * and a block looks for runs only after it is saved. So however the two race, the run is either refused or found.
- */
-async function saveUnlessBlocked(context: Context, run: Run): Promise<Run> {
-  const atOnce = await saveRun(context, run, hasRoom(INDEX.blocksOfIdentity(run.caller.identity), 1));
-  if (atOnce !== 'blocks') return atOnce;
-  const refusal = await refusalByBlock(context, run.caller);
-  if (refusal) throw refusal;
-  const saved = (await saveRun(context, run)) as Run;
-  const lateRefusal = await refusalByBlock(context, run.caller);
-  if (!lateRefusal) return saved;
-  await refuseFurtherOpens(context, saved, 'operator');
-  throw lateRefusal;
+/** The error for a blocked caller, or undefined. The error omits the block's reason, which is only for operators. */
+async function findBlockError(
+  { records, clock, policy }: Context,
+  caller: Caller,
+): Promise<BrokerError | undefined> {
+  const { records: blocks } = await records.loadIndex('block', INDEX.blocksOfIdentity(caller.identity));
+  const block = blocksInForce(blocks, clock.now()).find(({ callers }) => policy.matches(callers, caller));
+  if (!block) return undefined;
+  const end = block.until === null ? 'the block is lifted' : new Date(block.until).toISOString();
+  return new BrokerError('caller_blocked', `An operator has blocked this caller until ${end} (${block.id}).`);
 }
 
-export async function beginRun(context: Context, caller: Caller, request: BeginRequest): Promise<RunAccess> {
-  const { limits } = context.policy;
-  const heartbeatTimeoutMs = request.heartbeatTimeoutMs ?? limits.heartbeatTimeoutMs;
-  if (heartbeatTimeoutMs < MIN_HEARTBEAT_TIMEOUT_MS || heartbeatTimeoutMs > limits.maxHeartbeatTimeoutMs) {
-    throw new BrokerError(
-      'invalid_request',
-      `heartbeat_timeout_seconds must be from ${MIN_HEARTBEAT_TIMEOUT_MS / 1000} to ` +
-        `${limits.maxHeartbeatTimeoutMs / 1000} on this broker.`,
-    );
+/**
+ * Saves a new run. The write itself checks the caller's quota, and that the caller's CI job has not finished.
+ * Resolves to undefined if `extraCondition` fails.
+ */
+async function saveRun(
+  { records, policy }: Context,
+  run: Run,
+  extraCondition?: Condition,
+): Promise<Run | undefined> {
+  const { identity, account, job } = run.caller;
+  const maxRuns = policy.quotas.get(identity)?.maxRuns ?? null;
+  const jobConditions = (job?.keys ?? []).map((key): [string, Condition] => [
+    `jobFinished:${key}`,
+    { kind: 'absent', id: idForKey('job', key) },
+  ]);
+  const saved = await records.save<Run, string>(null, run, {
+    conditions: {
+      extraFailed: extraCondition,
+      ...Object.fromEntries(jobConditions),
+      tooManyRuns: hasRoom(INDEX.activeRunsOfAccount(account), maxRuns),
+    },
+    heartbeat: { id: run.id, at: run.createdAt },
+  });
+  if (typeof saved !== 'string') return saved;
+  switch (saved) {
+    case 'extraFailed':
+      return undefined;
+    case 'conflict':
+      throw new RangeError('A new run id is taken');
+    case 'tooManyRuns':
+      throw new BrokerError(
+        'quota_exceeded',
+        `This caller has ${maxRuns} active runs, which is its identity's max_runs. Wait until one has ended.`,
+      );
+    default:
+      throw new BrokerError(
+        'job_finished',
+        "The token's job has finished, so the token begins no more runs.",
+      );
   }
-  await countRequest(context, caller);
-  for (const name of request.roles ?? []) admittedRole(context, caller, name);
-  if (!request.roles?.length) requireSomeRole(context, caller);
+}
+
+/**
+ * Saves a new run unless a block matches the caller. Most identities have no block at all, which the write itself
+ * can check. Otherwise the blocks are read both before and after the write. A new block is saved before its runs are
+ * searched for, so when a run and a block race, either this function sees the block or the block finds the run.
+ */
+async function saveUnlessBlocked(context: Context, run: Run): Promise<Run> {
+  const savedWithoutBlocks = await saveRun(
+    context,
+    run,
+    isEmpty(INDEX.blocksOfIdentity(run.caller.identity)),
+  );
+  if (savedWithoutBlocks) return savedWithoutBlocks;
+
+  const blockedBefore = await findBlockError(context, run.caller);
+  if (blockedBefore) throw blockedBefore;
+  const saved = (await saveRun(context, run)) as Run;
+  const blockedAfter = await findBlockError(context, run.caller);
+  if (!blockedAfter) return saved;
+  await markEnding(context, saved, 'operator');
+  throw blockedAfter;
+}
+
+/** Waits until the new run would survive a failover of the store. */
+async function awaitReplication({ store, records }: Context, run: Run): Promise<void> {
+  const isKept = await store.awaitReplication(run.id, 'active').catch(async (error: unknown) => {
+    // Nobody gets this run's token. Left in place, the run would count against the caller's quota until its timeout.
+    await records.remove([run]).catch(() => undefined);
+    throw error;
+  });
+  if (!isKept) throw new BrokerError('store_unavailable', 'The store has lost the new run. Try again.');
+}
+
+export async function beginRun(
+  context: Context,
+  principal: IdentityPrincipal,
+  request: BeginRequest,
+): Promise<BegunRun> {
+  const { policy, entropy } = context;
+  const { limits } = policy;
+  const heartbeatTimeoutMs = heartbeatTimeoutOf(request, limits);
+  policy.authorize(principal, 'beginRun', request.roles ?? []);
 
   const now = context.clock.now();
-  const id = newId('run', now, context.entropy);
-  const token = newToken('run', id, context.entropy);
-  const run: Run = {
+  const id = newId('run', now, entropy);
+  const token = newToken('run', id, entropy);
+  const run = await saveUnlessBlocked(context, {
     format: FORMAT,
     kind: 'run',
     id,
     version: 0,
     state: 'active',
-    filedAs: undefined,
     endReason: null,
     tokenHash: context.sealer.digest(token),
-    caller,
+    caller: principal.caller,
     roles: request.roles ?? null,
     labels: request.labels ?? {},
     heartbeatTimeoutMs,
@@ -95,14 +151,8 @@ export async function beginRun(context: Context, caller: Caller, request: BeginR
     endingAt: null,
     endedAt: null,
     dueAt: now + Math.min(heartbeatTimeoutMs, limits.maxDurationMs),
-  };
-  const saved = await saveUnlessBlocked(context, run);
-  const isKept = await context.store.awaitReplication(id, 'active').catch(async (error: unknown) => {
-    // Nobody has its token, and each retry's would count against the caller's quota until it timed out.
-    await context.records.remove([saved]).catch(() => undefined);
-    throw error;
   });
-  if (!isKept) throw new BrokerError('store_unavailable', 'The store has lost the new run. Try again.');
-  context.knownRuns.set(id, saved);
-  return { run: saved, token, roles: run.roles };
+  await awaitReplication(context, run);
+  context.runCache.set(run);
+  return { run, token };
 }

@@ -1,75 +1,135 @@
-import type { Context, Pace } from '../replica/context.ts';
-import { INDEX } from '../records/indexes.ts';
-import { endGuard } from '../guards/end-guard.ts';
-import type { Lease } from '../model/lease.ts';
+// How every run ends, whether its client, an operator, a webhook, a heartbeat timeout or its deadline ends the run:
+//
+// 1. `markEnding` saves the run as `ending`. From then on the store refuses the run's opens.
+// 2. `closeRunLeases` closes each lease, and has each credential revoked by its own handle. Revoking the guard alone
+//    would not do: Vault then only queues the credentials' revocations, and confirms none of them.
+// 3. `finishRunIfDone` revokes the guards, and saves the run as `ended` once every lease is final.
+//
+// Each step is safe to repeat, so after a crash the run's wake-up starts again from step 2.
+import { endGuard } from '../guards/guard-lifecycle.ts';
+import { isHeldByRunOwner, markHolderStopped } from '../locks/locks.ts';
+import { isFinal, type Lease } from '../model/lease.ts';
 import { type EndReason, endReasonOf, type Run } from '../model/run.ts';
-import { allFinished } from '../replica/waiting.ts';
 import { FALLBACK_DELAY_MS } from '../model/timing.ts';
-import { closeLease } from '../upkeep/revocation.ts';
+import { INDEX } from '../records/indexes.ts';
+import type { Records } from '../records/records.ts';
+import type { Context } from '../replica/context.ts';
+import { allFinished } from '../replica/waiting.ts';
+import { closeLease } from '../revoke/close-lease.ts';
+import { revokeInline, type RevocationMode } from '../revoke/revoke-lease.ts';
 
-/** The run as `ending`. Its due time has the wind-down finished by another replica if this one dies. */
-export function ending(run: Run, reason: EndReason, now: number): Run {
+/** How often an ending run is woken. The last lease to become final ends the run, so this only covers a crash. */
+const ENDING_POLL_MS = 10_000;
+
+const REMOVAL_BATCH_SIZE = 100;
+const REMOVAL_RETRY_MS = 60 * 60_000;
+
+/** The run as `ending`. The run is due shortly, so that another replica takes over if this replica dies. */
+export function asEnding(run: Run, reason: EndReason, now: number): Run {
   const endReason = now >= run.deadline ? 'deadline' : reason;
   return { ...run, state: 'ending', endReason, endingAt: now, dueAt: now + FALLBACK_DELAY_MS };
 }
 
-/** Resolves to the run once it is saved that it opens nothing more. */
-export async function refuseFurtherOpens(context: Context, run: Run, reason: EndReason): Promise<Run> {
-  const current = await context.records.update(run, (latest) =>
-    latest.state === 'active' ? ending(latest, reason, context.clock.now()) : null,
+/** Step 1. Saves an active run as `ending`, and resolves to the run's latest version. */
+export async function markEnding(
+  { records, clock }: Pick<Context, 'records' | 'clock'>,
+  run: Run,
+  reason: EndReason,
+): Promise<Run> {
+  const current = await records.update(run, (latest) =>
+    latest.state === 'active' ? asEnding(latest, reason, clock.now()) : null,
   );
   return current ?? run;
 }
 
-/** Closes every delivered lease of a run that is ending. An open in flight closes its own. */
-export async function windDown(context: Context, run: Run, pace: Pace, isByOwner = false): Promise<void> {
-  const { records: live } = await context.records.loadIndex('lease', INDEX.liveOfRun(run.id));
-  const closure = { reason: endReasonOf(run), lost: false };
-  await allFinished(live.map((lease) => closeLease(context, lease, closure, pace, isByOwner)));
-  await settleRun(context, run, pace);
+/**
+ * Step 2. Closes every active lease of an ending run. An open that is still in flight closes its own lease.
+ * `isOwnerDone` says that the process that began the run has asked for the end, so that process's locks need not wait.
+ */
+export async function closeRunLeases(
+  context: Context,
+  run: Run,
+  mode: RevocationMode,
+  { isOwnerDone = false } = {},
+): Promise<void> {
+  const close = async (lease: Lease): Promise<void> => {
+    let closed = await closeLease(context, lease, { reason: endReasonOf(run), lost: false }, mode);
+    if (isOwnerDone && isHeldByRunOwner(closed)) closed = await markHolderStopped(context, closed);
+    if (mode === 'inline') await revokeInline(context, closed);
+  };
+  const { records: live } = await context.records.loadIndex('lease', INDEX.liveLeasesOfRun(run.id));
+  await allFinished(live.map(close));
+  await finishRunIfDone(context, run, mode);
 }
 
-export function windDownAll(context: Context, runs: readonly Run[], pace: Pace): Promise<void> {
-  return allFinished(runs.map((run) => windDown(context, run, pace)));
-}
-
-/** Revoking a guard during a mint leaks the credential; ahead of a revocation it only doubles the work. */
+/**
+ * Whether the run's guards must wait for this lease. Revoking a guard during a mint leaks the credential.
+ * Revoking a guard before the lease's first revocation attempt makes the provider do the work twice.
+ */
 function needsGuard(lease: Lease): boolean {
   const awaitsFirstAttempt =
     lease.state === 'revoking' && lease.failures === 0 && lease.heldUntil === undefined;
   return lease.state === 'opening' || lease.state === 'active' || awaitsFirstAttempt;
 }
 
-/** The newest is read alone first: it is revoked last, and to read all after each of a hundred would be quadratic. */
-async function someNeedsGuard(context: Context, newestFirst: readonly string[]): Promise<boolean> {
+/**
+ * This check runs after each lease's revocation, so reading every lease each time would be quadratic.
+ * The newest lease is usually revoked last, so that lease is read first, alone, and usually decides the answer.
+ */
+async function anyLeaseNeedsGuard(records: Records, newestFirst: readonly string[]): Promise<boolean> {
   for (const ids of [newestFirst.slice(0, 1), newestFirst.slice(1)]) {
-    const { records, unreadable } = await context.records.loadMany('lease', ids);
-    if (unreadable > 0 || records.some(needsGuard)) return true;
+    const leases = await records.loadMany('lease', ids);
+    if (leases.unreadable > 0 || leases.records.some(needsGuard)) return true;
   }
   return false;
 }
 
-async function settleRun(context: Context, run: Run, pace: Pace): Promise<void> {
+/** Step 3. The guards are revoked even while a lease's revocation is being retried, since a guard's end may help. */
+async function finishRunIfDone(context: Context, run: Run, mode: RevocationMode): Promise<void> {
   if (run.state !== 'ending') return;
+  const { store, records, clock, policy } = context;
   const [liveIds, guardIds] = await Promise.all([
-    context.store.members(INDEX.liveOfRun(run.id)),
-    context.store.members(INDEX.guardsOfRun(run.id)),
+    store.members(INDEX.liveLeasesOfRun(run.id)),
+    store.members(INDEX.guardsOfRun(run.id)),
   ]);
-  if (await someNeedsGuard(context, liveIds)) return;
-  const guards = await context.records.loadMany('guard', guardIds);
-  const work: Promise<unknown>[] = guards.records.map((guard) => endGuard(context, guard, pace));
+  if (await anyLeaseNeedsGuard(records, liveIds)) return;
+
+  const guards = await records.loadMany('guard', guardIds);
+  const work: Promise<unknown>[] = guards.records.map((guard) => endGuard(context, guard, mode));
   if (liveIds.length === 0) {
-    const now = context.clock.now();
-    const ended = { state: 'ended', endedAt: now, dueAt: now + context.policy.limits.retentionMs } as const;
-    work.push(
-      context.records.update(run, (latest) => (latest.state === 'ending' ? { ...latest, ...ended } : null)),
-    );
+    const now = clock.now();
+    const ended = { state: 'ended', endedAt: now, dueAt: now + policy.limits.retentionMs } as const;
+    work.push(records.update(run, (latest) => (latest.state === 'ending' ? { ...latest, ...ended } : null)));
   }
   await allFinished(work);
 }
 
-/** To be called after a lease has moved on: it may be what its run was waiting for. */
-export async function settleRunOf(context: Context, lease: Lease, pace: Pace): Promise<void> {
+/** Step 3 for a lease's run. Call this after a lease has changed state, since an ending run may have waited for that. */
+export async function finishRunOfLease(context: Context, lease: Lease, mode: RevocationMode): Promise<void> {
   const run = await context.records.load('run', lease.runId);
-  if (run) await settleRun(context, run, pace);
+  if (run) await finishRunIfDone(context, run, mode);
+}
+
+export async function handleDueEndingRun(context: Context, run: Run): Promise<void> {
+  await closeRunLeases(context, run, 'queued');
+  // If the run has just ended, this save meets a conflict and changes nothing.
+  await context.records.save(run, { ...run, dueAt: context.clock.now() + ENDING_POLL_MS });
+}
+
+/** Removes an ended run and its leases, once their retention has passed. */
+export async function removeRun(
+  { records, clock }: Pick<Context, 'records' | 'clock'>,
+  run: Run,
+): Promise<void> {
+  const leases = await records.loadIndex('lease', INDEX.leasesOfRun(run.id));
+  if (leases.unreadable > 0) {
+    await records.save(run, { ...run, dueAt: clock.now() + REMOVAL_RETRY_MS });
+    return;
+  }
+  // A lease that is not final here is a late mint, which removes itself after its revocation.
+  const final = leases.records.filter(isFinal);
+  for (let start = 0; start < final.length; start += REMOVAL_BATCH_SIZE) {
+    if (!(await records.remove(final.slice(start, start + REMOVAL_BATCH_SIZE)))) return;
+  }
+  await records.remove([run]);
 }

@@ -1,26 +1,25 @@
 import { Introspection, IntrospectRequest } from '../../api/introspection.ts';
-import type { Doors } from '../auth.ts';
+import { principalOf } from '../access.ts';
 import type { App, Services } from '../services.ts';
 import { introspectionView } from '../views.ts';
 
 const FORM = 'application/x-www-form-urlencoded';
 
-/** Give it a scope of its own: no other route takes a form. */
-export function registerIntrospectRoute(app: App, { broker }: Services, doors: Doors): void {
+/** Register this route in its own Fastify scope, because no other route accepts a form as its body. */
+export function registerIntrospectRoute(app: App, { broker }: Services): void {
   app.addContentTypeParser<string>(FORM, { parseAs: 'string' }, (_request, body, done) => {
     done(null, Object.fromEntries(new URLSearchParams(body)));
   });
 
   app.post('/v1/introspect', {
-    config: { door: doors.identity },
     schema: {
       operationId: 'introspect',
-      summary: 'Check a token of the token provider (RFC 7662)',
+      summary: 'Check whether a token of the token provider is live (RFC 7662)',
       consumes: [FORM, 'application/json'],
       body: IntrospectRequest,
       response: { 200: Introspection },
     },
     handler: async (request) =>
-      introspectionView(await broker.introspect(doors.identity.who(request), request.body.token)),
+      introspectionView(await broker.introspect(principalOf(request, 'identity'), request.body.token)),
   });
 }

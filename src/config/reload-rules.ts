@@ -1,0 +1,59 @@
+// Which changes to the configuration a reload can apply, and which changes need a restart.
+import { isDeepStrictEqual } from 'node:util';
+import type { ProviderConfig } from './load.ts';
+import type { ResolvedConfig } from './resolve.ts';
+
+/** The top-level keys that the broker reads only at its start. */
+const KEYS_READ_AT_START = [
+  'listen',
+  'metrics_listen',
+  'tls',
+  'log_level',
+  'audit',
+  'store',
+  'sealing_keys',
+] as const;
+
+/** The settings with which each running provider was created, by the provider's name. */
+export type RunningSettings = ReadonlyMap<string, ProviderConfig['settings']>;
+
+/** Throws a `ConfigError` if a running provider has a new type. The new roles' settings would not fit that provider. */
+export function requireSameProviderTypes(next: ResolvedConfig, running: RunningSettings): void {
+  const changed = next.providers.find(
+    ({ name, settings }) => (running.get(name) ?? settings).type !== settings.type,
+  );
+  if (changed)
+    next.document.refuse([
+      { path: ['providers', changed.name, 'type'], message: 'cannot change without a restart' },
+    ]);
+}
+
+/** The keys whose new values take effect only after a restart. */
+export function keysNeedingRestart(
+  next: ResolvedConfig,
+  atStart: ResolvedConfig,
+  running: RunningSettings,
+): string[] {
+  const changedProviders = next.providers.filter(
+    ({ name, settings }) => !isDeepStrictEqual(settings, running.get(name)),
+  );
+  return [
+    ...KEYS_READ_AT_START.filter((key) => !isDeepStrictEqual(next.file[key], atStart.file[key])),
+    ...changedProviders.map(({ name }) => `providers.${name}`),
+  ];
+}
+
+/**
+ * The new configuration with the signing keys that were already fetched from unchanged issuers. Cached keys keep
+ * working for an hour while their issuer is down, and a reload must not cut that hour short.
+ */
+export function withCachedIssuerKeys(
+  next: ResolvedConfig,
+  previous: ResolvedConfig | undefined,
+): ResolvedConfig {
+  const issuers = next.issuers.map((issuer) => {
+    const unchanged = previous?.issuers.find(({ keys }) => keys.hasSourceOf(issuer.keys));
+    return unchanged ? { ...issuer, keys: unchanged.keys } : issuer;
+  });
+  return { ...next, issuers };
+}

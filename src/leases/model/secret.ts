@@ -1,0 +1,66 @@
+// What a run receives: the provider's data, and the variables and files that the role fills from that data.
+import { valueAt } from '../../util/json.ts';
+import type { Result } from '../../util/result.ts';
+
+type Texts = Readonly<Record<string, string>>;
+
+export type SecretData = Readonly<Record<string, unknown>>;
+
+export interface Secret {
+  readonly data: SecretData;
+  /** The value of each environment variable. */
+  readonly env: Texts;
+  /** The content of each file, keyed by the environment variable that will hold the file's path. */
+  readonly files: Texts;
+}
+
+/** A role's `env` and `files`. Each maps a variable's name to a field of the provider's data. */
+export interface FieldMappings {
+  readonly env: Texts;
+  readonly files: Texts;
+}
+
+const MAX_LISTED_FIELDS_LENGTH = 300;
+const MAX_PUBLIC_FIELD_LENGTH = 256;
+
+function fillVariables(
+  data: SecretData,
+  mappings: FieldMappings,
+  key: keyof FieldMappings,
+): Result<Texts, string> {
+  const texts: [string, string][] = [];
+  for (const [variable, field] of Object.entries(mappings[key])) {
+    const value = valueAt(data, field);
+    if (value === undefined || value === null) {
+      const fields = Object.keys(data).join(', ').slice(0, MAX_LISTED_FIELDS_LENGTH) || 'none';
+      const error = `The role's ${key} fills ${variable} from the field "${field}", which the result lacks. Its fields: ${fields}.`;
+      return { ok: false, error };
+    }
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
+    if (key === 'env' && text.includes('\0')) {
+      const error = `The field "${field}" holds a NUL character, which the variable ${variable} cannot hold. Map the field under the role's files.`;
+      return { ok: false, error };
+    }
+    texts.push([variable, text]);
+  }
+  return { ok: true, value: Object.fromEntries(texts) };
+}
+
+/** Fills the role's `env` and `files` from the data. The error names the cause and holds no value. */
+export function buildSecret(data: SecretData, mappings: FieldMappings): Result<Secret, string> {
+  const env = fillVariables(data, mappings, 'env');
+  if (!env.ok) return env;
+  const files = fillVariables(data, mappings, 'files');
+  if (!files.ok) return files;
+  return { ok: true, value: { data, env: env.value, files: files.value } };
+}
+
+/** The values of a role's `public_fields`. Only short strings and numbers are kept. Undefined if none is left. */
+export function pickPublicFields(data: SecretData, names: readonly string[]): Texts | undefined {
+  const fields = names.flatMap((name): [string, string][] => {
+    const value = valueAt(data, name);
+    const text = typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
+    return text !== undefined && text.length <= MAX_PUBLIC_FIELD_LENGTH ? [[name, text]] : [];
+  });
+  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
+}

@@ -1,0 +1,223 @@
+// The intent: the lease record that an open saves before it mints. Saving the intent takes the open's place in the
+// quotas and claims its idempotency key, in one atomic write.
+import { newId } from '../model/ids.ts';
+import type { Idempotency, Intent } from '../model/lease.ts';
+import { FORMAT } from '../model/record.ts';
+import { callerNameOf, type Run } from '../model/run.ts';
+import type { Secret } from '../model/secret.ts';
+import { OPEN_COMMIT_MS, OPEN_PREPARATION_MS } from '../model/timing.ts';
+import type { Sealer } from '../ports/crypto.ts';
+import { BrokerError, causeOf, hasCode, leaseClosedError, openInProgressError } from '../ports/errors.ts';
+import type { OpenPermit, Role, RunPrincipal } from '../ports/policy.ts';
+import { type Params, ProviderError } from '../ports/provider.ts';
+import { INDEX, mountLane } from '../records/indexes.ts';
+import { hasRoom, isActive, isEmpty } from '../records/records.ts';
+import { loadStatus, type OpenedLease } from '../records/status.ts';
+import type { Context } from '../replica/context.ts';
+import { retryThroughOutage } from '../replica/waiting.ts';
+import { asFailed } from '../revoke/close-lease.ts';
+import { finishRunOfLease } from '../runs/end-run.ts';
+import { recordHeartbeat } from '../runs/heartbeat.ts';
+
+/** The most leases that one run may ever open. This limit bounds the size of a receipt. */
+const MAX_LEASE_RECORDS_PER_RUN = 10_000;
+
+/** How long an unanswered mint request is given to reach the provider, before its foreseen handle is revoked. */
+const STRAY_REQUEST_MS = 5_000;
+
+/** An open whose idempotency key an earlier open has claimed. */
+export interface RepeatedOpen {
+  readonly repeatOf: Idempotency;
+}
+
+export function idempotencyOf(
+  sealer: Sealer,
+  runToken: string,
+  { key, role, params }: { readonly key: string; readonly role: string; readonly params: Params },
+): Idempotency {
+  // The run's token is part of each hash, so a reader of the store cannot test guesses at the params.
+  const hash = (value: unknown): string => sealer.digest(JSON.stringify([runToken, value])).slice(0, 32);
+  const sortedParams = Object.entries(params).toSorted(([left], [right]) => (left < right ? -1 : 1));
+  return { keyHash: hash(key), requestHash: hash([role, sortedParams]), sealedReply: null };
+}
+
+/** The intent's idempotency with the sealed secret, for `replayOpen` to send again. Null if the open has no key. */
+export function withSealedReply(
+  sealer: Sealer,
+  runToken: string,
+  intent: Intent,
+  secret: Secret,
+): Idempotency | null {
+  if (!intent.idempotency) return null;
+  const sealedReply = sealer.seal(JSON.stringify(secret), { recordId: intent.id, runToken });
+  return { ...intent.idempotency, sealedReply };
+}
+
+function newIntent(
+  { clock, entropy }: Pick<Context, 'clock' | 'entropy'>,
+  run: Run,
+  { role, source }: OpenPermit,
+  idempotency: Idempotency | null,
+): Intent {
+  const now = clock.now();
+  const id = newId('lease', now, entropy);
+  return {
+    format: FORMAT,
+    kind: 'lease',
+    id,
+    version: 0,
+    state: 'opening',
+    runId: run.id,
+    account: run.caller.account,
+    holder: callerNameOf(run.caller),
+    role: role.name,
+    provider: role.provider,
+    mount: source.mount,
+    grant: null,
+    foreseenHandle: source.foreseeHandle?.(id),
+    idempotency,
+    reason: null,
+    lost: false,
+    failures: 0,
+    lastError: null,
+    abandonment: null,
+    createdAt: now,
+    openedAt: null,
+    renewedAt: null,
+    closedAt: null,
+    endedAt: null,
+    // The intent's deadline. A living replica commits or fails the open sooner than this.
+    dueAt: now + OPEN_PREPARATION_MS + source.mintTimeoutMs + OPEN_COMMIT_MS,
+  };
+}
+
+/** The store checks every condition in the same atomic write, so the quotas hold across replicas. */
+async function writeIntent(
+  context: Context,
+  run: Run,
+  role: Role,
+  intent: Intent,
+): Promise<Intent | RepeatedOpen> {
+  const { idempotency } = intent;
+  const maxOfRun = context.policy.limits.maxLeasesPerRun;
+  const maxOfAccount = context.policy.quotas.get(run.caller.identity)?.maxLeases ?? null;
+  const saved = await context.records.save(null, intent, {
+    conditions: {
+      runEnded: isActive(run.id),
+      keyTaken: idempotency ? isEmpty(INDEX.leaseOfIdempotencyKey(run.id, idempotency.keyHash)) : undefined,
+      runFull: hasRoom(INDEX.liveLeasesOfRun(run.id), maxOfRun),
+      receiptFull: hasRoom(INDEX.leasesOfRun(run.id), MAX_LEASE_RECORDS_PER_RUN),
+      accountFull: hasRoom(INDEX.liveLeasesOfAccount(intent.account), maxOfAccount),
+      roleFull: hasRoom(INDEX.liveLeasesOfRole(role.name), role.maxLeases),
+    },
+    heartbeat: { id: run.id, at: intent.createdAt },
+  });
+  if (typeof saved !== 'string') return saved;
+
+  const quotaError = (message: string): BrokerError => new BrokerError('quota_exceeded', message);
+  switch (saved) {
+    case 'keyTaken':
+      return { repeatOf: idempotency as Idempotency };
+    case 'runEnded':
+      throw await context.runCache.evictAndExplain(run.id);
+    case 'runFull':
+      throw quotaError(
+        `The run has ${maxOfRun} live leases, which is runs.max_leases_per_run. Close one first.`,
+      );
+    case 'receiptFull':
+      throw quotaError(`The run has opened ${MAX_LEASE_RECORDS_PER_RUN} leases in all. Begin a new run.`);
+    case 'accountFull':
+      throw quotaError(
+        `This caller has ${maxOfAccount} live leases, which is its identity's max_leases. Close one first.`,
+      );
+    case 'roleFull':
+      throw quotaError(
+        `The role "${role.name}" has ${role.maxLeases} live leases, which is its max_leases. ` +
+          'Wait until one is closed.',
+      );
+    case 'conflict':
+      throw new RangeError('A new lease id is taken');
+  }
+}
+
+/** Step 2 of an open. Saves a new intent, unless an earlier open has claimed the idempotency key. */
+export async function saveIntent(
+  context: Context,
+  run: Run,
+  permit: OpenPermit,
+  idempotency: Idempotency | null,
+): Promise<Intent | RepeatedOpen> {
+  const intent = newIntent(context, run, permit, idempotency);
+  // An open that the mount has no room for is refused before the write, so an overload costs the store nothing.
+  context.limiter.requireRoom(mountLane(intent, 'open'));
+  try {
+    return await writeIntent(context, run, permit.role, intent);
+  } catch (error) {
+    // The write may have taken effect. The intent would then hold the idempotency key until the intent's deadline.
+    if (hasCode(error, 'store_unavailable')) void context.opens.track(failIntent(context, intent, error));
+    throw error;
+  }
+}
+
+/** Answers a repeated open with the secret of the first open that had the same idempotency key. */
+export async function replayOpen(
+  context: Context,
+  { run, token }: RunPrincipal,
+  { keyHash, requestHash }: Idempotency,
+): Promise<OpenedLease> {
+  await recordHeartbeat(context, run);
+  const lease = await context.records.loadOnly('lease', INDEX.leaseOfIdempotencyKey(run.id, keyHash));
+  // The first open has just failed and freed the key. The caller's next repeat mints again.
+  if (!lease?.idempotency) throw openInProgressError();
+  if (lease.idempotency.requestHash !== requestHash) {
+    throw new BrokerError(
+      'idempotency_key_reused',
+      'This Idempotency-Key was used with another role or other params. Give each open its own key.',
+    );
+  }
+  if (lease.openedAt === null) throw openInProgressError();
+  const { sealedReply } = lease.idempotency;
+  if (lease.state !== 'active' || sealedReply === null) throw leaseClosedError(lease);
+  if (context.clock.now() < (lease.grant.settlesAt ?? 0)) throw openInProgressError();
+  // The first open may still be waiting for replication, and no secret leaves before its record is replicated.
+  // If the lease has changed meanwhile, the caller's next repeat gets the right answer.
+  if (!(await context.store.awaitReplication(lease.id, 'active'))) throw openInProgressError();
+
+  const reply = context.sealer.unseal(sealedReply, { recordId: lease.id, runToken: token });
+  if (reply === undefined) {
+    throw new BrokerError(
+      'unknown_format',
+      "The first reply is sealed with a key that this replica lacks. Put that key back into the broker's sealing_keys.",
+    );
+  }
+  return { ...(await loadStatus(context, lease, run)), secret: JSON.parse(reply) as Secret };
+}
+
+/** Ends the intent of an open that failed before it had a credential. */
+export async function failIntent(context: Context, intent: Intent, error: unknown): Promise<void> {
+  const { records, clock } = context;
+  const reason = error instanceof ProviderError ? 'provider_error' : 'open_interrupted';
+  // A `BrokerError` is thrown before the provider is called. An unexpected error may have come at any point.
+  const mayHaveMinted = error instanceof ProviderError ? error.unanswered : !(error instanceof BrokerError);
+  await retryThroughOutage(context, async () => {
+    const latest = await records.load('lease', intent.id);
+    if (latest?.state !== 'opening') return;
+    const now = clock.now();
+    const mayHaveMintedBy = mayHaveMinted ? now + STRAY_REQUEST_MS : null;
+    await records.save(latest, asFailed(latest, { reason, lastError: causeOf(error), mayHaveMintedBy }, now));
+  });
+  await finishRunOfLease(context, intent, 'queued');
+}
+
+/** Ends an intent that has reached its deadline, which means that the replica that ran the open has died. */
+export async function expireIntent(
+  { records, clock }: Pick<Context, 'records' | 'clock'>,
+  intent: Intent,
+): Promise<void> {
+  const lastError = 'The open did not finish in time: its replica is presumed dead.';
+  const now = clock.now();
+  await records.save(
+    intent,
+    asFailed(intent, { reason: 'open_interrupted', lastError, mayHaveMintedBy: now }, now),
+  );
+}

@@ -1,0 +1,235 @@
+// Steps 3 and 4 of an open: have the provider mint a credential, and save that credential with the lease.
+import type { Result } from '../../util/result.ts';
+import { renewGuard } from '../guards/guard-lifecycle.ts';
+import { obtainGuard } from '../guards/obtain-guard.ts';
+import { lockFieldsOf, nextLockCheckAt } from '../locks/locks.ts';
+import type { Guard } from '../model/guard.ts';
+import { newId } from '../model/ids.ts';
+import { type Grant, type Intent, type Lease, type LeaseReason, moveTo } from '../model/lease.ts';
+import { endReasonOf } from '../model/run.ts';
+import { buildSecret, pickPublicFields, type Secret } from '../model/secret.ts';
+import { firstDueAt, firstTerm } from '../model/term.ts';
+import { OPEN_PREPARATION_MS } from '../model/timing.ts';
+import { BrokerError } from '../ports/errors.ts';
+import type { OpenPermit, RunPrincipal } from '../ports/policy.ts';
+import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
+import { guardLane, mountLane } from '../records/indexes.ts';
+import { isActive } from '../records/records.ts';
+import { type Context, requireProvider } from '../replica/context.ts';
+import { retryThroughOutage } from '../replica/waiting.ts';
+import { asUndelivered } from '../revoke/close-lease.ts';
+import { withSealedReply } from './intent.ts';
+
+/** How often a lease is committed again after a failover of the store has lost the commit. */
+const MAX_COMMITS = 3;
+
+/** An open whose intent is saved. */
+export interface Opening {
+  readonly principal: RunPrincipal;
+  readonly permit: OpenPermit;
+  readonly params: Params;
+  readonly intent: Intent;
+  readonly isJoined: boolean;
+  /** True once the caller has closed its connection, or has been told that the open is slow. */
+  isCallerGone(this: void): boolean;
+}
+
+export interface MintResult {
+  readonly grant: Grant;
+  /** The guard that the credential ends with, as that guard was before the mint. */
+  readonly guard: Guard | undefined;
+  /** The secret to deliver, or the reason why the credential must not be delivered. */
+  readonly secret: Result<Secret, string>;
+}
+
+/** Whether nobody can receive the secret any more. A caller with an idempotency key can still come back for it. */
+export function isUnwanted(opening: Opening): boolean {
+  return opening.intent.idempotency === null && opening.isCallerGone();
+}
+
+function mintResultOf(
+  minted: Minted,
+  mintedUnder: Guard | undefined,
+  opening: Opening,
+  now: number,
+): MintResult {
+  const { role } = opening.permit;
+  const renewable = minted.renewable && minted.expiry !== null;
+  const guard = minted.guarded ? mintedUnder : undefined;
+  return {
+    guard,
+    grant: {
+      handle: minted.handle,
+      renewable,
+      revocable: minted.revocable,
+      guardId: guard?.id ?? null,
+      term: minted.expiry && firstTerm(minted.expiry, renewable, now),
+      tokenFacts: minted.tokenFacts ?? null,
+      settlesAt: minted.settleMs && now + minted.settleMs,
+      providerId: minted.providerId,
+      publicFields: minted.rejection ? undefined : pickPublicFields(minted.data, role.publicFields),
+      ...lockFieldsOf(minted, opening.principal.run, opening.isJoined),
+    },
+    secret:
+      minted.rejection === undefined
+        ? buildSecret(minted.data, role)
+        : { ok: false, error: minted.rejection },
+  };
+}
+
+/** Deals with the guard after a mint under that guard has failed, and resolves to the error for the caller. */
+async function handleFailureUnderGuard(
+  context: Context,
+  guard: Guard,
+  error: ProviderError,
+  mintEndsBy: number,
+): Promise<ProviderError> {
+  if (error.unanswered) {
+    await retryThroughOutage(context, () =>
+      context.records.update(guard, (latest) => ({
+        ...latest,
+        busyUntil: Math.max(latest.busyUntil ?? 0, mintEndsBy),
+      })),
+    );
+  }
+  // A provider denies an expired guard in the same words as a forbidden path. A renewal tells the two apart.
+  if (error.failure !== 'denied' || (await renewGuard(context, guard))?.state === 'active') return error;
+  return new ProviderError('unavailable', "The run's guard is gone. The next open makes a new one.");
+}
+
+async function callProvider(context: Context, opening: Opening): Promise<MintResult> {
+  const { principal, permit, params, intent } = opening;
+  const { clock } = context;
+  const hasGuards = requireProvider(context.policy, intent.provider).guards !== undefined;
+  const unsealed = hasGuards ? await obtainGuard(context, principal, intent.provider) : undefined;
+  // A mint that started later than this could outlast the intent's deadline, and have its guard revoked meanwhile.
+  if (clock.now() > intent.createdAt + OPEN_PREPARATION_MS)
+    throw new BrokerError('overloaded', 'The open waited too long for its turn. Try again.');
+
+  const guard = unsealed ? { secret: unsealed.secret, handle: unsealed.guard.handle } : null;
+  const mintEndsBy = clock.now() + permit.source.mintTimeoutMs;
+  let minted: Minted;
+  try {
+    minted = await permit.source.mint({ leaseId: intent.id, run: principal.run, params, guard });
+  } catch (error) {
+    context.guardCache.evict(intent);
+    if (!unsealed || !(error instanceof ProviderError)) throw error;
+    throw await handleFailureUnderGuard(context, unsealed.guard, error, mintEndsBy);
+  }
+  return mintResultOf(minted, unsealed?.guard, opening, clock.now());
+}
+
+/** Step 3. Mints once the mount has a free slot. While renewals at the same mount are late, opens slow down. */
+export function mint(context: Context, opening: Opening): Promise<MintResult> {
+  const { intent } = opening;
+  const renewalLanes = [
+    mountLane(intent, 'renew'),
+    guardLane({ provider: intent.provider, state: 'active' }),
+  ];
+  return context.limiter.run(mountLane(intent, 'open'), () => callProvider(context, opening), renewalLanes);
+}
+
+/**
+ * Replaces the intent with an active lease, or with a closed lease if the credential must not be delivered.
+ * Resolves to `conflict` if the stored record is no longer the intent.
+ */
+async function replaceIntent(
+  context: Context,
+  opening: Opening,
+  { grant, secret }: MintResult,
+): Promise<Lease | 'conflict'> {
+  const { records, clock, sealer, entropy } = context;
+  const { intent, principal } = opening;
+  const saveUndelivered = (
+    reason: LeaseReason,
+    lastError: string | null = null,
+  ): Promise<Lease | 'conflict'> =>
+    records.save(intent, asUndelivered({ ...intent, lastError }, grant, reason, clock.now()));
+
+  if (!secret.ok) return saveUndelivered('rejected', secret.error);
+  if (isUnwanted(opening)) return saveUndelivered('caller_gone');
+  const now = clock.now();
+  // The store's condition below cannot see a deadline that has passed before the run's wake-up has saved that.
+  if (now >= principal.run.deadline) return saveUndelivered('deadline');
+
+  const active = moveTo(intent, 'active', now, {
+    grant,
+    idempotency: withSealedReply(sealer, principal.token, intent, secret.value),
+    openedAt: now,
+    dueAt: grant.term ? firstDueAt(grant.term, now, entropy.fraction()) : nextLockCheckAt(grant, now),
+  });
+  const saved = await records.save(intent, active, {
+    conditions: {
+      runEnded: isActive(intent.runId),
+      guardLost: grant.guardId === null ? undefined : isActive(grant.guardId),
+    },
+    // A caller that is still waiting for the reply is alive, so the commit counts as a heartbeat.
+    heartbeat: opening.isCallerGone() ? undefined : { id: intent.runId, at: now },
+  });
+  if (saved === 'runEnded') return saveUndelivered(endReasonOf(await records.load('run', intent.runId)));
+  if (saved !== 'guardLost') return saved;
+  context.guardCache.evict(intent);
+  return saveUndelivered('guard_lost');
+}
+
+/** Gives a credential a new record, because the intent has expired and a final lease never changes again. */
+async function saveLateMint(
+  { records, clock }: Pick<Context, 'records' | 'clock'>,
+  intent: Intent,
+  grant: Grant,
+  id: string,
+): Promise<Lease> {
+  const late = asUndelivered({ ...intent, id, idempotency: null }, grant, 'late_mint', clock.now());
+  if (!grant.revocable) return late;
+  const saved = await records.save(null, late);
+  return saved === 'conflict' ? ((await records.load('lease', id)) ?? late) : saved;
+}
+
+/** The last resort when a credential cannot be saved: one attempt to revoke the credential, and a report. */
+async function revokeUnrecorded(
+  { policy, observe }: Pick<Context, 'policy' | 'observe'>,
+  intent: Intent,
+  grant: Grant,
+): Promise<void> {
+  let revoked = grant.revocable;
+  try {
+    if (grant.revocable) await requireProvider(policy, intent.provider).revoke(grant.handle);
+  } catch {
+    revoked = false;
+  }
+  observe({ type: 'unrecorded', lease: intent, revoked });
+}
+
+/** Saves the credential in some record, through outages of the store. If that fails, revokes the credential. */
+async function saveCredential(context: Context, opening: Opening, minted: MintResult): Promise<Lease> {
+  const { intent } = opening;
+  let lateId: string | undefined;
+  try {
+    return await retryThroughOutage(context, async () => {
+      const saved = await replaceIntent(context, opening, minted);
+      if (saved !== 'conflict') return saved;
+      const latest = await context.records.load('lease', intent.id);
+      // Only this open can give the lease a grant. So an earlier attempt took effect, and its answer was lost.
+      if (latest?.grant) return latest;
+      lateId ??= newId('lease', context.clock.now(), context.entropy);
+      return saveLateMint(context, intent, minted.grant, lateId);
+    });
+  } catch (error) {
+    await revokeUnrecorded(context, intent, minted.grant);
+    throw error;
+  }
+}
+
+/**
+ * Step 4. Saves the credential: in an active lease if the secret may be delivered, and otherwise in a closed lease.
+ * An active lease is returned only once the store has replicated the lease, so that a failover cannot forget it.
+ */
+export async function commitMint(context: Context, opening: Opening, minted: MintResult): Promise<Lease> {
+  for (let commits = 0; commits < MAX_COMMITS; commits++) {
+    const lease = await saveCredential(context, opening, minted);
+    if (lease.state !== 'active') return lease;
+    if (await retryThroughOutage(context, () => context.store.awaitReplication(lease.id, 'active')))
+      return lease;
+  }
+  throw new BrokerError('store_unavailable', 'The store keeps losing the lease. Try again.');
+}

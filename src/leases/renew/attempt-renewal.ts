@@ -1,0 +1,51 @@
+import type { Handle } from '../model/lease.ts';
+import type { RenewalAttempt, Term } from '../model/term.ts';
+import { causeOf } from '../ports/errors.ts';
+import type { CredentialOperations } from '../ports/provider.ts';
+import type { Context } from '../replica/context.ts';
+import { within } from '../replica/waiting.ts';
+
+/** The lease or guard to renew. */
+export interface RenewalTarget {
+  readonly kind: 'lease' | 'guard';
+  readonly lane: string;
+  readonly handle: Handle;
+  readonly term: Term;
+  readonly dueAt: number | null;
+  /** Finds the provider. Throws if the provider is no longer configured, which counts as a failed attempt. */
+  operations(this: void): CredentialOperations;
+}
+
+const MAX_PARALLEL_CALLS = 4;
+const MIN_WAIT_BETWEEN_CALLS_MS = 250;
+
+/**
+ * Asks the provider to renew a lease or a guard. Never rejects.
+ *
+ * The provider is asked even after the recorded expiry, because another replica may have renewed the credential
+ * and died before saving. If a call has no answer after half of the credential's remaining life, another call starts
+ * and the first answer wins: one lost request must not cost the credential, and a slow request may still succeed.
+ */
+export async function attemptRenewal(
+  { clock, limiter, observe }: Pick<Context, 'clock' | 'limiter' | 'observe'>,
+  { kind, lane, handle, term: { ttlMs, expiresAt }, dueAt, operations }: RenewalTarget,
+): Promise<RenewalAttempt> {
+  const lateMs = clock.now() - (dueAt ?? Infinity);
+  limiter.recordLateness(lane, lateMs);
+  if (lateMs >= 0) observe({ type: 'renewal_begun', kind, lateMs });
+
+  const callProvider = (): Promise<RenewalAttempt> =>
+    limiter
+      .run(lane, () => operations().renew({ handle, ttlMs, expiresAt }))
+      .catch((error: unknown) => ({ outcome: 'failed', cause: causeOf(error) }));
+
+  const calls = [callProvider()];
+  while (calls.length < MAX_PARALLEL_CALLS) {
+    const waitMs = (expiresAt - clock.now()) / 2;
+    if (waitMs < MIN_WAIT_BETWEEN_CALLS_MS) break;
+    const attempt = await within(clock, waitMs, Promise.race(calls));
+    if (attempt) return attempt;
+    calls.push(callProvider());
+  }
+  return Promise.race(calls);
+}

@@ -1,0 +1,91 @@
+// Keeps an active lease alive. `model/term.ts` decides when the next renewal is due, or that the lease is over.
+import { checkLock, nextLockCheckAt } from '../locks/locks.ts';
+import type { ActiveLease, ClosedLease, Grant, Lease, LossReason } from '../model/lease.ts';
+import {
+  afterRenewal,
+  hasReachedMax,
+  type RenewalAttempt,
+  type Term,
+  type TermEndReason,
+} from '../model/term.ts';
+import type { Observer } from '../ports/observer.ts';
+import { mountLane } from '../records/indexes.ts';
+import { type Context, requireProvider } from '../replica/context.ts';
+import { asClosed } from '../revoke/close-lease.ts';
+import { attemptRenewal } from './attempt-renewal.ts';
+
+function asLost(lease: ActiveLease, reason: LossReason, now: number): ClosedLease {
+  return asClosed(lease, { reason, lost: true }, now, 'queued');
+}
+
+function reportAttempt(observe: Observer, lease: Lease, attempt: RenewalAttempt): void {
+  if (attempt.outcome === 'exhausted') return;
+  const causes = { renewed: undefined, gone: 'The provider no longer knows the credential.' };
+  observe({
+    type: 'operation',
+    operation: 'renew',
+    result: attempt.outcome === 'renewed' ? 'success' : 'failure',
+    role: lease.role,
+    runId: lease.runId,
+    leaseId: lease.id,
+    cause: attempt.outcome === 'failed' ? attempt.cause : causes[attempt.outcome],
+  });
+}
+
+/** Why a credential was lost. A credential that ended with its guard looks revoked, so the guard is checked too. */
+async function findLossReason(
+  { records, clock }: Pick<Context, 'records' | 'clock'>,
+  { guardId }: Grant,
+  reason: TermEndReason,
+): Promise<LossReason> {
+  if (reason !== 'revoked_elsewhere' || guardId === null) return reason;
+  const guard = await records.load('guard', guardId);
+  return guard?.state === 'active' && clock.now() < guard.term.expiresAt ? reason : 'guard_lost';
+}
+
+/** Has the provider extend the term, and returns the lease's next version. */
+async function extendTerm(context: Context, lease: ActiveLease, term: Term): Promise<Lease> {
+  const { clock, entropy, policy } = context;
+  if (hasReachedMax(term, clock.now())) return asLost(lease, 'max_ttl', clock.now());
+
+  const attempt = await attemptRenewal(context, {
+    kind: 'lease',
+    lane: mountLane(lease, 'renew'),
+    handle: lease.grant.handle,
+    term,
+    dueAt: lease.dueAt,
+    operations: () => requireProvider(policy, lease.provider),
+  });
+  reportAttempt(context.observe, lease, attempt);
+
+  const now = clock.now();
+  const next = afterRenewal({ term, failures: lease.failures }, attempt, now, entropy.fraction());
+  if (next.isOver) {
+    const lastError = attempt.outcome === 'failed' ? attempt.cause : lease.lastError;
+    const reason = await findLossReason(context, lease.grant, next.reason);
+    return asLost({ ...lease, lastError }, reason, clock.now());
+  }
+  const { term: nextTerm, ...schedule } = next.schedule;
+  const renewedAt = attempt.outcome === 'renewed' ? now : lease.renewedAt;
+  return { ...lease, ...schedule, grant: { ...lease.grant, term: nextTerm }, renewedAt };
+}
+
+/** Checks that a lock is still held, and returns the lease's next version. */
+async function keepLock(context: Context, lease: ActiveLease): Promise<Lease> {
+  const { isLost, lastError } = await checkLock(context, lease);
+  const now = context.clock.now();
+  if (isLost) return asLost(lease, 'revoked_elsewhere', now);
+  return { ...lease, lastError, dueAt: nextLockCheckAt(lease.grant, now) };
+}
+
+/** Renews an active lease that is due, or closes the lease as lost. Resolves to the lease's latest version. */
+export function renewLease(context: Context, lease: ActiveLease): Promise<Lease> {
+  return context.tasks.oncePerVersion(lease, async () => {
+    const { term } = lease.grant;
+    // Of the leases that never expire, only locks are ever due.
+    const next = term ? await extendTerm(context, lease, term) : await keepLock(context, lease);
+    const saved = await context.records.save(lease, next);
+    // After a conflict the other writer's version stands: the lease was closed, or renewed by another replica.
+    return saved === 'conflict' ? ((await context.records.load('lease', lease.id)) ?? lease) : saved;
+  });
+}

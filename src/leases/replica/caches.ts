@@ -1,0 +1,62 @@
+// The runs and guards that this replica used last, so that most opens read nothing from the store.
+// A stale entry is safe: an open's writes check in the store that the run and the guard are still active.
+import type { Guard, UnsealedGuard } from '../model/guard.ts';
+import type { Run } from '../model/run.ts';
+import { type BrokerError, runEndedError, unknownRunTokenError } from '../ports/errors.ts';
+import { INDEX } from '../records/indexes.ts';
+import type { Records } from '../records/records.ts';
+
+const MAX_ENTRIES = 1_000;
+
+/** Sets an entry, and drops the oldest entry if the map has grown too large. */
+function setBounded<Value>(map: Map<string, Value>, key: string, value: Value): void {
+  map.delete(key);
+  map.set(key, value);
+  if (map.size <= MAX_ENTRIES) return;
+  const [oldestKey] = map.keys();
+  map.delete(oldestKey as string);
+}
+
+export class RunCache {
+  readonly #runs = new Map<string, Run>();
+  readonly #records: Records;
+
+  constructor(records: Records) {
+    this.#records = records;
+  }
+
+  get(id: string): Run | undefined {
+    return this.#runs.get(id);
+  }
+
+  set(run: Run): void {
+    setBounded(this.#runs, run.id, run);
+  }
+
+  /** For a run that the store has just found not to be active: drops the run's entry, and loads the caller's error. */
+  async evictAndExplain(id: string): Promise<BrokerError> {
+    this.#runs.delete(id);
+    const run = await this.#records.load('run', id);
+    return run ? runEndedError(run) : unknownRunTokenError();
+  }
+}
+
+type GuardKey = Pick<Guard, 'runId' | 'provider'>;
+
+/** Each run's current guard at each provider. An entry is used only until the guard's next renewal is due. */
+export class GuardCache {
+  readonly #guards = new Map<string, UnsealedGuard>();
+
+  get({ runId, provider }: GuardKey, now: number): UnsealedGuard | undefined {
+    const cached = this.#guards.get(INDEX.currentGuard(runId, provider));
+    return cached && now < (cached.guard.dueAt ?? 0) ? cached : undefined;
+  }
+
+  set(unsealed: UnsealedGuard): void {
+    setBounded(this.#guards, INDEX.currentGuard(unsealed.guard.runId, unsealed.guard.provider), unsealed);
+  }
+
+  evict({ runId, provider }: GuardKey): void {
+    this.#guards.delete(INDEX.currentGuard(runId, provider));
+  }
+}

@@ -1,0 +1,114 @@
+// Every way in which a lease stops being `opening` or `active`. Closing only saves the new state.
+// `revoke-lease.ts` then has the provider revoke the credential.
+import { lockReleaseDelayMs } from '../locks/locks.ts';
+import {
+  type ActiveLease,
+  type ClosedLease,
+  type Grant,
+  type Intent,
+  type Lease,
+  type LeaseChanges,
+  type LeaseReason,
+  moveTo,
+  type UndeliveredReason,
+} from '../model/lease.ts';
+import { termEndReason } from '../model/term.ts';
+import type { Context } from '../replica/context.ts';
+import { revocationDueAt, type RevocationMode } from './revoke-lease.ts';
+
+/** Why a lease is closed. */
+export interface Closure {
+  readonly reason: LeaseReason;
+  /** Whether the run still needed the credential. Heartbeats report such a lease to the client. */
+  readonly lost: boolean;
+}
+
+function closingChanges({ idempotency }: Lease, closure: Closure, now: number): LeaseChanges {
+  return {
+    ...closure,
+    closedAt: now,
+    failures: 0,
+    idempotency: idempotency && { ...idempotency, sealedReply: null },
+  };
+}
+
+/** A delivered lease as closed: `revoking`, or `released` if the provider cannot revoke the credential. */
+export function asClosed(
+  lease: ActiveLease,
+  closure: Closure,
+  now: number,
+  mode: RevocationMode,
+): ClosedLease {
+  const changes = closingChanges(lease, closure, now);
+  const delayMs = lockReleaseDelayMs(lease, closure.reason);
+  if (delayMs > 0)
+    return moveTo(lease, 'revoking', now, { ...changes, heldUntil: now + delayMs, dueAt: now + delayMs });
+  return lease.grant.revocable
+    ? moveTo(lease, 'revoking', now, { ...changes, dueAt: revocationDueAt(mode, now) })
+    : moveTo(lease, 'released', now, changes);
+}
+
+/** An intent whose credential was minted but will not be delivered. The open revokes the credential inline. */
+export function asUndelivered(intent: Intent, grant: Grant, reason: LeaseReason, now: number): ClosedLease {
+  const changes = { ...closingChanges(intent, { reason, lost: false }, now), grant };
+  return grant.revocable
+    ? moveTo(intent, 'revoking', now, { ...changes, dueAt: revocationDueAt('inline', now) })
+    : moveTo(intent, 'failed', now, changes);
+}
+
+/** Why an open got no credential from its provider. */
+export interface OpenFailure {
+  readonly reason: UndeliveredReason;
+  readonly lastError: string;
+  /** If the provider may have made a credential all the same: the time by which the provider must have finished. */
+  readonly mayHaveMintedBy: number | null;
+}
+
+/** An intent that got no credential. If one may exist all the same and its handle is known, that handle is revoked. */
+export function asFailed(
+  intent: Intent,
+  { mayHaveMintedBy, ...cause }: OpenFailure,
+  now: number,
+): ClosedLease {
+  if (!intent.foreseenHandle || mayHaveMintedBy === null) return moveTo(intent, 'failed', now, cause);
+  return moveTo(intent, 'revoking', now, {
+    ...cause,
+    closedAt: now,
+    heldUntil: mayHaveMintedBy,
+    dueAt: mayHaveMintedBy,
+  });
+}
+
+/**
+ * Turns a client's ordinary close into a loss if the credential or its guard had already expired. After an outage,
+ * the close can arrive before the wake-up that would notice the expiry, and the client must still be told.
+ */
+async function detectEarlierLoss(
+  { records, clock, guardCache }: Context,
+  lease: ActiveLease,
+  closure: Closure,
+): Promise<Closure> {
+  if (closure.reason !== 'closed' && closure.reason !== 'completed') return closure;
+  const { term, guardId } = lease.grant;
+  const now = clock.now();
+  if (term && now >= term.expiresAt) return { reason: termEndReason(term, now), lost: true };
+  // A cached guard is not yet due for renewal, and so has not expired.
+  if (guardId === null || guardCache.get(lease, now)?.guard.id === guardId) return closure;
+  const guard = await records.load('guard', guardId);
+  return guard && now >= guard.term.expiresAt ? { reason: 'guard_lost', lost: true } : closure;
+}
+
+/** Saves an active lease as closed, and resolves to the latest version. A lease in any other state is left as it is. */
+export async function closeLease(
+  context: Context,
+  lease: Lease,
+  requested: Closure,
+  mode: RevocationMode,
+): Promise<Lease> {
+  if (lease.state !== 'active') return lease;
+  const closure = await detectEarlierLoss(context, lease, requested);
+  const current = await context.records.update(lease, (latest) =>
+    latest.state === 'active' ? asClosed(latest, closure, context.clock.now(), mode) : null,
+  );
+  return current ?? lease;
+}

@@ -1,0 +1,60 @@
+// Ends the runs of CI jobs that a webhook has reported as finished.
+import type { FinishedJob } from '../model/finished-job.ts';
+import { idForKey } from '../model/ids.ts';
+import { FORMAT } from '../model/record.ts';
+import type { Run } from '../model/run.ts';
+import { FALLBACK_DELAY_MS } from '../model/timing.ts';
+import { INDEX } from '../records/indexes.ts';
+import type { Context } from '../replica/context.ts';
+import { allFinished, waitBriefly } from '../replica/waiting.ts';
+import { closeRunLeases, markEnding } from './end-run.ts';
+
+const BATCH_SIZE = 50;
+
+async function markRunsEnding(context: Context, job: FinishedJob): Promise<Run[]> {
+  const { records: runs } = await context.records.loadIndex('run', INDEX.activeRunsOfJob(job.id));
+  return Promise.all(runs.map((run) => markEnding(context, run, 'webhook')));
+}
+
+/**
+ * Saves the job as finished, and then marks the job's runs as ending. The store refuses a new run for a job that is
+ * saved as finished, so when a run and a webhook race, the run is either refused there or found here.
+ */
+async function finishJob(context: Context, key: string, keepMs: number): Promise<Run[]> {
+  const now = context.clock.now();
+  const job: FinishedJob = {
+    format: FORMAT,
+    kind: 'job',
+    id: idForKey('job', key),
+    version: 0,
+    state: 'ending',
+    createdAt: now,
+    keepUntil: now + keepMs,
+    dueAt: now + FALLBACK_DELAY_MS,
+  };
+  // A conflict only means that the same event was delivered before.
+  await context.records.save(null, job);
+  return markRunsEnding(context, job);
+}
+
+/** Ends the runs of the jobs with these keys, and refuses their new runs for `keepMs`. Resolves to the count of runs. */
+export async function finishJobs(context: Context, keys: readonly string[], keepMs: number): Promise<number> {
+  const runs: Run[] = [];
+  for (let start = 0; start < keys.length; start += BATCH_SIZE) {
+    const batch = keys.slice(start, start + BATCH_SIZE).map((key) => finishJob(context, key, keepMs));
+    runs.push(...(await Promise.all(batch)).flat());
+  }
+  await waitBriefly(context, allFinished(runs.map((run) => closeRunLeases(context, run, 'inline'))));
+  return runs.length;
+}
+
+/** The first wake-up ends any run that the webhook's request missed by crashing. The second removes the record. */
+export async function handleDueJob(context: Context, job: FinishedJob): Promise<void> {
+  if (job.state === 'ended') {
+    await context.records.remove([job]);
+    return;
+  }
+  const runs = await markRunsEnding(context, job);
+  await allFinished(runs.map((run) => closeRunLeases(context, run, 'queued')));
+  await context.records.save(job, { ...job, state: 'ended', dueAt: job.keepUntil });
+}

@@ -1,0 +1,155 @@
+// Decides what an authenticated principal may do. Every refusal by policy is thrown from this file.
+//
+// Two other places refuse requests. Before this file is asked, `server/route-table.ts` says which kind of token and
+// which rate limit a route has. Afterwards, the write that saves a run or a lease checks whatever depends on stored
+// records: quotas, blocks and finished CI jobs.
+import type { Caller, Claims } from '../leases/model/run.ts';
+import { BrokerError, DeniedError, notFoundError } from '../leases/ports/errors.ts';
+import type { Actions, OpenPermit, Principal, Role } from '../leases/ports/policy.ts';
+import type { CredentialSource } from '../leases/ports/provider.ts';
+import type { Result } from '../util/result.ts';
+import { type Decision, evaluate, matchesRule, type Rule } from './rules.ts';
+
+/** A role together with the rules that say who may use the role. */
+export interface RolePolicy extends Role {
+  readonly allow: readonly Rule[];
+  readonly introspectors: readonly Rule[];
+  /** The role's source with its placeholders filled, or the reasons why the placeholders cannot be filled. */
+  sourceFor(rule: Rule, claims: Claims): Result<CredentialSource, readonly string[]>;
+}
+
+/** The parts of the configuration that say who may do what. */
+export interface AccessRules {
+  readonly roles: ReadonlyMap<string, RolePolicy>;
+  readonly operators: readonly Rule[];
+}
+
+/** The most causes that one denial keeps. */
+const MAX_CAUSES = 20;
+
+const ASK_AN_OPERATOR = 'With the request id, an operator can see which condition failed.';
+
+function describeCaller({ identity, job }: Caller): string {
+  return job ? `this job of the identity "${identity}"` : `the identity "${identity}"`;
+}
+
+function evaluateRole(role: RolePolicy, caller: Caller): Decision<CredentialSource> {
+  return evaluate(role.allow, caller, (rule) => role.sourceFor(rule, caller.claims));
+}
+
+/** An unknown role and a forbidden role get the same message, so that a caller cannot discover role names. */
+function requireRole({ roles }: AccessRules, caller: Caller, name: string): OpenPermit {
+  const role = roles.get(name);
+  const decision = role && evaluateRole(role, caller);
+  if (role && decision?.isAllowed) return { role, source: decision.granted, rule: decision.rule };
+  const causes =
+    decision && !decision.isAllowed ? decision.causes.slice(0, MAX_CAUSES) : ['there is no such role'];
+  const message = `The role "${name}" does not exist, or does not allow ${describeCaller(caller)}. ${ASK_AN_OPERATOR}`;
+  throw new DeniedError(message, { caller, role: name, causes });
+}
+
+function requireAnyRole({ roles }: AccessRules, caller: Caller): void {
+  const causes: string[] = [];
+  for (const role of roles.values()) {
+    const decision = evaluateRole(role, caller);
+    if (decision.isAllowed) return;
+    if (causes.length < MAX_CAUSES) causes.push(...decision.causes.map((cause) => `${role.name}: ${cause}`));
+  }
+  const denial = { caller, role: null, causes: causes.slice(0, MAX_CAUSES) };
+  throw new DeniedError(`No role allows ${describeCaller(caller)}. ${ASK_AN_OPERATOR}`, denial);
+}
+
+/** The only roles that the principal's token covers. Null if the token is not limited to named roles. */
+function rolesOfToken(principal: Principal): readonly string[] | null {
+  return principal.kind === 'run' ? principal.roles : null;
+}
+
+function requireTokenCovers(principal: Principal, name: string): void {
+  const roles = rolesOfToken(principal);
+  if (roles === null || roles.includes(name)) return;
+  throw new BrokerError(
+    'role_not_allowed',
+    `The run may not open the role "${name}": its token is for ${roles.join(', ') || 'no role'}. Name the role when the run begins.`,
+  );
+}
+
+/** An operator may use every run. A run's token may use only that run. */
+function mayUseRun(principal: Principal, runId: string): boolean {
+  return principal.kind === 'operator' || (principal.kind === 'run' && principal.run.id === runId);
+}
+
+type Checks = {
+  readonly [Action in keyof Actions]: (
+    rules: AccessRules,
+    principal: Principal,
+    ...target: Parameters<Actions[Action]>
+  ) => ReturnType<Actions[Action]>;
+};
+
+/** The check for each action. `Actions` says what each action means. */
+const CHECKS: Checks = {
+  beginRun(rules, { caller }, roles) {
+    if (roles.length === 0) requireAnyRole(rules, caller);
+    for (const name of roles) requireRole(rules, caller, name);
+  },
+
+  // The role's rules are evaluated at every open, so a reload takes effect for runs that have already begun.
+  openLease(rules, principal, name) {
+    requireTokenCovers(principal, name);
+    return requireRole(rules, principal.caller, name);
+  },
+
+  narrowToken(_rules, principal, roles) {
+    for (const name of roles) requireTokenCovers(principal, name);
+  },
+
+  listRoles({ roles }, principal) {
+    const covered = rolesOfToken(principal);
+    return [...roles.values()].filter(
+      (role) => (covered?.includes(role.name) ?? true) && evaluateRole(role, principal.caller).isAllowed,
+    );
+  },
+
+  useRun(_rules, principal, runId) {
+    const isOwnRun = principal.kind === 'run' && runId === 'self';
+    if (!isOwnRun && !mayUseRun(principal, runId)) throw notFoundError('run');
+  },
+
+  useLease(_rules, principal, lease) {
+    if (!mayUseRun(principal, lease.runId)) throw notFoundError('lease');
+  },
+
+  introspect({ roles }, { caller }) {
+    const mayCheckRole = (name: string): boolean =>
+      roles.get(name)?.introspectors.some((rule) => matchesRule(rule, caller)) ?? false;
+    if ([...roles.keys()].some(mayCheckRole)) return mayCheckRole;
+    throw new BrokerError(
+      'forbidden',
+      `The identity "${caller.identity}" may not introspect tokens. Add it to a role's introspectors.`,
+    );
+  },
+
+  // A run's token never acts as an operator, even if an operator began the run.
+  operate({ operators }, { kind, caller }) {
+    if (kind !== 'run' && operators.some((rule) => matchesRule(rule, caller)))
+      return { kind: 'operator', caller };
+    throw notAnOperatorError(`The identity "${caller.identity}"`);
+  },
+};
+
+export function notAnOperatorError(who: string): BrokerError {
+  return new BrokerError(
+    'forbidden',
+    `${who} is not an operator. Use a token that the broker's operators list matches.`,
+  );
+}
+
+/** Returns what the action's permission grants. Throws a `BrokerError` if the principal may not take the action. */
+export function authorize<Action extends keyof Actions>(
+  rules: AccessRules,
+  principal: Principal,
+  action: Action,
+  ...target: Parameters<Actions[Action]>
+): ReturnType<Actions[Action]> {
+  return CHECKS[action](rules, principal, ...target);
+}

@@ -1,0 +1,108 @@
+// Enforces the route table: authenticates each request, and applies its route's rate limit.
+import type { FastifyRequest, onRequestAsyncHookHandler, preHandlerAsyncHookHandler } from 'fastify';
+import { BrokerError } from '../leases/ports/errors.ts';
+import type { IdentityPrincipal, Principal } from '../leases/ports/policy.ts';
+import { isRunToken } from '../leases/runs/run-tokens.ts';
+import { notAnOperatorError } from '../policy/authorize.ts';
+import { stringAt } from '../util/json.ts';
+import { NewWorkThrottle } from './new-work-throttle.ts';
+import { type AuthScheme, type RouteAccess, routeAccessOf } from './route-table.ts';
+import type { App, Services } from './services.ts';
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** Who sent the request. Null until the token has been checked, and on routes that take no token. */
+    principal: Principal | null;
+  }
+}
+
+type TokenScheme = Exclude<AuthScheme, 'none' | 'webhookSignature'>;
+
+function takesToken(auth: AuthScheme): auth is TokenScheme {
+  return auth !== 'none' && auth !== 'webhookSignature';
+}
+
+function bearerTokenOf(request: FastifyRequest): string {
+  const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
+  if (token !== undefined) return token;
+  throw new BrokerError(
+    'invalid_token',
+    'The request has no token. Send one as "Authorization: Bearer TOKEN".',
+  );
+}
+
+/** The error for a run's token on a route that takes no run's token, or the other way round. */
+function wrongTokenError(auth: 'identity' | 'operator' | 'run' | 'cachedRun'): BrokerError {
+  if (auth === 'operator') return notAnOperatorError('A run');
+  return new BrokerError(
+    'invalid_token',
+    auth === 'identity'
+      ? "This route takes an identity's token, not a run's."
+      : "This route takes a run's token, as POST /v1/runs returns it and SUBLET_RUN_TOKEN holds it.",
+  );
+}
+
+/** Checks the request's token, and sets the request's principal. */
+async function authenticate(services: Services, auth: TokenScheme, request: FastifyRequest): Promise<void> {
+  const token = bearerTokenOf(request);
+  if (isRunToken(token)) {
+    if (auth === 'identity' || auth === 'operator') throw wrongTokenError(auth);
+    request.principal = await services.broker.authenticateRun(token, { useCache: auth === 'cachedRun' });
+    return;
+  }
+  if (auth === 'run' || auth === 'cachedRun') throw wrongTokenError(auth);
+  const identity: IdentityPrincipal = {
+    kind: 'identity',
+    caller: await services.authenticator.authenticate(token),
+  };
+  // The principal is set before the operator check, so that the audit can name a caller who fails that check.
+  request.principal = identity;
+  if (auth === 'operator' || auth === 'runOrOperator')
+    request.principal = services.authorize(identity, 'operate');
+}
+
+/** The principal of a request, for a handler. Throws if the handler and the route table expect different kinds. */
+export function principalOf<Kind extends Principal['kind']>(
+  { principal }: FastifyRequest,
+  ...kinds: Kind[]
+): Extract<Principal, { kind: Kind }> {
+  if (!principal || !(kinds as string[]).includes(principal.kind))
+    throw new RangeError(
+      `The route table does not give this route a principal of the kind ${kinds.join(' or ')}`,
+    );
+  return principal as Extract<Principal, { kind: Kind }>;
+}
+
+/** The role that an open asks for. No other request has a `role` in its body together with a run's token. */
+export function roleToOpen({ principal, body }: FastifyRequest): string | undefined {
+  return principal?.kind === 'run' ? stringAt(body, 'role') : undefined;
+}
+
+function countRequest({ broker }: Services, request: FastifyRequest): Promise<void> {
+  const role = roleToOpen(request);
+  return role === undefined
+    ? broker.countRequest(principalOf(request, 'identity', 'run', 'operator'))
+    : broker.countOpenRequest(principalOf(request, 'run'), role);
+}
+
+/** Gives each route that is added from now on the hooks that its entry in the route table calls for. */
+export function enforceRouteTable(app: App, services: Services): void {
+  const throttle = new NewWorkThrottle();
+  // Runs before the body is read, so a request without a valid token costs little and learns nothing about the body.
+  const checkToken =
+    (auth: TokenScheme, { rateLimit }: RouteAccess): onRequestAsyncHookHandler =>
+    async (request) => {
+      if (rateLimit === 'newWork') await throttle.enter();
+      await authenticate(services, auth, request);
+    };
+  // Runs after the body is validated, so a malformed request uses up none of the account's requests.
+  const checkRate: preHandlerAsyncHookHandler = (request) => countRequest(services, request);
+
+  app.decorateRequest('principal', null);
+  app.addHook('onRoute', (route) => {
+    const access = routeAccessOf(String(route.method), route.url);
+    if (takesToken(access.auth))
+      route.onRequest = [checkToken(access.auth, access), route.onRequest ?? []].flat();
+    if (access.rateLimit !== 'none') route.preHandler = [checkRate, route.preHandler ?? []].flat();
+  });
+}

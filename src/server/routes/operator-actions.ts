@@ -1,0 +1,111 @@
+// The operators' routes that end runs, deal with stuck leases, and block callers.
+import { Type } from 'typebox';
+import { ReasonQuery } from '../../api/fields.ts';
+import { Lease, ReasonRequest } from '../../api/leases.ts';
+import { Block, BlockList, BlockRequest, EndRunsRequest, NewBlock } from '../../api/operator.ts';
+import { RunPage } from '../../api/runs.ts';
+import { keyOf } from '../../identity/keys.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
+import { isFinal } from '../../leases/model/lease.ts';
+import { principalOf } from '../access.ts';
+import type { App, Services } from '../services.ts';
+import { blockView, leaseView, runView } from '../views.ts';
+import { LeaseParams } from './params.ts';
+
+/** The same key for the same callers, in whatever order their claims are given. */
+function blockKeyOf(identity: string, claims: Readonly<Record<string, unknown>>): string {
+  const conditions = Object.entries(claims).map((claim) => JSON.stringify(claim));
+  return keyOf(identity, ...conditions.toSorted());
+}
+
+export function registerOperatorActionRoutes(app: App, { broker }: Services): void {
+  app.post('/v1/runs/end', {
+    schema: {
+      operationId: 'endRuns',
+      summary: 'End the active runs that match a filter',
+      description: 'Ends up to 100 runs. To end the rest, repeat the request with next_cursor as its cursor.',
+      body: EndRunsRequest,
+      response: { 200: RunPage },
+    },
+    async handler(request) {
+      const { all, dry_run: dryRun = false, reason, cursor, ...filter } = request.body;
+      const { identity, role, claims, labels } = filter;
+      if (!all && !identity && !role && Object.keys({ ...claims, ...labels }).length === 0)
+        throw new BrokerError('invalid_request', 'Give a filter, or say "all" to end every run.');
+      const page = await broker.operator.endRuns(principalOf(request, 'operator'), filter, {
+        cursor,
+        dryRun,
+        reason,
+      });
+      return { items: page.items.map(runView), next_cursor: page.nextCursor };
+    },
+  });
+
+  app.post('/v1/leases/:id/retry', {
+    schema: {
+      operationId: 'retryLease',
+      summary: 'Try a failing revocation again now',
+      description: 'Answers 200 if the lease is revoked, and 202 if the revocation is still pending.',
+      params: LeaseParams,
+      body: ReasonRequest,
+      response: { 200: Lease, 202: Lease },
+    },
+    async handler(request, reply) {
+      const operator = principalOf(request, 'operator');
+      const status = await broker.operator.retryLease(operator, request.params.id, request.body.reason);
+      return reply.code(isFinal(status.lease) ? 200 : 202).send(leaseView(status));
+    },
+  });
+
+  app.post('/v1/leases/:id/abandon', {
+    schema: {
+      operationId: 'abandonLease',
+      summary: 'Give up on revoking a stuck lease',
+      params: LeaseParams,
+      body: ReasonRequest,
+      response: { 200: Lease },
+    },
+    async handler(request) {
+      const operator = principalOf(request, 'operator');
+      return leaseView(await broker.operator.abandonLease(operator, request.params.id, request.body.reason));
+    },
+  });
+
+  app.post('/v1/blocks', {
+    schema: {
+      operationId: 'block',
+      summary: 'Block callers: end their active runs, and refuse their new runs',
+      body: BlockRequest,
+      response: { 201: NewBlock },
+    },
+    async handler(request, reply) {
+      const { identity, claims = {}, for_seconds: seconds, reason } = request.body;
+      const { block, endedRuns } = await broker.operator.block(principalOf(request, 'operator'), {
+        key: blockKeyOf(identity, claims),
+        callers: { identity, claims },
+        forMs: seconds && Math.round(seconds * 1000),
+        reason,
+      });
+      return reply.code(201).send({ ...blockView(block), ended_runs: endedRuns });
+    },
+  });
+
+  app.get('/v1/blocks', {
+    schema: { operationId: 'listBlocks', summary: 'List the blocks in force', response: { 200: BlockList } },
+    handler: async () => ({ items: (await broker.operator.listBlocks()).map(blockView) }),
+  });
+
+  app.delete('/v1/blocks/:id', {
+    schema: {
+      operationId: 'unblock',
+      summary: 'Lift a block',
+      params: Type.Object({ id: Type.String({ description: "The block's id." }) }),
+      querystring: ReasonQuery,
+      response: { 200: Block },
+    },
+    async handler(request) {
+      const operator = principalOf(request, 'operator');
+      return blockView(await broker.operator.liftBlock(operator, request.params.id, request.query.reason));
+    },
+  });
+}

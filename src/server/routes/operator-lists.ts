@@ -1,0 +1,93 @@
+// The operators' routes that only read.
+import { Type } from 'typebox';
+import { LeasePage, LeaseQuery } from '../../api/leases.ts';
+import { Summary } from '../../api/operator.ts';
+import { Denial } from '../../api/policy.ts';
+import { RunPage, RunQuery } from '../../api/runs.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
+import type { OwnerFilter, PageQuery } from '../../leases/operator/queries.ts';
+import type { App, Services } from '../services.ts';
+import { denialView, leaseView, runView, summaryView } from '../views.ts';
+
+const DEFAULT_PAGE_SIZE = 100;
+
+/** A query parameter of the form NAME=VALUE, which may be given several times. */
+type Pairs = string | string[] | undefined;
+
+function parsePairs(parameter: string, pairs: Pairs): Record<string, string> | undefined {
+  if (pairs === undefined) return undefined;
+  const entries = [pairs].flat().map((pair) => pair.split(/=(.*)/s, 2) as [string, string]);
+  const mapping = Object.fromEntries(entries);
+  if (Object.keys(mapping).length === entries.length) return mapping;
+  throw new BrokerError('invalid_request', `${parameter} has one name twice. Give each name one value.`);
+}
+
+function commonFiltersOf(query: {
+  identity?: string;
+  claim?: Pairs;
+  label?: Pairs;
+  cursor?: string;
+  limit?: string;
+}): OwnerFilter & PageQuery {
+  return {
+    identity: query.identity,
+    claims: parsePairs('claim', query.claim),
+    labels: parsePairs('label', query.label),
+    cursor: query.cursor,
+    limit: Number(query.limit ?? DEFAULT_PAGE_SIZE),
+  };
+}
+
+export function registerOperatorListRoutes(app: App, { broker: { operator } }: Services): void {
+  app.get('/v1/summary', {
+    schema: {
+      operationId: 'getSummary',
+      summary: 'Count runs and leases by state',
+      response: { 200: Summary },
+    },
+    handler: async () => summaryView(await operator.stats()),
+  });
+
+  app.get('/v1/runs', {
+    schema: {
+      operationId: 'listRuns',
+      summary: 'List runs, newest first',
+      querystring: RunQuery,
+      response: { 200: RunPage },
+    },
+    async handler({ query }) {
+      const page = await operator.listRuns({
+        ...commonFiltersOf(query),
+        state: query.state,
+        role: query.role,
+      });
+      return { items: page.items.map(runView), next_cursor: page.nextCursor };
+    },
+  });
+
+  app.get('/v1/leases', {
+    schema: {
+      operationId: 'listLeases',
+      summary: 'List leases, newest first',
+      querystring: LeaseQuery,
+      response: { 200: LeasePage },
+    },
+    async handler({ query }) {
+      const { state, role, run_id: runId, find: searchTerm } = query;
+      const page = await operator.listLeases({ ...commonFiltersOf(query), state, role, runId, searchTerm });
+      return { items: page.items.map(leaseView), next_cursor: page.nextCursor };
+    },
+  });
+
+  app.get('/v1/denials/:id', {
+    schema: {
+      operationId: 'getDenial',
+      summary: 'See why the policy denied a request',
+      params: Type.Object({
+        id: Type.String({ description: 'The request_id in the error that the caller got.' }),
+      }),
+      response: { 200: Denial },
+    },
+    handler: async (request) => denialView(await operator.getDenial(request.params.id)),
+  });
+}
