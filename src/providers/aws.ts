@@ -1,28 +1,37 @@
-// What the providers on the AWS SDK share. It loads none of the SDK.
+// What the providers that use the AWS SDK share. Their settings import this file, so it must not import the SDK.
 import { type Static, Type } from 'typebox';
 import { ProviderError } from '../leases/ports/provider.ts';
-import { failureOfStatus, readProviderSecret, unreachable } from './failures.ts';
-import { fieldOf } from './http.ts';
+import { valueAt } from '../util/json.ts';
+import { failureOfStatus, readProviderSecret, unreachableError } from './failures.ts';
 import type { ProviderContext } from './provider-type.ts';
 import { scrub } from './scrub.ts';
 import { Mapping, Secret, Text, Url } from './settings.ts';
 
-export const AWS_CALL_MS = 10_000;
+export const AWS_TIMEOUT_MS = 10_000;
 
+/** The settings that every AWS provider has. */
 export const AWS_FIELDS = {
-  region: Text('^[a-z0-9-]{1,32}$', 'a region such as eu-west-1'),
-  endpoint: Type.Optional(Url('https://aws.example.com', "In place of AWS's own.")),
+  region: Text('^[a-z0-9-]{1,32}$', 'a region such as eu-west-1', 'The AWS region.'),
+  endpoint: Type.Optional(
+    Url('https://aws.example.com', "A URL to call instead of AWS's endpoint for the region."),
+  ),
   credentials: Type.Optional(
     Mapping(
-      { access_key_id: Secret("The broker's key id."), secret_access_key: Secret('Its secret.') },
-      "Default: the SDK's usual search, such as a pod's or an instance's role.",
+      {
+        access_key_id: Secret("The broker's access key id."),
+        secret_access_key: Secret("The broker's secret access key."),
+      },
+      "The broker's AWS keys. Default: the AWS SDK's credential chain, which finds a pod's or an instance's role.",
     ),
   ),
 };
 const AwsSettings = Mapping(AWS_FIELDS);
 
-/** A file of keys is read again this often. The SDK asks anew 5 minutes ahead of an expiry. */
-const KEYS_KEPT_MS = 6 * 60_000;
+/**
+ * The expiry that configured keys are given, so that a rotated file is picked up. The SDK
+ * asks for new keys 5 minutes before an expiry, so it reads the keys again after one minute.
+ */
+const CONFIGURED_KEYS_TTL_MS = 6 * 60_000;
 
 export interface AwsClientOptions {
   readonly region: string;
@@ -42,62 +51,69 @@ export function clientOptionsOf(
     (async () => ({
       accessKeyId: readProviderSecret(context, keys.access_key_id),
       secretAccessKey: readProviderSecret(context, keys.secret_access_key),
-      expiration: new Date(Date.now() + KEYS_KEPT_MS),
+      expiration: new Date(Date.now() + CONFIGURED_KEYS_TTL_MS),
     }));
-  // A repeat's failure would hide that the first attempt took effect. Clients and the lifecycle do the repeating.
+  // The SDK must not retry, because a failed retry would hide that the first attempt took effect.
+  // Sublet's clients and the lease lifecycle do the retrying.
   return { region, endpoint, credentials, maxAttempts: 1 };
 }
 
-/** An answer other than a success. */
-export class AwsRefusal extends ProviderError {
+/** An error reply from an AWS service. */
+class AwsApiError extends ProviderError {
+  /** AWS's name for the error, such as `NoSuchKey`. */
   readonly code: string;
 
   constructor(service: string, status: number, { name, message }: Error) {
-    // A complaint about a signature goes on to quote the request, with the broker's session token.
+    // The message of a signature error goes on to quote the request, which holds the broker's session token.
     const text = scrub(message.split(/\n|The Canonical String/)[0] ?? '', []);
-    const failure = /Throttl|SlowDown|LimitExceeded|ThroughputExceeded/.test(name)
-      ? 'unavailable'
-      : failureOfStatus(status);
-    super(failure, `${service} answered ${status} ${name}: ${text}`, {
-      unanswered: status >= 500,
-    });
+    const isThrottled = /Throttl|SlowDown|LimitExceeded|ThroughputExceeded/.test(name);
+    super(
+      isThrottled ? 'unavailable' : failureOfStatus(status),
+      `${service} answered ${status} ${name}: ${text}`,
+      {
+        unanswered: status >= 500,
+      },
+    );
     this.code = name;
   }
 }
 
-export function isRefusal(error: unknown, ...codes: string[]): boolean {
-  return error instanceof AwsRefusal && codes.includes(error.code);
+export function hasAwsCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof AwsApiError && codes.includes(error.code);
 }
 
-function providerErrorOf(service: string, error: unknown): ProviderError {
+function toProviderError(service: string, error: unknown): ProviderError {
   if (error instanceof ProviderError) return error;
-  const status = fieldOf(error, '$metadata', 'httpStatusCode');
-  if (error instanceof Error && typeof status === 'number') return new AwsRefusal(service, status, error);
+  const status = valueAt(error, '$metadata', 'httpStatusCode');
+  if (error instanceof Error && typeof status === 'number') return new AwsApiError(service, status, error);
   if (error instanceof Error && error.name === 'CredentialsProviderError')
     return new ProviderError(
       'unavailable',
-      "The broker has no AWS credentials. Give it a role, or set the provider's credentials.",
+      "The broker has no AWS credentials. Give the broker an IAM role, or set the provider's credentials.",
     );
-  return unreachable(service, error, AWS_CALL_MS);
+  return unreachableError(service, error, AWS_TIMEOUT_MS);
 }
 
-/** Bounds the whole call, the search for credentials and the reading of a body included. */
+/**
+ * Makes an SDK call, and turns any failure into a `ProviderError`. The timeout covers
+ * the whole call, including the search for credentials and the reading of a body.
+ */
 export async function callAws<Reply>(
   service: string,
   call: (options: { abortSignal: AbortSignal }) => Promise<Reply>,
 ): Promise<Reply> {
-  const abort = new AbortController();
+  const controller = new AbortController();
   let timer: NodeJS.Timeout | undefined;
-  const timeIsUp = new Promise<never>((_resolve, reject) => {
+  const timeout = new Promise<never>((_resolve, reject) => {
     timer = setTimeout(() => {
       reject(new DOMException('', 'TimeoutError'));
-      abort.abort();
-    }, AWS_CALL_MS);
+      controller.abort();
+    }, AWS_TIMEOUT_MS);
   });
   try {
-    return await Promise.race([timeIsUp, call({ abortSignal: abort.signal })]);
+    return await Promise.race([timeout, call({ abortSignal: controller.signal })]);
   } catch (error) {
-    throw providerErrorOf(service, error);
+    throw toProviderError(service, error);
   } finally {
     clearTimeout(timer);
   }

@@ -6,7 +6,7 @@ import { s3LockProviderType } from './s3-lock/type.ts';
 import { tokenProviderType } from './token/type.ts';
 import { vaultProviderType } from './vault/type.ts';
 
-/** Every provider type, by the name that a configuration's `type` gives. */
+/** Every type of provider, by the value of `type` in the configuration. */
 export const CATALOG: Readonly<Record<string, ProviderType>> = {
   'aws-sts': awsStsProviderType,
   'github-app': githubAppProviderType,
@@ -16,5 +16,5 @@ export const CATALOG: Readonly<Record<string, ProviderType>> = {
   vault: vaultProviderType,
 };
 
-/** Providers that a role can name without declaring them. */
+/** Providers that a role can use without an entry under `providers`. */
 export const BUILT_IN = { token: { type: 'token' } } as const;

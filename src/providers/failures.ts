@@ -1,3 +1,4 @@
+// Turns what can go wrong in a call to a provider into a `ProviderError` that is safe to store and show.
 import { causeOf } from '../leases/ports/errors.ts';
 import { ProviderError, type ProviderFailure } from '../leases/ports/provider.ts';
 import { tlsFailureOf } from '../util/network.ts';
@@ -9,25 +10,25 @@ export function failureOfStatus(status: number): ProviderFailure {
   return status >= 500 || status === 408 || status === 429 ? 'unavailable' : 'refused';
 }
 
-/** Uses only the error's code: its other fields may hold the request. */
-export function unreachable(service: string, error: unknown, timeoutMs: number): ProviderError {
-  const name = error instanceof Error ? error.name : 'error';
-  const code =
-    error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : name;
+/** The error for a call that got no reply. Quotes only the cause's code, since other fields may hold the request. */
+export function unreachableError(service: string, cause: unknown, timeoutMs: number): ProviderError {
+  const name = cause instanceof Error ? cause.name : 'error';
   if (name === 'TimeoutError') {
     return new ProviderError('unavailable', `${service} did not answer within ${timeoutMs / 1000} s.`, {
       unanswered: true,
     });
   }
-  const isTls = tlsFailureOf(code) === 'certificate';
-  const neverConnected = isTls || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT/.test(code);
-  const remedy = isTls ? " Check the provider's address and ca_cert_file." : '';
+  const code =
+    cause instanceof Error && 'code' in cause && typeof cause.code === 'string' ? cause.code : name;
+  const isBadCertificate = tlsFailureOf(code) === 'certificate';
+  const neverConnected = isBadCertificate || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT/.test(code);
+  const remedy = isBadCertificate ? " Check the provider's address and ca_cert_file." : '';
   return new ProviderError('unavailable', `${service} cannot be reached (${code}).${remedy}`, {
     unanswered: !neverConnected,
   });
 }
 
-/** A file that was there at the start may be gone while it is rotated. */
+/** Reads a configured secret. A failure is `unavailable`, because a file can be missing briefly during a rotation. */
 export function readProviderSecret(context: ProviderContext, secret: SecretRef): string {
   try {
     return context.readSecret(secret);
@@ -36,17 +37,21 @@ export function readProviderSecret(context: ProviderContext, secret: SecretRef):
   }
 }
 
-/** For a mint of several steps: undoes what it has made, and returns the error to fail with. */
-export async function afterUndoing(error: unknown, undo: () => Promise<unknown>): Promise<unknown> {
-  const isUndone = await undo().then(
-    () => true,
-    () => false,
-  );
-  if (isUndone || !(error instanceof ProviderError)) return error;
-  return new ProviderError(error.failure, error.message, { ...error.details, unanswered: true });
+/**
+ * Undoes the earlier steps of a mint whose later step failed, and rejects with that step's error. If the rollback
+ * fails too, the error is marked `unanswered`, so that the broker revokes whatever was left behind.
+ */
+export async function rollBackAndThrow(error: unknown, rollBack: () => Promise<unknown>): Promise<never> {
+  try {
+    await rollBack();
+  } catch {
+    if (error instanceof ProviderError)
+      throw new ProviderError(error.failure, error.message, { ...error.details, unanswered: true });
+  }
+  throw error;
 }
 
-/** The step's findings, or its failure as one. */
-export function findingsOf(subject: string, step: Promise<Finding[]>): Promise<Finding[]> {
-  return step.catch((error: unknown) => [{ level: 'error', message: `${subject}${causeOf(error)}` }]);
+/** Awaits one step of `sublet check`. If the step rejects, its error becomes the only finding. */
+export function findingsOrError(step: Promise<Finding[]>, messagePrefix = ''): Promise<Finding[]> {
+  return step.catch((error: unknown) => [{ level: 'error', message: `${messagePrefix}${causeOf(error)}` }]);
 }

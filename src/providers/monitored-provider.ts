@@ -1,15 +1,31 @@
-import { causeOf } from '../leases/ports/errors.ts';
+// Wraps a provider so that its calls are counted and timed, and its health is known even while it is idle.
 import type { Clock } from '../leases/ports/clock.ts';
+import { causeOf } from '../leases/ports/errors.ts';
 import type { Log, Operation } from '../leases/ports/observer.ts';
 import type { CredentialOperations } from '../leases/ports/provider.ts';
-import type { LoginLife, RunningProvider } from './provider-type.ts';
-import type { Metrics, ProviderHealth } from '../telemetry/metrics.ts';
+import type { LoginExpiry, RunningProvider } from './provider-type.ts';
 
 const PROBE_INTERVAL_MS = 15_000;
-const PROBE_RETRY_MS = 3_000;
+/** How soon a probe follows a failed probe or a failed call. */
+const PROBE_AFTER_FAILURE_MS = 3_000;
+
+/** The metrics that a monitored provider updates. */
+export interface ProviderMetrics {
+  addProvider(provider: string): void;
+  countProviderCall(provider: string, operation: Operation, succeeded: boolean, tookMs: number): void;
+}
+
+export interface ProviderHealth {
+  readonly provider: string;
+  /** Whether the last probe passed. Always true for a provider that has no probe. */
+  readonly isUp: boolean;
+  /** The broker's login at the provider. Absent if the provider needs no login, or before the first login. */
+  readonly login?: { readonly remainingMs: number; readonly ttlMs: number } | undefined;
+}
 
 export interface Watchers {
-  readonly metrics: Metrics;
+  /** `addRole` is for the daemon, which holds this object and adds each configured role. */
+  readonly metrics: ProviderMetrics & { addRole(role: string): void };
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -18,11 +34,78 @@ export interface WatchedProvider extends RunningProvider<unknown> {
   health(): ProviderHealth;
 }
 
-function timed(
-  name: string,
+/** Probes one provider at intervals, and logs when the provider goes down and comes back. */
+class HealthProber {
+  readonly #name: string;
+  readonly #provider: RunningProvider<unknown>;
+  readonly #clock: Clock;
+  readonly #log: Log;
+  #lastProbe: 'none' | 'passed' | 'failed' = 'none';
+  #login: LoginExpiry | undefined;
+  /** Set from `start` until `stop`. */
+  #cancelTimer: (() => void) | undefined;
+  #isWaitingFullInterval = false;
+
+  constructor(name: string, provider: RunningProvider<unknown>, clock: Clock, log: Log) {
+    this.#name = name;
+    this.#provider = provider;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  start(): void {
+    if (this.#provider.probe) this.#scheduleProbe(0);
+  }
+
+  stop(): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+  }
+
+  /** Brings the next probe forward. A probe that is running or already near is not put off. */
+  probeSoon(): void {
+    if (this.#isRunning && this.#isWaitingFullInterval) this.#scheduleProbe(PROBE_AFTER_FAILURE_MS);
+  }
+
+  health(): ProviderHealth {
+    const login = this.#login;
+    return {
+      provider: this.#name,
+      isUp: this.#provider.probe === undefined || this.#lastProbe === 'passed',
+      login: login && { remainingMs: Math.max(login.expiresAt - this.#clock.now(), 0), ttlMs: login.ttlMs },
+    };
+  }
+
+  get #isRunning(): boolean {
+    return this.#cancelTimer !== undefined;
+  }
+
+  #scheduleProbe(delayMs: number): void {
+    this.#cancelTimer?.();
+    this.#isWaitingFullInterval = delayMs === PROBE_INTERVAL_MS;
+    this.#cancelTimer = this.#clock.after(delayMs, () => void this.#probe());
+  }
+
+  async #probe(): Promise<void> {
+    this.#isWaitingFullInterval = false;
+    try {
+      this.#login = await this.#provider.probe?.();
+      if (this.#lastProbe === 'failed') this.#log.info({ provider: this.#name }, 'provider is back');
+      this.#lastProbe = 'passed';
+    } catch (error) {
+      if (this.#lastProbe !== 'failed' && this.#isRunning)
+        this.#log.error({ provider: this.#name, cause: causeOf(error) }, 'provider is down');
+      this.#lastProbe = 'failed';
+    }
+    if (this.#isRunning)
+      this.#scheduleProbe(this.#lastProbe === 'passed' ? PROBE_INTERVAL_MS : PROBE_AFTER_FAILURE_MS);
+  }
+}
+
+/** Returns the provider with `onCallFinished` attached to every mint, renewal and revocation, those of guards too. */
+function withTimedCalls(
   provider: RunningProvider<unknown>,
-  metrics: Metrics,
-  onFailure: () => void,
+  onCallFinished: (operation: Operation, succeeded: boolean, tookMs: number) => void,
 ): RunningProvider<unknown> {
   async function time<T>(operation: Operation, call: Promise<T>): Promise<T> {
     const startedAt = performance.now();
@@ -32,22 +115,21 @@ function timed(
       succeeded = true;
       return result;
     } finally {
-      metrics.countProviderCall(name, operation, succeeded, performance.now() - startedAt);
-      if (!succeeded) onFailure();
+      onCallFinished(operation, succeeded, performance.now() - startedAt);
     }
   }
-  const timedKeeper = (keeper: CredentialOperations): CredentialOperations => ({
-    renew: (request) => time('renew', keeper.renew(request)),
-    revoke: (handle) => time('revoke', keeper.revoke(handle)),
+  const timedRenewAndRevoke = (operations: CredentialOperations): CredentialOperations => ({
+    renew: (request) => time('renew', operations.renew(request)),
+    revoke: (handle) => time('revoke', operations.revoke(handle)),
   });
   const { guards } = provider;
+  const isLockHeld = provider.isLockHeld?.bind(provider);
   return {
     ...provider,
-    ...timedKeeper(provider),
-    ...(provider.isLockHeld && {
-      isLockHeld: (handle) => time('renew', provider.isLockHeld?.(handle) as Promise<boolean>),
-    }),
-    guards: guards && { ...timedKeeper(guards), create: (run) => time('open', guards.create(run)) },
+    ...timedRenewAndRevoke(provider),
+    // A lock is checked where another lease would be renewed, so the check counts as a renewal.
+    ...(isLockHeld && { isLockHeld: (handle) => time('renew', isLockHeld(handle)) }),
+    guards: guards && { ...timedRenewAndRevoke(guards), create: (run) => time('open', guards.create(run)) },
     source(role) {
       const source = provider.source(role);
       return { ...source, mint: (request) => time('open', source.mint(request)) };
@@ -55,54 +137,27 @@ function timed(
   };
 }
 
-/** The provider with its calls timed. Between `start` and `stop` it is probed, so that its health shows when idle. */
+/** Returns the provider with metrics for its calls, and with health probes from `start` until `stop`. */
 export function watchProvider(
   name: string,
   provider: RunningProvider<unknown>,
   { metrics, clock, log }: Watchers,
 ): WatchedProvider {
-  let isUp = provider.probe === undefined;
-  let hasFailed = false;
-  let login: LoginLife | undefined;
-  let cancelProbe: (() => void) | undefined;
-  let isResting = false;
-
-  function probeAfter(delayMs: number): void {
-    cancelProbe?.();
-    isResting = delayMs === PROBE_INTERVAL_MS;
-    cancelProbe = clock.after(delayMs, () => void probe());
-  }
-
-  async function probe(): Promise<void> {
-    isResting = false;
-    try {
-      login = await provider.probe?.();
-      if (hasFailed) log.info({ provider: name }, 'provider is back');
-      isUp = true;
-    } catch (error) {
-      if (!hasFailed && cancelProbe) log.error({ provider: name, cause: causeOf(error) }, 'provider is down');
-      isUp = false;
-    }
-    hasFailed = !isUp;
-    if (cancelProbe) probeAfter(isUp ? PROBE_INTERVAL_MS : PROBE_RETRY_MS);
-  }
-
+  const prober = new HealthProber(name, provider, clock, log);
   metrics.addProvider(name);
   return {
-    ...timed(name, provider, metrics, () => isResting && cancelProbe && probeAfter(PROBE_RETRY_MS)),
+    ...withTimedCalls(provider, (operation, succeeded, tookMs) => {
+      metrics.countProviderCall(name, operation, succeeded, tookMs);
+      if (!succeeded) prober.probeSoon();
+    }),
     start() {
       provider.start?.();
-      if (provider.probe) probeAfter(0);
+      prober.start();
     },
     async stop() {
-      cancelProbe?.();
-      cancelProbe = undefined;
+      prober.stop();
       await provider.stop?.();
     },
-    health: () => ({
-      provider: name,
-      isUp,
-      login: login && { remainingMs: Math.max(login.expiresAt - clock.now(), 0), ttlMs: login.ttlMs },
-    }),
+    health: () => prober.health(),
   };
 }

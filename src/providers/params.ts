@@ -1,3 +1,4 @@
+// Params are the values that a caller passes when it opens a lease. A role declares a rule for each param it allows.
 import { type Static, Type } from 'typebox';
 import { BrokerError } from '../leases/ports/errors.ts';
 import type { Params } from '../leases/ports/provider.ts';
@@ -7,14 +8,27 @@ const DEFAULT_MAX_LENGTH = 256;
 
 const ParamRule = Mapping({
   pattern: Type.Optional(
-    Type.String({ maxLength: 1024, description: 'A regular expression for the whole value.' }),
+    Type.String({ maxLength: 1024, description: 'A regular expression that the whole value must match.' }),
   ),
   values: Type.Optional(
-    Type.Array(Type.String(), { minItems: 1, maxItems: 256, description: 'The only values allowed.' }),
+    Type.Array(Type.String(), {
+      minItems: 1,
+      maxItems: 256,
+      description: 'The only values that are allowed.',
+    }),
   ),
-  required: Type.Optional(Type.Boolean()),
-  default: Type.Optional(Type.String({ description: 'Used when the caller gives no value.' })),
-  max_length: Type.Optional(Type.Integer({ minimum: 1, maximum: 16_384, default: DEFAULT_MAX_LENGTH })),
+  required: Type.Optional(
+    Type.Boolean({ description: 'Whether an open fails when the param has no value.' }),
+  ),
+  default: Type.Optional(Type.String({ description: 'The value to use when the caller gives none.' })),
+  max_length: Type.Optional(
+    Type.Integer({
+      minimum: 1,
+      maximum: 16_384,
+      default: DEFAULT_MAX_LENGTH,
+      description: 'The most characters that the value may have.',
+    }),
+  ),
 });
 type ParamRule = Static<typeof ParamRule>;
 
@@ -22,21 +36,22 @@ export const ParamRules = MapOf(
   Name(),
   ParamRule,
   32,
-  'What a caller may pass to the provider, and within which bounds.',
+  'The params that a caller may pass to the provider, each with a rule for its value.',
 );
 export type ParamRules = Readonly<Static<typeof ParamRules>>;
 
-function wholeValue(pattern: string): RegExp {
-  // Compiled alone first: `a)|(b` is no pattern, but wrapped it would be one that escapes the anchors.
+/** Throws a `SyntaxError` if the pattern is invalid. */
+function compileAnchored(pattern: string): RegExp {
+  // The pattern is first compiled alone. `a)|(b` is invalid, but once wrapped it would be valid and escape the anchors.
   return new RegExp(`^(?:${new RegExp(pattern).source})$`);
 }
 
-/** What the value must be and is not, or undefined if it passes. */
-function breach(rule: ParamRule, value: string): string | undefined {
+/** Returns the requirement that the value fails, such as "must match ...", or undefined if the value is valid. */
+function unmetRequirement(rule: ParamRule, value: string): string | undefined {
   const maxLength = rule.max_length ?? DEFAULT_MAX_LENGTH;
   if (value.length > maxLength) return `must have at most ${maxLength} characters`;
   if (rule.values && !rule.values.includes(value)) return `must be one of ${rule.values.join(', ')}`;
-  if (rule.pattern !== undefined && !wholeValue(rule.pattern).test(value))
+  if (rule.pattern !== undefined && !compileAnchored(rule.pattern).test(value))
     return `must match ${rule.pattern}`;
   return undefined;
 }
@@ -48,45 +63,50 @@ function checkRule(name: string, rule: ParamRule): ConfigIssue[] {
     ];
   }
   try {
-    wholeValue(rule.pattern ?? '');
+    compileAnchored(rule.pattern ?? '');
   } catch (error) {
     return [{ path: [name, 'pattern'], message: `is not valid: ${(error as SyntaxError).message}` }];
   }
-  const message = rule.default === undefined ? undefined : breach(rule, rule.default);
+  const message = rule.default === undefined ? undefined : unmetRequirement(rule, rule.default);
   return message === undefined ? [] : [{ path: [name, 'default'], message }];
 }
 
+/** The issues' paths are relative to the role's `params`. */
 export function checkParamRules(rules: ParamRules): ConfigIssue[] {
   return Object.entries(rules).flatMap(([name, rule]) => checkRule(name, rule));
 }
 
-export function invalidParam(name: string, problem: string): BrokerError {
+/** `problem` completes the sentence "The param NAME ...". */
+export function invalidParamError(name: string, problem: string): BrokerError {
   return new BrokerError('invalid_params', `The param "${name}" ${problem}.`);
 }
 
 export function refuseUnknownParams(params: Params, known: readonly string[]): void {
   const unknown = Object.keys(params).find((name) => !known.includes(name));
   if (unknown === undefined) return;
-  throw invalidParam(unknown, `is not one that this role takes. It takes ${known.join(', ') || 'none'}`);
+  throw invalidParamError(unknown, `is not one that this role takes. It takes ${known.join(', ') || 'none'}`);
 }
 
-/** The params as text, with defaults filled in. No error repeats a value, which may be a secret. */
-export function acceptByRules(rules: ParamRules, params: Params): Record<string, string> {
+/**
+ * Checks a caller's params against a role's rules, and returns the params as strings with defaults filled in.
+ * Errors never quote a value, because a value may be a secret.
+ */
+export function acceptParamsByRules(rules: ParamRules, params: Params): Record<string, string> {
   refuseUnknownParams(params, Object.keys(rules));
   const accepted: [string, string][] = [];
   for (const [name, rule] of Object.entries(rules)) {
-    const given = Object.hasOwn(params, name) ? params[name] : rule.default;
-    if (given === undefined && rule.required) throw invalidParam(name, 'is required by this role');
-    if (given === undefined) continue;
-    if (typeof given === 'object') throw invalidParam(name, 'must be a single value, not a list');
-    const problem = breach(rule, String(given));
-    if (problem !== undefined) throw invalidParam(name, problem);
-    accepted.push([name, String(given)]);
+    const value = Object.hasOwn(params, name) ? params[name] : rule.default;
+    if (value === undefined && rule.required) throw invalidParamError(name, 'is required by this role');
+    if (value === undefined) continue;
+    if (typeof value === 'object') throw invalidParamError(name, 'must be a single value, not a list');
+    const problem = unmetRequirement(rule, String(value));
+    if (problem !== undefined) throw invalidParamError(name, problem);
+    accepted.push([name, String(value)]);
   }
   return Object.fromEntries(accepted);
 }
 
-/** For a provider whose roles take none: the role's side. */
+/** For a provider that takes no params: reports each param that a role declares. */
 export function checkNoParams(rules: ParamRules): ConfigIssue[] {
   return Object.keys(rules).map((name) => ({
     path: ['params', name],
@@ -94,7 +114,7 @@ export function checkNoParams(rules: ParamRules): ConfigIssue[] {
   }));
 }
 
-/** And the caller's side. */
+/** For a provider that takes no params: throws if the caller passes any. */
 export function acceptNoParams(params: Params): Params {
   refuseUnknownParams(params, []);
   return params;

@@ -1,71 +1,79 @@
+// What a type of provider must implement to be listed in the catalog.
 import type { Static, TSchema } from 'typebox';
 import type { Clock } from '../leases/ports/clock.ts';
-import type { Log } from '../leases/ports/observer.ts';
-import type { Provider, CredentialSource } from '../leases/ports/provider.ts';
 import type { Entropy, Sealer } from '../leases/ports/crypto.ts';
+import type { Log } from '../leases/ports/observer.ts';
+import type { CredentialSource, Provider } from '../leases/ports/provider.ts';
 import type { ParamRules } from './params.ts';
 import type { ConfigIssue, SecretRef } from './settings.ts';
 
-/** The part of a role that its provider reads. */
+/** The part of a role's configuration that the role's provider reads. */
 export interface RoleSettings<With> {
   readonly name: string;
   readonly with: With;
   readonly params: ParamRules;
 }
 
+/** What the broker gives a provider to work with. */
 export interface ProviderContext {
+  /** The provider's name in the configuration. */
   readonly name: string;
   readonly clock: Clock;
   readonly entropy: Entropy;
   readonly sealer: Sealer;
   readonly log: Log;
-  /** The longest that a run lasts. */
+  /** The longest that a run can last: `runs.max_duration`. */
   readonly maxRunMs: number;
-  /** Reads anew each time, so that a rotated file is picked up. */
+  /** Reads the secret again at every call, so that a rotated file is picked up. */
   readSecret(secret: SecretRef): string;
   readFile(path: string): string;
 }
 
-/** For a provider none of whose credentials is renewable. */
+/** The `renew` of a provider whose credentials are never renewable. */
 export const NO_RENEWAL: Pick<Provider, 'renew'> = { renew: async () => ({ outcome: 'exhausted' }) };
 
+/** One line of the output of `sublet check`. */
 export interface Finding {
   readonly level: 'ok' | 'warning' | 'error';
   readonly message: string;
 }
 
-/** The broker's own login at a provider. Both are Infinity for one that never expires. */
-export interface LoginLife {
+/** When the broker's own login at a provider expires. Both fields are Infinity for a login that never expires. */
+export interface LoginExpiry {
   readonly expiresAt: number;
-  /** What it had when it was new. */
+  /** The TTL with which the login was created. */
   readonly ttlMs: number;
 }
 
+/** A configured provider, ready for calls. `With` is the type of a role's `with`. */
 export interface RunningProvider<With> extends Provider {
   source(role: RoleSettings<With>): CredentialSource;
-  /** Tries the access that these roles need, without minting for any of them. */
+  /** For `sublet check`: tests that the broker has the access that the roles need, without minting for any role. */
   check(roles: readonly RoleSettings<With>[]): Promise<Finding[]>;
-  /** One cheap call that shows whether the provider answers and knows the broker. Rejects with a `ProviderError`. */
-  probe?(): Promise<LoginLife | undefined>;
-  /** Begins background work, such as keeping a login alive. A provider that is down must not fail it. */
+  /** Makes one cheap call to test that the provider answers and accepts the broker. Rejects with a `ProviderError`. */
+  probe?(): Promise<LoginExpiry | undefined>;
+  /** Starts background work, such as keeping a login alive. Must not throw if the provider is down. */
   start?(): void;
-  /** Lets go of timers and connections. It revokes nothing. */
+  /** Stops timers and closes connections. Revokes nothing. */
   stop?(): Promise<void>;
 }
 
-/** A kind of provider, as the catalog lists it. Only `create` may load its SDK. */
+/**
+ * A type of provider, such as `vault`. Only `create` may import the provider's SDK,
+ * so that a broker loads only the SDKs that its configuration uses.
+ */
 export interface ProviderType<Settings extends TSchema = TSchema, With extends TSchema = TSchema> {
-  /** The schema of an entry under `providers`, its `type` included. */
+  /** The schema of an entry under `providers`, including the key `type`. */
   readonly settings: Settings;
   /** The schema of a role's `with`. */
   readonly roleSettings: With;
-  /** Keys of `with` that are paths. A claim or var that is put into one cannot add a segment. */
+  /** The keys of `with` whose values are paths. A claim or var that is filled into a path cannot add a segment. */
   readonly segmentedFields?: readonly string[];
-  /** Keys of `with` that hold patterns. A claim or var that is put into one cannot be a wildcard. */
+  /** The keys of `with` whose values hold patterns. A claim or var that is filled in there cannot be a wildcard. */
   readonly patternFields?: readonly string[];
-  /** What the schema cannot say. Paths start at the provider's entry. */
+  /** Checks what the schema cannot express. The issues' paths are relative to the provider's entry. */
   checkSettings(settings: Static<Settings>): ConfigIssue[];
-  /** Paths start at the role. */
+  /** Checks what the schema cannot express. The issues' paths are relative to the role. */
   checkRole(role: RoleSettings<Static<With>>, settings: Static<Settings>): ConfigIssue[];
   create(settings: Static<Settings>, context: ProviderContext): Promise<RunningProvider<Static<With>>>;
 }

@@ -1,4 +1,5 @@
-// The kinds of value that the configuration file is made of, for providers and the daemon alike.
+// Schemas and checks for the kinds of value in the configuration file. The providers' settings and the rest of
+// the configuration are both built from these.
 import {
   type Static,
   type TObject,
@@ -10,24 +11,29 @@ import {
 } from 'typebox';
 import { durationMs } from '../util/duration.ts';
 
-/** A place in the configuration, as keys and positions. */
+/** The keys and list positions that lead to a value in the configuration. */
 export type ConfigPath = readonly (string | number)[];
 
+/** A problem in the configuration file. */
 export interface ConfigIssue {
   readonly path: ConfigPath;
+  /** Continues a sentence that begins with the path, as in "must be from 1s to 1m". */
   readonly message: string;
 }
 
+/** Where to read a secret from. The configuration file never holds the secret itself. */
 export type SecretRef = { readonly env: string } | { readonly file: string };
 
-export const POD_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
+/** Where Kubernetes mounts the credentials of a pod's service account. */
+const POD_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 export const POD_TOKEN: SecretRef = { file: `${POD_FOLDER}/token` };
+export const POD_CA_CERT: SecretRef = { file: `${POD_FOLDER}/ca.crt` };
 
-/** Marks the schemas of values that point outside the file, so that the loader can try each one at start. */
+/** The schema titles by which the loader finds every secret and file, to test at start that each can be read. */
 export const SECRET_TITLE = 'Secret';
 export const FILE_TITLE = 'File';
 
-/** Stands where a role's settings use a claim, when there is no caller: in checks and printed policies. */
+/** Fills a claim's placeholder in a role's settings when there is no caller, as in checks and printed policies. */
 export const ANY_CLAIM = 'ANY_CLAIM';
 
 export const NAME_PATTERN = '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$';
@@ -40,7 +46,7 @@ export function Mapping<Properties extends TProperties>(
   return Type.Object(properties, { additionalProperties: false, ...(description && { description }) });
 }
 
-/** `expected` completes "must be ..." in an error message. */
+/** A string that matches a pattern. `expected` completes "must be ..." in the error message. */
 export function Text(pattern: string, expected: string, description?: string): TString {
   return Type.String({ pattern, 'x-expected': expected, ...(description && { description }) });
 }
@@ -49,6 +55,7 @@ export function Name(description?: string): TString {
   return Text(NAME_PATTERN, 'a name of up to 64 letters, digits, "_", "." and "-"', description);
 }
 
+/** A mapping whose keys the user chooses. */
 export function MapOf<Value extends TSchema>(
   key: TString,
   value: Value,
@@ -73,7 +80,7 @@ export function Secret(description: string): TUnsafe<SecretRef> {
   return Type.Unsafe({
     title: SECRET_TITLE,
     description,
-    'x-expected': '{ env: NAME } or { file: PATH }, so that no secret stands in this file',
+    'x-expected': '{ env: NAME } or { file: PATH }, so that this file holds no secret',
     anyOf: [
       Mapping({ env: Text('^[A-Za-z_][A-Za-z0-9_]*$', 'the name of an environment variable') }),
       Mapping({ file: Type.String({ minLength: 1 }) }),
@@ -85,10 +92,12 @@ export function Url(example: string, description?: string): TString {
   return Text('^https?://[^\\s@?#/]+(/[^\\s?#]*)?$', `a URL such as ${example}`, description);
 }
 
+/** Catches what the pattern of `Url` lets through, such as a port that is out of range. */
 export function checkUrl(path: ConfigPath, text: string | undefined): ConfigIssue[] {
   return text === undefined || URL.canParse(text) ? [] : [{ path, message: 'is not a valid URL' }];
 }
 
+/** Removes one trailing slash. */
 export function trimSlash(text: string): string {
   return text.replace(/\/$/, '');
 }
@@ -97,17 +106,19 @@ export function FilePath(description: string): TString {
   return Type.String({ title: FILE_TITLE, minLength: 1, description });
 }
 
+/** Checks that an optional duration is from `min` to `max`, inclusive. */
 export function checkDuration(
   path: ConfigPath,
   text: string | undefined,
-  least: string,
-  most: string,
+  min: string,
+  max: string,
 ): ConfigIssue[] {
-  if (text === undefined || (durationMs(text) >= durationMs(least) && durationMs(text) <= durationMs(most)))
-    return [];
-  return [{ path, message: `must be from ${least} to ${most}` }];
+  if (text === undefined) return [];
+  const isInRange = durationMs(text) >= durationMs(min) && durationMs(text) <= durationMs(max);
+  return isInRange ? [] : [{ path, message: `must be from ${min} to ${max}` }];
 }
 
-export function under(prefix: ConfigPath, faults: readonly ConfigIssue[]): ConfigIssue[] {
-  return faults.map(({ path, message }) => ({ path: [...prefix, ...path], message }));
+/** Puts a prefix before the path of each issue. */
+export function under(prefix: ConfigPath, issues: readonly ConfigIssue[]): ConfigIssue[] {
+  return issues.map(({ path, message }) => ({ path: [...prefix, ...path], message }));
 }

@@ -18,7 +18,7 @@ export class Batch<Item> {
     this.#handleItems = handleItems;
   }
 
-  /** Flushing one batch may write to another. The loop reaches that batch too, because a Set iterates over additions. */
+  /** Flushing one batch may fill another, which is flushed too: a loop over a Set visits entries added meanwhile. */
   static #flushAll(this: void): void {
     for (const flush of Batch.#pendingFlushes) flush();
   }

@@ -10,11 +10,13 @@ export const StsWith = Mapping({
   role_arn: Text(
     '^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\\w+=,.@/-]{1,576}$',
     'an ARN such as arn:aws:iam::123456789012:role/deploy',
+    'The IAM role to assume.',
   ),
-  duration: Type.Optional(Duration('How long the keys work. Default 1h.')),
+  duration: Type.Optional(Duration('How long the keys work. Default: 1h.')),
   policy: Type.Optional(
     Type.Union([Type.String(), Type.Record(Type.String(), Type.Unknown())], {
-      description: "An inline policy that narrows the role's, as a mapping or as JSON text.",
+      description:
+        "An inline session policy that narrows the IAM role's permissions, as a mapping or as JSON text.",
     }),
   ),
   tags: Type.Optional(
@@ -22,19 +24,24 @@ export const StsWith = Mapping({
       Type.String({ minLength: 1, maxLength: 128 }),
       Type.String({ maxLength: 256 }),
       50,
-      'Session tags.',
+      'Tags for the STS session.',
     ),
   ),
   external_id: Type.Optional(
-    Text('^[\\w+=,.@:/-]{2,1224}$', 'from 2 to 1224 letters, digits and "_+=,.@:/-"'),
+    Text(
+      '^[\\w+=,.@:/-]{2,1224}$',
+      'from 2 to 1224 letters, digits and "_+=,.@:/-"',
+      "The external id that the IAM role's trust policy requires.",
+    ),
   ),
 });
-export type StsRole = RoleSettings<Static<typeof StsWith>>;
+export type StsWith = Static<typeof StsWith>;
+export type StsRole = RoleSettings<StsWith>;
 
 export const DEFAULT_DURATION = '1h';
 
-/** Without the white space, which counts against STS's limit. Throws for text that is no JSON. */
-export function policyTextOf({ with: { policy } }: StsRole): string | undefined {
+/** The role's policy as JSON without white space, which would count against STS's limit. Throws for invalid JSON. */
+export function policyJsonOf({ with: { policy } }: StsRole): string | undefined {
   return policy === undefined
     ? undefined
     : JSON.stringify(typeof policy === 'string' ? JSON.parse(policy) : policy);

@@ -1,33 +1,35 @@
 import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import type { Run } from '../../leases/model/run.ts';
 import { type Minted, ProviderError } from '../../leases/ports/provider.ts';
-import { AWS_CALL_MS, callAws, clientOptionsOf } from '../aws.ts';
-import { findingsOf } from '../failures.ts';
+import { durationMs } from '../../util/duration.ts';
+import { AWS_TIMEOUT_MS, callAws, clientOptionsOf } from '../aws.ts';
+import { findingsOrError } from '../failures.ts';
 import { acceptNoParams } from '../params.ts';
 import { type Finding, NO_RENEWAL, type ProviderContext, type RunningProvider } from '../provider-type.ts';
-import { durationMs } from '../../util/duration.ts';
-import { DEFAULT_DURATION, policyTextOf, type StsRole, type StsSettings } from './settings.ts';
+import { DEFAULT_DURATION, policyJsonOf, type StsRole, type StsSettings, type StsWith } from './settings.ts';
 
 const MAX_SESSION_NAME_LENGTH = 64;
+
+/** The longest session that STS grants to a caller that has itself assumed a role (role chaining). */
 const MAX_CHAINED_SECONDS = 3_600;
 
-/** As much of the job's name as fits, and the run's whole id. */
+/** `NAME@RUN_ID`, as shown in CloudTrail. The name of the CI job or identity is cut so that the run's id fits. */
 function sessionNameOf({ id, caller }: Run): string {
   const name = (caller.job?.name ?? caller.identity).replace(/[^\w.-]+/g, '-');
   return `${name.slice(0, MAX_SESSION_NAME_LENGTH - id.length - 1)}@${id}`;
 }
 
-function secondsOf(role: StsRole): number {
+function durationSecondsOf(role: StsRole): number {
   return Math.ceil(durationMs(role.with.duration ?? DEFAULT_DURATION) / 1000);
 }
 
-async function assume(client: STSClient, role: StsRole, run: Run): Promise<Minted> {
+async function assumeRole(client: STSClient, role: StsRole, run: Run): Promise<Minted> {
   const { role_arn, tags, external_id } = role.with;
   const command = new AssumeRoleCommand({
     RoleArn: role_arn,
     RoleSessionName: sessionNameOf(run),
-    DurationSeconds: secondsOf(role),
-    Policy: policyTextOf(role),
+    DurationSeconds: durationSecondsOf(role),
+    Policy: policyJsonOf(role),
     Tags: tags && Object.entries(tags).map(([Key, Value]) => ({ Key, Value })),
     ExternalId: external_id,
   });
@@ -37,7 +39,7 @@ async function assume(client: STSClient, role: StsRole, run: Run): Promise<Minte
   if (!keys?.SecretAccessKey || !keys.Expiration)
     throw new ProviderError('refused', "STS's reply holds no keys.");
   return {
-    // Under the names that Vault's AWS engine gives them, so that a role can move between the two.
+    // The fields have the same names as in Vault's AWS engine, so that a role can move between the two providers.
     data: {
       access_key: keys.AccessKeyId,
       secret_key: keys.SecretAccessKey,
@@ -54,44 +56,42 @@ async function assume(client: STSClient, role: StsRole, run: Run): Promise<Minte
   };
 }
 
-function findingsFor(brokerArn: string, roles: readonly StsRole[]): Finding[] {
-  const tooLong = brokerArn.includes(':assumed-role/')
-    ? roles.filter((role) => secondsOf(role) > MAX_CHAINED_SECONDS)
-    : [];
+async function fetchBrokerArn(client: STSClient): Promise<string> {
+  const { Arn } = await callAws('STS', (options) => client.send(new GetCallerIdentityCommand(), options));
+  return Arn ?? '';
+}
+
+/** `sublet check` for STS. There is no way to test an IAM role's trust policy without minting. */
+async function checkSts(client: STSClient, roles: readonly StsRole[]): Promise<Finding[]> {
+  const brokerArn = await fetchBrokerArn(client);
+  const isChaining = brokerArn.includes(':assumed-role/');
+  const tooLong = isChaining ? roles.filter((role) => durationSecondsOf(role) > MAX_CHAINED_SECONDS) : [];
   return [
     {
       level: 'ok',
-      message: `The broker is ${brokerArn}. Whether a role trusts it shows only at its first open.`,
+      message: `The broker is ${brokerArn}. Only an open tests whether an IAM role trusts the broker.`,
     },
     ...tooLong.map(({ name }) => ({
       level: 'warning' as const,
-      message: `The role "${name}" asks for more than 1h, which STS refuses to a broker that chains roles.`,
+      message: `The role "${name}" asks for more than 1h, which STS refuses because the broker itself runs under an assumed role.`,
     })),
   ];
 }
 
-export function createStsProvider(
-  settings: StsSettings,
-  context: ProviderContext,
-): RunningProvider<StsRole['with']> {
+/** Leases temporary AWS keys from AssumeRole. The keys can be neither renewed nor revoked. */
+export function createStsProvider(settings: StsSettings, context: ProviderContext): RunningProvider<StsWith> {
   const client = new STSClient(clientOptionsOf(settings, context));
-  const brokerArn = async (): Promise<string> =>
-    (await callAws('STS', (options) => client.send(new GetCallerIdentityCommand(), options))).Arn ?? '';
   return {
     ...NO_RENEWAL,
     revoke: () => Promise.reject(new ProviderError('refused', 'STS cannot revoke keys.')),
     source: (role) => ({
       mount: 'sts',
-      mintTimeoutMs: AWS_CALL_MS,
+      mintTimeoutMs: AWS_TIMEOUT_MS,
       acceptParams: acceptNoParams,
-      mint: ({ run }) => assume(client, role, run),
+      mint: ({ run }) => assumeRole(client, role, run),
     }),
-    check: (roles) =>
-      findingsOf(
-        '',
-        brokerArn().then((arn) => findingsFor(arn, roles)),
-      ),
-    probe: () => brokerArn().then(() => undefined),
+    check: (roles) => findingsOrError(checkSts(client, roles)),
+    probe: () => fetchBrokerArn(client).then(() => undefined),
     stop: async () => client.destroy(),
   };
 }

@@ -1,19 +1,19 @@
 import { checkNoParams } from '../params.ts';
 import type { ProviderType } from '../provider-type.ts';
 import { checkDuration, checkUrl, type ConfigIssue } from '../settings.ts';
-import { policyTextOf, type StsRole, StsSettings, StsWith } from './settings.ts';
+import { policyJsonOf, type StsRole, StsSettings, StsWith } from './settings.ts';
 
 const MAX_POLICY_LENGTH = 2_048;
 
 function checkPolicy(role: StsRole): ConfigIssue[] {
   const path = ['with', 'policy'];
   try {
-    const length = policyTextOf(role)?.length ?? 0;
+    const length = policyJsonOf(role)?.length ?? 0;
     return length > MAX_POLICY_LENGTH
-      ? [{ path, message: `has ${length} characters, and STS takes ${MAX_POLICY_LENGTH}` }]
+      ? [{ path, message: `has ${length} characters, but STS takes ${MAX_POLICY_LENGTH} at most` }]
       : [];
   } catch {
-    return [{ path, message: 'must be a mapping, or valid JSON' }];
+    return [{ path, message: 'must be a mapping or valid JSON' }];
   }
 }
 

@@ -1,73 +1,79 @@
 import { sign } from 'node:crypto';
 import { ProviderError } from '../../leases/ports/provider.ts';
+import { stringAt } from '../../util/json.ts';
 import { failureOfStatus, readProviderSecret } from '../failures.ts';
-import { Http, type HttpReply, textOf } from '../http.ts';
+import { type HttpReply, JsonHttpClient } from '../json-http-client.ts';
 import type { ProviderContext } from '../provider-type.ts';
 import { scrub } from '../scrub.ts';
 import { trimSlash } from '../settings.ts';
 import type { GithubSettings } from './settings.ts';
 
-export const GITHUB_CALL_MS = 10_000;
+export const GITHUB_TIMEOUT_MS = 10_000;
 
+const MIN_PAUSE_MS = 1_000;
 const DEFAULT_PAUSE_MS = 60_000;
-/** GitHub's limits are by the hour. */
+/** GitHub's rate limits reset every hour. */
 const MAX_PAUSE_MS = 60 * 60_000;
 
-/** How long GitHub wants to be left alone, or undefined if the reply is no rate limit. */
-function pauseMsOf({ status, headers, body }: HttpReply, now: number): number | undefined {
+/**
+ * The only status that counts as success for each method. With a wrong `base_url`,
+ * a web page might answer 200, which must not be taken for a revocation.
+ */
+const SUCCESS_STATUS = { GET: 200, POST: 201, DELETE: 204 };
+type Method = keyof typeof SUCCESS_STATUS;
+
+/** If the reply reports a rate limit, returns how long to make no calls. Otherwise returns undefined. */
+function rateLimitPauseMs({ status, headers, body }: HttpReply, now: number): number | undefined {
   if (status !== 403 && status !== 429) return undefined;
-  const isSpent = headers['x-ratelimit-remaining'] === '0';
-  const stated = [
-    Number(headers['retry-after']) * 1000,
-    isSpent ? Number(headers['x-ratelimit-reset']) * 1000 - now : NaN,
-  ];
-  const pauseMs = stated.find((ms) => !Number.isNaN(ms));
-  if (pauseMs !== undefined) return Math.min(Math.max(pauseMs, 1_000), MAX_PAUSE_MS);
-  return status === 429 || isSpent || /rate limit/i.test(textOf(body, 'message') ?? '')
-    ? DEFAULT_PAUSE_MS
-    : undefined;
+  const isQuotaUsedUp = headers['x-ratelimit-remaining'] === '0';
+  const retryAfterMs = Number(headers['retry-after']) * 1000;
+  const untilResetMs = isQuotaUsedUp ? Number(headers['x-ratelimit-reset']) * 1000 - now : NaN;
+  const statedMs = [retryAfterMs, untilResetMs].find((ms) => !Number.isNaN(ms));
+  if (statedMs !== undefined) return Math.min(Math.max(statedMs, MIN_PAUSE_MS), MAX_PAUSE_MS);
+  const isRateLimit = status === 429 || isQuotaUsedUp || /rate limit/i.test(stringAt(body, 'message') ?? '');
+  return isRateLimit ? DEFAULT_PAUSE_MS : undefined;
 }
 
-function rateLimited(retryAfterMs: number): ProviderError {
-  const message = `GitHub's rate limit is reached, and it is not asked for ${Math.ceil(retryAfterMs / 1000)} s.`;
+function rateLimitError(retryAfterMs: number): ProviderError {
+  const seconds = Math.ceil(retryAfterMs / 1000);
+  const message = `GitHub's rate limit is reached, so the broker pauses these calls for ${seconds} s.`;
   return new ProviderError('unavailable', message, { retryAfterMs });
 }
 
-export class GithubRefusal extends ProviderError {
+/** A reply with an unexpected status that is not a rate limit. */
+export class GithubApiError extends ProviderError {
   readonly status: number;
+  /** Whether the body has the form of GitHub's errors. If not, the reply may come from a proxy. */
   readonly isFromGithub: boolean;
 
   constructor({ status, body }: HttpReply, token: string) {
-    const text = textOf(body, 'message');
+    const text = stringAt(body, 'message');
     super(failureOfStatus(status), `GitHub answered ${status}: ${scrub(text ?? 'no reason given', [token])}`);
     this.status = status;
     this.isFromGithub = text !== undefined;
   }
 }
 
-/** GitHub's REST API, as the App or as one of its tokens. */
+/** Calls GitHub's REST API, either as the App or with one of the App's installation tokens. */
 export class GithubApi {
   readonly #settings: GithubSettings;
   readonly #context: ProviderContext;
-  readonly #http: Http;
-  /** Apart, since GitHub counts them apart, and a limit on mints must hold up no revocation. */
+  readonly #http: JsonHttpClient;
+  /** GitHub limits the App and its tokens separately. A pause in mints must not hold up revocations. */
   readonly #pausedUntil = { app: 0, token: 0 };
 
   constructor(settings: GithubSettings, context: ProviderContext) {
     this.#settings = settings;
     this.#context = context;
-    this.#http = new Http(
-      'GitHub',
-      settings.ca_cert_file && context.readFile(settings.ca_cert_file),
-      GITHUB_CALL_MS,
-    );
+    const ca = settings.ca_cert_file && context.readFile(settings.ca_cert_file);
+    this.#http = new JsonHttpClient('GitHub', ca, GITHUB_TIMEOUT_MS);
   }
 
-  async asApp(method: string, path: string, json?: unknown): Promise<unknown> {
-    return this.#call('app', this.#signJwt(), method, path, json);
+  async callAsApp(method: Method, path: string, json?: unknown): Promise<unknown> {
+    return this.#call('app', this.#signAppJwt(), method, path, json);
   }
 
-  asToken(token: string, method: string, path: string): Promise<unknown> {
+  callWithToken(token: string, method: Method, path: string): Promise<unknown> {
     return this.#call('token', token, method, path);
   }
 
@@ -75,47 +81,52 @@ export class GithubApi {
     return this.#http.close();
   }
 
-  /** Dated a minute back and short of GitHub's 10 minutes, for a clock that differs from GitHub's. */
-  #signJwt(): string {
-    const key = readProviderSecret(this.#context, this.#settings.private_key);
-    const now = Math.floor(this.#context.clock.now() / 1000);
-    const { app_id: id } = this.#settings;
-    const claims = { iat: now - 60, exp: now + 300, iss: /^\d+$/.test(String(id)) ? Number(id) : id };
-    const text = [{ alg: 'RS256', typ: 'JWT' }, claims]
+  #signAppJwt(): string {
+    const privateKey = readProviderSecret(this.#context, this.#settings.private_key);
+    const nowSeconds = Math.floor(this.#context.clock.now() / 1000);
+    const { app_id: appId } = this.#settings;
+    const claims = {
+      // GitHub's clock may differ, so the JWT is backdated and stays well below GitHub's maximum of 10 minutes.
+      iat: nowSeconds - 60,
+      exp: nowSeconds + 300,
+      // An App id is sent as a number, and a client id as a string.
+      iss: /^\d+$/.test(String(appId)) ? Number(appId) : appId,
+    };
+    const signingInput = [{ alg: 'RS256', typ: 'JWT' }, claims]
       .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
       .join('.');
     try {
-      return `${text}.${sign('sha256', Buffer.from(text), key).toString('base64url')}`;
+      return `${signingInput}.${sign('sha256', Buffer.from(signingInput), privateKey).toString('base64url')}`;
     } catch {
-      throw new ProviderError('refused', "The provider's private_key is not an RSA key in PEM.");
+      throw new ProviderError('refused', "The provider's private_key is not an RSA key in PEM format.");
     }
   }
 
   async #call(
-    budget: 'app' | 'token',
+    actor: 'app' | 'token',
     token: string,
-    method: string,
+    method: Method,
     path: string,
     json?: unknown,
   ): Promise<unknown> {
     const { clock } = this.#context;
-    if (clock.now() < this.#pausedUntil[budget]) throw rateLimited(this.#pausedUntil[budget] - clock.now());
+    const remainingPauseMs = this.#pausedUntil[actor] - clock.now();
+    if (remainingPauseMs > 0) throw rateLimitError(remainingPauseMs);
     const reply = await this.#http.send({
       uri: trimSlash(this.#settings.base_url ?? 'https://api.github.com') + path,
       method,
       json,
-      timeoutMs: GITHUB_CALL_MS,
+      timeoutMs: GITHUB_TIMEOUT_MS,
       headers: {
         authorization: `Bearer ${token}`,
         accept: 'application/vnd.github+json',
         'user-agent': 'sublet',
       },
     });
-    // A web page's 200, from a base_url that is not the API's, must not pass for a revocation.
-    if (reply.status === (method === 'DELETE' ? 204 : method === 'POST' ? 201 : 200)) return reply.body;
-    const pauseMs = pauseMsOf(reply, clock.now());
-    if (pauseMs === undefined) throw new GithubRefusal(reply, token);
-    this.#pausedUntil[budget] = clock.now() + pauseMs;
-    throw rateLimited(pauseMs);
+    if (reply.status === SUCCESS_STATUS[method]) return reply.body;
+    const pauseMs = rateLimitPauseMs(reply, clock.now());
+    if (pauseMs === undefined) throw new GithubApiError(reply, token);
+    this.#pausedUntil[actor] = clock.now() + pauseMs;
+    throw rateLimitError(pauseMs);
   }
 }

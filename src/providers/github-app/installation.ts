@@ -1,51 +1,60 @@
 import { ProviderError } from '../../leases/ports/provider.ts';
-import { findingsOf } from '../failures.ts';
-import { fieldOf, textOf } from '../http.ts';
+import { stringAt, valueAt } from '../../util/json.ts';
+import { findingsOrError } from '../failures.ts';
 import type { Finding } from '../provider-type.ts';
 import { ANY_CLAIM } from '../settings.ts';
 import type { GithubApi } from './api.ts';
 import type { GithubRole } from './settings.ts';
 
-const LEVELS = ['read', 'write', 'admin'];
+/** In rising order. Each level includes the levels before it. */
+const PERMISSION_LEVELS = ['read', 'write', 'admin'];
 
+/** The App's installation on one organization or user. */
 export interface Installation {
   readonly owner: string;
+  /** GitHub's mapping from each granted permission to its level, not yet validated. */
   readonly permissions: unknown;
 }
 
-export async function fetchInstallation(api: GithubApi, id: string): Promise<Installation> {
-  const reply = await api.asApp('GET', `/app/installations/${id}`);
-  const owner = textOf(reply, 'account', 'login');
+export async function fetchInstallation(api: GithubApi, installationId: string): Promise<Installation> {
+  const reply = await api.callAsApp('GET', `/app/installations/${installationId}`);
+  const owner = stringAt(reply, 'account', 'login');
   if (owner === undefined)
     throw new ProviderError('refused', "The provider's base_url answered, but not as GitHub's API does.");
-  if (textOf(reply, 'suspended_at'))
+  if (stringAt(reply, 'suspended_at'))
     throw new ProviderError('denied', `The App's installation on ${owner} is suspended.`);
-  return { owner, permissions: fieldOf(reply, 'permissions') };
+  return { owner, permissions: valueAt(reply, 'permissions') };
 }
 
-/** GitHub takes names alone. To drop another owner's name would give its `web` the installation's `web`. */
-export function nameWithin({ owner }: Installation, repository: string): string {
-  const [name = '', given = owner] = repository.split('/').toReversed();
-  if (given.toLowerCase() === owner.toLowerCase()) return name;
+/**
+ * Turns `OWNER/NAME` or `NAME` into `NAME`, the only form that GitHub takes. Throws for any owner but the
+ * installation's: otherwise a caller from `stranger/web` would get a token for the installation's own `web`.
+ */
+export function stripOwner(installation: Installation, repository: string): string {
+  const [name = '', owner = installation.owner] = repository.split('/').toReversed();
+  if (owner.toLowerCase() === installation.owner.toLowerCase()) return name;
   throw new ProviderError(
     'refused',
-    `The repository ${repository} does not belong to ${owner}, where the App is installed.`,
+    `The repository ${repository} does not belong to ${installation.owner}, where the App is installed.`,
   );
 }
 
+function hasPermission(installation: Installation, permission: string, level: string): boolean {
+  const grantedRank = PERMISSION_LEVELS.indexOf(stringAt(installation.permissions, permission) ?? '');
+  // A level that depends on a claim is not in the list, and is checked as `read`.
+  return grantedRank >= Math.max(PERMISSION_LEVELS.indexOf(level), 0);
+}
+
+/** Rejects if the installation lacks one of the role's permissions or repositories. */
 async function checkRole(api: GithubApi, installation: Installation, role: GithubRole): Promise<Finding[]> {
-  const lacking = Object.entries(role.with.permissions ?? {}).filter(
-    ([name, level]) =>
-      LEVELS.indexOf(textOf(installation.permissions, name) ?? '') < Math.max(LEVELS.indexOf(level), 0),
-  );
-  if (lacking.length > 0)
-    throw new ProviderError(
-      'denied',
-      `The installation lacks ${lacking.map((pair) => pair.join(': ')).join(', ')}.`,
-    );
-  for (const repository of role.with.repositories?.filter((name) => !name.includes(ANY_CLAIM)) ?? []) {
-    const path = `/repos/${installation.owner}/${nameWithin(installation, repository)}/installation`;
-    await api.asApp('GET', path).catch((error: ProviderError) => {
+  const { permissions = {}, repositories = [] } = role.with;
+  const missing = Object.entries(permissions)
+    .filter(([permission, level]) => !hasPermission(installation, permission, level))
+    .map(([permission, level]) => `${permission}: ${level}`);
+  if (missing.length > 0) throw new ProviderError('denied', `The installation lacks ${missing.join(', ')}.`);
+  for (const repository of repositories.filter((name) => !name.includes(ANY_CLAIM))) {
+    const path = `/repos/${installation.owner}/${stripOwner(installation, repository)}/installation`;
+    await api.callAsApp('GET', path).catch((error: ProviderError) => {
       throw new ProviderError(
         error.failure,
         `The App cannot reach the repository ${repository}. ${error.message}`,
@@ -55,14 +64,17 @@ async function checkRole(api: GithubApi, installation: Installation, role: Githu
   return [];
 }
 
+/** `sublet check` for a GitHub App: tests that the installation has everything that each role asks for. */
 export async function checkInstallation(
   api: GithubApi,
-  id: string,
+  installationId: string,
   roles: readonly GithubRole[],
 ): Promise<Finding[]> {
-  const installation = await fetchInstallation(api, id);
+  const installation = await fetchInstallation(api, installationId);
   const findings: Finding[] = [{ level: 'ok', message: `The App is installed on ${installation.owner}.` }];
   for (const role of roles)
-    findings.push(...(await findingsOf(`The role "${role.name}": `, checkRole(api, installation, role))));
+    findings.push(
+      ...(await findingsOrError(checkRole(api, installation, role), `The role "${role.name}": `)),
+    );
   return findings;
 }

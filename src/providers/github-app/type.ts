@@ -3,12 +3,13 @@ import type { ProviderType } from '../provider-type.ts';
 import { checkUrl, type ConfigIssue } from '../settings.ts';
 import { type GithubRole, GithubSettings, GithubWith } from './settings.ts';
 
+/** A role must ask for less than the whole installation, by repository or by permission. */
 function checkNarrowing({ with: { repositories, repository_ids, permissions } }: GithubRole): ConfigIssue[] {
-  const remedy = 'or GitHub would grant all that the installation has';
+  const consequence = "or GitHub would grant all of the installation's access";
   if (permissions && Object.keys(permissions).length === 0)
-    return [{ path: ['with', 'permissions'], message: `must not be empty, ${remedy}` }];
+    return [{ path: ['with', 'permissions'], message: `must not be empty, ${consequence}` }];
   if (repositories ?? repository_ids ?? permissions) return [];
-  return [{ path: ['with'], message: `needs repositories, repository_ids or permissions, ${remedy}` }];
+  return [{ path: ['with'], message: `needs repositories, repository_ids or permissions, ${consequence}` }];
 }
 
 export const githubAppProviderType: ProviderType<typeof GithubSettings, typeof GithubWith> = {

@@ -1,33 +1,32 @@
-import { fieldOf } from '../http.ts';
+// `sublet check` for Kubernetes: asks the API server whether RBAC allows the calls that each role needs.
+import { valueAt } from '../../util/json.ts';
 import type { Finding } from '../provider-type.ts';
 import { ANY_CLAIM } from '../settings.ts';
 import type { KubernetesApi } from './api.ts';
 import type { KubernetesRole } from './settings.ts';
 
 async function checkRole(api: KubernetesApi, role: KubernetesRole): Promise<Finding[]> {
-  const { namespace, service_account: account } = role.with;
-  if (namespace.includes(ANY_CLAIM))
-    return [
-      {
-        level: 'warning',
-        message: `The role "${role.name}" takes its namespace from a claim, so it is not checked.`,
-      },
-    ];
-  const needs = [
+  const { namespace, service_account: serviceAccount } = role.with;
+  if (namespace.includes(ANY_CLAIM)) {
+    const message = `The role "${role.name}" is not checked, because its namespace depends on a claim.`;
+    return [{ level: 'warning', message }];
+  }
+  const permissions = [
     { verb: 'create', resource: 'secrets' },
     { verb: 'delete', resource: 'secrets' },
-    ...(account.includes(ANY_CLAIM)
+    ...(serviceAccount.includes(ANY_CLAIM)
       ? []
-      : [{ verb: 'create', resource: 'serviceaccounts', subresource: 'token', name: account }]),
+      : [{ verb: 'create', resource: 'serviceaccounts', subresource: 'token', name: serviceAccount }]),
   ];
-  const lacking: string[] = [];
-  for (const need of needs) {
-    const spec = { resourceAttributes: { namespace, ...need } };
+  const missing: string[] = [];
+  for (const permission of permissions) {
+    const spec = { resourceAttributes: { namespace, ...permission } };
     const review = await api.call('POST', '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews', { spec });
-    if (fieldOf(review, 'status', 'allowed') !== true) lacking.push(Object.values(need).join(' '));
+    if (valueAt(review, 'status', 'allowed') !== true) missing.push(Object.values(permission).join(' '));
   }
-  const message = `The role "${role.name}" needs more RBAC in the namespace ${namespace}: ${lacking.join(', ')}.`;
-  return lacking.length > 0 ? [{ level: 'error', message }] : [];
+  if (missing.length === 0) return [];
+  const message = `The role "${role.name}" needs RBAC permissions that the broker lacks in the namespace ${namespace}: ${missing.join(', ')}.`;
+  return [{ level: 'error', message }];
 }
 
 export async function checkAccess(api: KubernetesApi, roles: readonly KubernetesRole[]): Promise<Finding[]> {

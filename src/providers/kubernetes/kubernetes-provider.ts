@@ -1,29 +1,34 @@
 import { type Handle, type Minted, type MintRequest, ProviderError } from '../../leases/ports/provider.ts';
-import { afterUndoing, findingsOf } from '../failures.ts';
-import { textOf } from '../http.ts';
+import { durationMs } from '../../util/duration.ts';
+import { stringAt } from '../../util/json.ts';
+import { findingsOrError, rollBackAndThrow } from '../failures.ts';
 import { acceptNoParams } from '../params.ts';
 import { NO_RENEWAL, type ProviderContext, type RunningProvider } from '../provider-type.ts';
-import { durationMs } from '../../util/duration.ts';
-import { KUBERNETES_CALL_MS, KubernetesApi, KubernetesRefusal } from './api.ts';
+import { KUBERNETES_TIMEOUT_MS, KubernetesApi, KubernetesApiError } from './api.ts';
 import { checkAccess } from './check.ts';
-import type { KubernetesRole, KubernetesSettings } from './settings.ts';
+import type { KubernetesSettings, KubernetesWith } from './settings.ts';
 
-type With = KubernetesRole['with'];
-
+/** Kubernetes refuses to issue a token with a shorter life. */
 const MIN_TOKEN_SECONDS = 600;
-/** So that the token is revoked at the run's deadline, and does not run out just ahead of that. */
+
+/** A token outlives the run's deadline by this much, so that it is revoked then and does not expire just before. */
 const DEADLINE_SLACK_MS = 60_000;
 
-function handleOf({ namespace }: With, leaseId: string): { namespace: string; secret: string } {
+/** A mint creates a Secret, requests a token, and deletes the Secret if that request fails. */
+const MAX_CALLS_PER_MINT = 3;
+
+/** Names the Secret that the lease's token is bound to. */
+function handleOf({ namespace }: KubernetesWith, leaseId: string): { namespace: string; secret: string } {
   return { namespace, secret: `sublet-${leaseId.replace('_', '-')}` };
 }
 
+/** Resolves only once the Secret is gone. A Secret that is merely marked for deletion may keep its token valid. */
 async function deleteSecret(api: KubernetesApi, { namespace, secret }: Handle): Promise<void> {
   try {
     const reply = await api.call('DELETE', `/api/v1/namespaces/${namespace}/secrets/${secret}`);
-    if (!textOf(reply, 'metadata', 'deletionTimestamp')) return;
+    if (!stringAt(reply, 'metadata', 'deletionTimestamp')) return;
   } catch (error) {
-    if (error instanceof KubernetesRefusal && error.isNotFound) return;
+    if (error instanceof KubernetesApiError && error.isNotFound) return;
     throw error;
   }
   throw new ProviderError(
@@ -32,7 +37,7 @@ async function deleteSecret(api: KubernetesApi, { namespace, secret }: Handle): 
   );
 }
 
-/** As JSON, which kubectl reads too, and in which every value stays text. */
+/** Written as JSON, which kubectl reads too. In YAML, a name such as `123` or `no` could be read as another type. */
 function kubeconfigOf(server: string, ca: string | undefined, namespace: string, token: string): string {
   const name = 'sublet';
   return JSON.stringify({
@@ -47,45 +52,49 @@ function kubeconfigOf(server: string, ca: string | undefined, namespace: string,
   });
 }
 
+/**
+ * Leases service account tokens. Kubernetes cannot revoke a token directly, so each token is
+ * bound to an empty Secret of its own, and stops working when that Secret is deleted.
+ */
 export function createKubernetesProvider(
   settings: KubernetesSettings,
   context: ProviderContext,
-): RunningProvider<With> {
+): RunningProvider<KubernetesWith> {
   const api = new KubernetesApi(settings, context);
 
   async function requestToken(
-    role: With,
-    secret: unknown,
-    deadline: number,
-  ): Promise<{ token: string; at: number }> {
-    const lifeMs = role.ttl ? durationMs(role.ttl) : deadline + DEADLINE_SLACK_MS - context.clock.now();
-    const [name, uid] = [textOf(secret, 'metadata', 'name'), textOf(secret, 'metadata', 'uid')];
+    { namespace, service_account, audiences, ttl }: KubernetesWith,
+    boundSecret: unknown,
+    runDeadline: number,
+  ): Promise<{ token: string; expiresAt: number }> {
+    const ttlMs = ttl ? durationMs(ttl) : runDeadline + DEADLINE_SLACK_MS - context.clock.now();
     const spec = {
-      audiences: role.audiences,
-      expirationSeconds: Math.max(Math.ceil(lifeMs / 1000), MIN_TOKEN_SECONDS),
-      boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name, uid },
+      audiences,
+      expirationSeconds: Math.max(Math.ceil(ttlMs / 1000), MIN_TOKEN_SECONDS),
+      boundObjectRef: {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        name: stringAt(boundSecret, 'metadata', 'name'),
+        uid: stringAt(boundSecret, 'metadata', 'uid'),
+      },
     };
-    const reply = await api.call(
-      'POST',
-      `/api/v1/namespaces/${role.namespace}/serviceaccounts/${role.service_account}/token`,
-      { spec },
-    );
-    const [token, at] = [
-      textOf(reply, 'status', 'token'),
-      Date.parse(textOf(reply, 'status', 'expirationTimestamp') ?? ''),
-    ];
-    if (!token || Number.isNaN(at)) throw new ProviderError('refused', "Kubernetes's reply holds no token.");
-    return { token, at };
+    const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${service_account}/token`;
+    const reply = await api.call('POST', path, { spec });
+    const token = stringAt(reply, 'status', 'token');
+    const expiresAt = Date.parse(stringAt(reply, 'status', 'expirationTimestamp') ?? '');
+    if (!token || Number.isNaN(expiresAt))
+      throw new ProviderError('refused', "Kubernetes's reply holds no token.");
+    return { token, expiresAt };
   }
 
-  async function mint(role: With, { leaseId, run }: MintRequest): Promise<Minted> {
+  async function mint(role: KubernetesWith, { leaseId, run }: MintRequest): Promise<Minted> {
     const handle = handleOf(role, leaseId);
     const labels = { 'app.kubernetes.io/managed-by': 'sublet', 'sublet-run': run.id };
-    const empty = { metadata: { name: handle.secret, labels }, immutable: true };
-    const secret = await api.call('POST', `/api/v1/namespaces/${role.namespace}/secrets`, empty);
-    const { token, at } = await requestToken(role, secret, run.deadline).catch(async (error: unknown) => {
-      throw await afterUndoing(error, () => deleteSecret(api, handle));
-    });
+    const emptySecret = { metadata: { name: handle.secret, labels }, immutable: true };
+    const secret = await api.call('POST', `/api/v1/namespaces/${role.namespace}/secrets`, emptySecret);
+    const { token, expiresAt } = await requestToken(role, secret, run.deadline).catch((error: unknown) =>
+      rollBackAndThrow(error, () => deleteSecret(api, handle)),
+    );
     return {
       data: {
         token,
@@ -93,7 +102,7 @@ export function createKubernetesProvider(
       },
       handle,
       providerId: handle.secret,
-      expiry: { at },
+      expiry: { at: expiresAt },
       renewable: false,
       revocable: true,
       guarded: false,
@@ -105,12 +114,12 @@ export function createKubernetesProvider(
     revoke: (handle) => deleteSecret(api, handle),
     source: (role) => ({
       mount: 'tokens',
-      mintTimeoutMs: 3 * KUBERNETES_CALL_MS,
+      mintTimeoutMs: MAX_CALLS_PER_MINT * KUBERNETES_TIMEOUT_MS,
       acceptParams: acceptNoParams,
       foreseeHandle: (leaseId) => handleOf(role.with, leaseId),
       mint: (request) => mint(role.with, request),
     }),
-    check: (roles) => findingsOf('', checkAccess(api, roles)),
+    check: (roles) => findingsOrError(checkAccess(api, roles)),
     probe: () => api.call('GET', '/api').then(() => undefined),
     stop: () => api.close(),
   };

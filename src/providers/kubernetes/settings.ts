@@ -5,32 +5,54 @@ import { ANY_CLAIM, Duration, FilePath, Mapping, Secret, Text, Url } from '../se
 export const KubernetesSettings = Mapping({
   type: Type.Literal('kubernetes'),
   address: Type.Optional(
-    Url('https://kubernetes.example.com:6443', "The API server. Default: the pod's own."),
+    Url(
+      'https://kubernetes.example.com:6443',
+      "The URL of the API server. Default: the API server of the cluster in which the broker's pod runs.",
+    ),
   ),
   public_address: Type.Optional(
-    Url('https://kubernetes.example.com:6443', 'For the kubeconfig. Default: address.'),
+    Url(
+      'https://kubernetes.example.com:6443',
+      "The API server's URL in the kubeconfig that callers get. Default: the value of address.",
+    ),
   ),
   ca_cert_file: Type.Optional(
-    FilePath("PEM certificates to trust for the API server. Default without address: the pod's."),
+    FilePath(
+      "PEM certificates to trust for the API server. Default: the pod's CA certificate, or the system's certificates if address is set.",
+    ),
   ),
-  token: Type.Optional(Secret("The broker's token. Default without address: the pod's.")),
+  token: Type.Optional(
+    Secret(
+      "The broker's token for the API server. Required if address is set. Default: the pod's service account token.",
+    ),
+  ),
 });
 export type KubernetesSettings = Static<typeof KubernetesSettings>;
 
-const LETTER = `([a-z0-9]|${ANY_CLAIM})`;
+/** A letter, a digit, or the stand-in for a claim. */
+const ALPHANUMERIC = `([a-z0-9]|${ANY_CLAIM})`;
 
 export const KubernetesWith = Mapping({
-  namespace: Text(`^${LETTER}(${LETTER}|-){0,62}$`, 'a name of small letters, digits and "-"'),
-  service_account: Text(`^${LETTER}(${LETTER}|[.-]){0,252}$`, 'a name of small letters, digits, "." and "-"'),
+  namespace: Text(
+    `^${ALPHANUMERIC}(${ALPHANUMERIC}|-){0,62}$`,
+    'a name of lowercase letters, digits and "-"',
+    'The namespace of the service account.',
+  ),
+  service_account: Text(
+    `^${ALPHANUMERIC}(${ALPHANUMERIC}|[.-]){0,252}$`,
+    'a name of lowercase letters, digits, "." and "-"',
+    'The service account that the token is for.',
+  ),
   audiences: Type.Optional(
     Type.Array(Type.String({ minLength: 1, maxLength: 256 }), {
       minItems: 1,
       maxItems: 16,
-      description: 'Default: the API server.',
+      description: 'The audiences of the token. Default: the API server.',
     }),
   ),
   ttl: Type.Optional(
     Duration("How long the token works if it is not revoked. Default: until the run's deadline."),
   ),
 });
-export type KubernetesRole = RoleSettings<Static<typeof KubernetesWith>>;
+export type KubernetesWith = Static<typeof KubernetesWith>;
+export type KubernetesRole = RoleSettings<KubernetesWith>;

@@ -10,8 +10,16 @@ export const kubernetesProviderType: ProviderType<typeof KubernetesSettings, typ
   checkSettings: ({ address, public_address, token }) => [
     ...checkUrl(['address'], address),
     ...checkUrl(['public_address'], public_address),
-    // The pod's own token is not sent to another cluster unasked.
-    ...(address && !token ? [{ path: ['address'], message: 'needs a token beside it' }] : []),
+    // Otherwise the default, the pod's own token, would be sent to what may be another cluster.
+    ...(address && !token
+      ? [
+          {
+            path: ['address'],
+            message:
+              "needs a token too, because the pod's token is the default only for the pod's own cluster",
+          },
+        ]
+      : []),
   ],
   checkRole: (role) => [
     ...checkDuration(['with', 'ttl'], role.with.ttl, '10m', '30d'),

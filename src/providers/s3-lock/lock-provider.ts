@@ -2,103 +2,125 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { S3Client } from '@aws-sdk/client-s3';
 import { type Handle, type Minted, type MintRequest, ProviderError } from '../../leases/ports/provider.ts';
 import { allFinished } from '../../leases/replica/waiting.ts';
-import { AWS_CALL_MS, clientOptionsOf } from '../aws.ts';
-import { afterUndoing, findingsOf } from '../failures.ts';
+import { AWS_TIMEOUT_MS, clientOptionsOf } from '../aws.ts';
+import { findingsOrError, rollBackAndThrow } from '../failures.ts';
 import { acceptNoParams } from '../params.ts';
 import { type Finding, NO_RENEWAL, type ProviderContext, type RunningProvider } from '../provider-type.ts';
 import { ANY_CLAIM } from '../settings.ts';
-import { giveBack, isOurs, lockIdOf, lockInfoOf, type LockPlace, MAX_CALLS_A_PLACE, take } from './lock.ts';
-import { lockFile, lockItem } from './places.ts';
-import type { LockRole, LockSettings } from './settings.ts';
+import type { LockRole, LockSettings, LockWith } from './settings.ts';
+import {
+  acquireLock,
+  dynamoLockStorage,
+  holdsLock,
+  lockIdOf,
+  lockInfoOf,
+  type LockStorage,
+  MAX_CALLS_PER_STORAGE,
+  releaseLock,
+  s3LockStorage,
+} from './terraform-lock.ts';
 
-type With = LockRole['with'];
+/** The longest time between two checks that a lease still holds its lock. */
+const MAX_CHECK_INTERVAL_MS = 10_000;
 
-const MAX_CONFIRM_INTERVAL_MS = 10_000;
-
-/** It says where the lock is, so that one is released even after its role has changed or gone. */
-function handleOf({ bucket, key, use_lockfile = true, dynamodb_table = '' }: With, leaseId: string): Handle {
+/** The handle says where the lock is stored, so that the lock can be released after its role is changed or removed. */
+function handleOf(
+  { bucket, key, use_lockfile = true, dynamodb_table = '' }: LockWith,
+  leaseId: string,
+): Handle {
   return { lock_id: lockIdOf(leaseId), bucket, key, use_lockfile: String(use_lockfile), dynamodb_table };
 }
 
-function whereOf({ bucket = '', key = '', use_lockfile, dynamodb_table }: Handle): With {
-  return { bucket, key, use_lockfile: use_lockfile === 'true', dynamodb_table };
+function parseHandle(handle: Handle): { lockId: string; location: LockWith } {
+  const { lock_id: lockId = '', bucket = '', key = '', use_lockfile, dynamodb_table } = handle;
+  return { lockId, location: { bucket, key, use_lockfile: use_lockfile === 'true', dynamodb_table } };
 }
 
-export function createLockProvider(settings: LockSettings, context: ProviderContext): RunningProvider<With> {
+function statePathOf({ bucket, key }: LockWith): string {
+  return `${bucket}/${key}`;
+}
+
+/** Leases the lock of a Terraform state in S3. A mint acquires the lock, and a revocation releases it. */
+export function createLockProvider(
+  settings: LockSettings,
+  context: ProviderContext,
+): RunningProvider<LockWith> {
   const options = clientOptionsOf(settings, context);
   const s3 = new S3Client({ ...options, forcePathStyle: settings.endpoint !== undefined });
   const dynamo = new DynamoDBClient({
     ...options,
     endpoint: settings.dynamodb_endpoint ?? settings.endpoint,
   });
-  /** The lock that was last asked for, to probe with: the broker may be allowed nothing but its roles' locks. */
-  let lastAsked: With | undefined;
+  /** The probe reads this lock, because the broker's IAM policy may allow nothing but the roles' locks. */
+  let lastRequestedLocation: LockWith | undefined;
 
-  /** In the order in which Terraform takes them. */
-  function placesOf(where: With): LockPlace[] {
-    const { bucket, key, use_lockfile = true, dynamodb_table: table } = where;
+  /** Returns the storages in the order in which Terraform locks them. */
+  function storagesOf(location: LockWith): LockStorage[] {
+    const { use_lockfile = true, dynamodb_table: table } = location;
     return [
-      ...(use_lockfile ? [lockFile(s3, where)] : []),
-      ...(table ? [lockItem(dynamo, table, `${bucket}/${key}`)] : []),
+      ...(use_lockfile ? [s3LockStorage(s3, location)] : []),
+      ...(table ? [dynamoLockStorage(dynamo, table, statePathOf(location))] : []),
     ];
   }
 
-  async function mint(where: With, { leaseId, run }: MintRequest): Promise<Minted> {
-    const info = lockInfoOf(leaseId, run, `${where.bucket}/${where.key}`, context.clock.now());
-    const places = placesOf(where);
-    lastAsked = where;
-    for (const [position, place] of places.entries()) {
-      await take(place, info).catch(async (error: unknown) => {
-        const mayBeTaken = error instanceof ProviderError && error.unanswered ? position + 1 : position;
-        throw await afterUndoing(error, () =>
-          allFinished(places.slice(0, mayBeTaken).map((taken) => giveBack(taken, info.ID))),
-        );
+  function releaseAll(storages: readonly LockStorage[], lockId: string): Promise<void> {
+    return allFinished(storages.map((storage) => releaseLock(storage, lockId)));
+  }
+
+  function readAll(location: LockWith): Promise<void> {
+    return allFinished(storagesOf(location).map((storage) => storage.read()));
+  }
+
+  async function mint(location: LockWith, { leaseId, run }: MintRequest): Promise<Minted> {
+    const info = lockInfoOf(leaseId, run, statePathOf(location), context.clock.now());
+    const storages = storagesOf(location);
+    lastRequestedLocation = location;
+    for (const [position, storage] of storages.entries()) {
+      await acquireLock(storage, info).catch((error: unknown) => {
+        // A call that got no answer may have acquired the lock in this storage too.
+        const isUnanswered = error instanceof ProviderError && error.unanswered;
+        const toRelease = storages.slice(0, isUnanswered ? position + 1 : position);
+        return rollBackAndThrow(error, () => releaseAll(toRelease, info.ID));
       });
     }
     return {
       data: { lock_id: info.ID, lock_path: info.Path },
-      handle: handleOf(where, leaseId),
+      handle: handleOf(location, leaseId),
       providerId: info.ID,
       expiry: null,
       renewable: false,
       revocable: true,
       guarded: false,
-      lock: { checkEveryMs: Math.min(Math.ceil(run.heartbeatTimeoutMs / 3), MAX_CONFIRM_INTERVAL_MS) },
+      lock: { checkEveryMs: Math.min(Math.ceil(run.heartbeatTimeoutMs / 3), MAX_CHECK_INTERVAL_MS) },
     };
   }
 
-  const readAll = (where: With): Promise<void> => allFinished(placesOf(where).map((place) => place.read()));
-
-  async function checkRole({ name, with: where }: LockRole): Promise<Finding[]> {
-    if (JSON.stringify(where).includes(ANY_CLAIM))
-      return [
-        {
-          level: 'warning',
-          message: `The role "${name}" takes its state from a claim, so it is not checked.`,
-        },
-      ];
-    await readAll(where);
-    return [
-      {
-        level: 'ok',
-        message: `The lock of the role "${name}" can be read. Whether it can be taken shows at its first open.`,
-      },
-    ];
+  async function checkRole({ name, with: location }: LockRole): Promise<Finding[]> {
+    if (JSON.stringify(location).includes(ANY_CLAIM)) {
+      const message = `The role "${name}" is not checked, because the location of its state depends on a claim.`;
+      return [{ level: 'warning', message }];
+    }
+    await readAll(location);
+    const message = `The broker can read the lock of the role "${name}". Only an open tests the access to write it.`;
+    return [{ level: 'ok', message }];
   }
 
   return {
     ...NO_RENEWAL,
-    revoke: (handle) =>
-      allFinished(placesOf(whereOf(handle)).map((place) => giveBack(place, handle.lock_id ?? ''))),
+    revoke(handle) {
+      const { lockId, location } = parseHandle(handle);
+      return releaseAll(storagesOf(location), lockId);
+    },
     async isLockHeld(handle) {
-      const verdicts = await Promise.all(
-        placesOf(whereOf(handle)).map((place) => isOurs(place, handle.lock_id ?? '')),
+      const { lockId, location } = parseHandle(handle);
+      const isHeldByStorage = await Promise.all(
+        storagesOf(location).map((storage) => holdsLock(storage, lockId)),
       );
-      return verdicts.every(Boolean);
+      return isHeldByStorage.every(Boolean);
     },
     source: (role) => ({
       mount: role.with.bucket,
-      mintTimeoutMs: placesOf(role.with).length * MAX_CALLS_A_PLACE * AWS_CALL_MS,
+      mintTimeoutMs: storagesOf(role.with).length * MAX_CALLS_PER_STORAGE * AWS_TIMEOUT_MS,
       acceptParams: acceptNoParams,
       foreseeHandle: (leaseId) => handleOf(role.with, leaseId),
       mint: (request) => mint(role.with, request),
@@ -106,15 +128,15 @@ export function createLockProvider(settings: LockSettings, context: ProviderCont
     async check(roles) {
       const findings: Finding[] = [];
       for (const role of roles)
-        findings.push(...(await findingsOf(`The role "${role.name}": `, checkRole(role))));
+        findings.push(...(await findingsOrError(checkRole(role), `The role "${role.name}": `)));
       return findings;
     },
     async probe() {
-      // A refusal is about that one state, which a caller's claim may have named.
-      if (lastAsked)
-        await readAll(lastAsked).catch(
-          (error: ProviderError) => error.failure !== 'unavailable' || Promise.reject(error),
-        );
+      if (!lastRequestedLocation) return undefined;
+      await readAll(lastRequestedLocation).catch((error: ProviderError) => {
+        // Any other failure concerns only this state, which a caller's claim may have named, and not the provider.
+        if (error.failure === 'unavailable') throw error;
+      });
       return undefined;
     },
     async stop() {

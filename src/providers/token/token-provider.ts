@@ -1,37 +1,40 @@
-import type { Params, CredentialSource } from '../../leases/ports/provider.ts';
 import { newToken } from '../../leases/model/ids.ts';
-import { invalidParam, refuseUnknownParams } from '../params.ts';
-import type { ProviderContext, RunningProvider } from '../provider-type.ts';
+import type { CredentialSource, Params } from '../../leases/ports/provider.ts';
 import { durationMs } from '../../util/duration.ts';
+import { invalidParamError, refuseUnknownParams } from '../params.ts';
+import type { ProviderContext, RunningProvider } from '../provider-type.ts';
 import type { TokenWith } from './type.ts';
 
 const DEFAULT_TTL = '5m';
 
-/** Takes a list, or text with spaces as in OAuth, which is all that a map of strings can carry. */
-function narrowScopes(granted: readonly string[], params: Params): readonly string[] {
+/**
+ * Returns the scopes that the caller asks for, or all of the role's scopes by default. The param `scopes` is a list
+ * or, as in OAuth, a space-separated string, for clients whose params are a map of strings.
+ */
+function narrowScopes(roleScopes: readonly string[], params: Params): readonly string[] {
   refuseUnknownParams(params, ['scopes']);
   const { scopes } = params;
-  if (scopes === undefined) return granted;
-  const asked = typeof scopes === 'object' ? scopes : String(scopes).split(' ').filter(Boolean);
-  if (asked.some((scope) => !granted.includes(scope))) {
-    throw invalidParam(
+  if (scopes === undefined) return roleScopes;
+  const requested = typeof scopes === 'object' ? scopes : String(scopes).split(' ').filter(Boolean);
+  if (requested.some((scope) => !roleScopes.includes(scope))) {
+    throw invalidParamError(
       'scopes',
-      `may only narrow the role's scopes, which are: ${granted.join(' ') || 'none'}`,
+      `may only narrow the role's scopes, which are: ${roleScopes.join(' ') || 'none'}`,
     );
   }
-  return granted.filter((scope) => asked.includes(scope));
+  return roleScopes.filter((scope) => requested.includes(scope));
 }
 
 function sourceOf(settings: TokenWith, context: ProviderContext): CredentialSource {
-  const granted = settings.scopes ?? [];
+  const roleScopes = settings.scopes ?? [];
   const audience = [settings.audience ?? []].flat();
   const ttlMs = durationMs(settings.ttl ?? DEFAULT_TTL);
   return {
     mount: 'tokens',
     mintTimeoutMs: 0,
-    acceptParams: (params) => ({ scopes: narrowScopes(granted, params) }),
+    acceptParams: (params) => ({ scopes: narrowScopes(roleScopes, params) }),
     async mint({ leaseId, params }) {
-      const scopes = narrowScopes(granted, params);
+      const scopes = narrowScopes(roleScopes, params);
       const token = newToken('lease', leaseId, context.entropy);
       return {
         data: { token, scope: scopes.join(' ') },
@@ -46,7 +49,10 @@ function sourceOf(settings: TokenWith, context: ProviderContext): CredentialSour
   };
 }
 
-/** A token works only while its lease is active, so the lease's record is all the state that there is. */
+/**
+ * Leases Sublet's own opaque tokens, which a service verifies by introspection. A token works only while its lease
+ * is active, so the lease's record is the only state, and `revoke` has nothing to do.
+ */
 export function createTokenProvider(context: ProviderContext): RunningProvider<TokenWith> {
   return {
     source: (role) => sourceOf(role.with, context),

@@ -2,11 +2,11 @@ import { type Static, Type } from 'typebox';
 import type { ProviderType } from '../provider-type.ts';
 import { checkDuration, Duration, Mapping, Text } from '../settings.ts';
 
-const Settings = Mapping({ type: Type.Literal('token') });
+const TokenSettings = Mapping({ type: Type.Literal('token') });
 
 const Audience = Type.String({ minLength: 1, maxLength: 256 });
 
-const With = Mapping({
+const TokenWith = Mapping({
   scopes: Type.Optional(
     Type.Array(
       Text(
@@ -16,7 +16,7 @@ const With = Mapping({
       {
         maxItems: 64,
         uniqueItems: true,
-        description: 'What the token may do. A caller may ask for fewer.',
+        description: 'The scopes of the token. A caller may ask for a subset.',
       },
     ),
   ),
@@ -25,13 +25,13 @@ const With = Mapping({
       description: 'The services that the token is meant for.',
     }),
   ),
-  ttl: Type.Optional(Duration('How long the token lives from each renewal. Default 5m.')),
+  ttl: Type.Optional(Duration('How long the token works after it is minted or renewed. Default: 5m.')),
 });
-export type TokenWith = Static<typeof With>;
+export type TokenWith = Static<typeof TokenWith>;
 
-export const tokenProviderType: ProviderType<typeof Settings, typeof With> = {
-  settings: Settings,
-  roleSettings: With,
+export const tokenProviderType: ProviderType<typeof TokenSettings, typeof TokenWith> = {
+  settings: TokenSettings,
+  roleSettings: TokenWith,
   checkSettings: () => [],
   checkRole: (role) => [
     ...checkDuration(['with', 'ttl'], role.with.ttl, '1s', '24h'),

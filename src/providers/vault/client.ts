@@ -1,12 +1,17 @@
+// Makes single calls to Vault with a given token: node-vault on top of Sublet's own HTTP transport.
 import createNodeVault from 'node-vault';
 import { type Static, Type } from 'typebox';
 import { Compile } from 'typebox/compile';
 import { ProviderError } from '../../leases/ports/provider.ts';
+import { valueAt } from '../../util/json.ts';
+import { type HttpRequest, JsonHttpClient } from '../json-http-client.ts';
+import { scrub } from '../scrub.ts';
 import { trimSlash } from '../settings.ts';
+import { VaultApiError } from './errors.ts';
 import { timeoutsOf, type VaultSettings } from './settings.ts';
-import { createTransport, type TransportRequest } from './transport.ts';
 
-const Auth = Type.Object({
+/** The part of a reply that describes a token. */
+const VaultAuthReply = Type.Object({
   client_token: Type.String(),
   accessor: Type.String(),
   policies: Type.Union([Type.Array(Type.String()), Type.Null()]),
@@ -14,39 +19,52 @@ const Auth = Type.Object({
   renewable: Type.Boolean(),
   orphan: Type.Optional(Type.Boolean()),
 });
-export type VaultAuthReply = Static<typeof Auth>;
+export type VaultAuthReply = Static<typeof VaultAuthReply>;
 
-const Reply = Type.Object({
+const VaultReply = Type.Object({
   lease_id: Type.Optional(Type.String()),
   lease_duration: Type.Optional(Type.Number()),
   renewable: Type.Optional(Type.Boolean()),
   mount_type: Type.Optional(Type.String()),
   data: Type.Optional(Type.Union([Type.Record(Type.String(), Type.Unknown()), Type.Null()])),
-  auth: Type.Optional(Type.Union([Auth, Type.Null()])),
+  auth: Type.Optional(Type.Union([VaultAuthReply, Type.Null()])),
 });
-export type VaultReply = Static<typeof Reply>;
-const replyShape = Compile(Reply);
+export type VaultReply = Static<typeof VaultReply>;
+const replyValidator = Compile(VaultReply);
 
 export interface VaultCall {
+  /** The default is POST. */
   readonly method?: 'GET' | 'POST';
-  /** Made of checked segments only. */
+  /** The path under `/v1/`. It is not escaped, so every segment must have been validated. */
   readonly path: string;
-  /** Sent as the query of a GET. */
+  /** A GET sends these fields in the query. */
   readonly body?: Readonly<Record<string, unknown>>;
+  /** The default is the provider's `timeout`. */
   readonly timeoutMs?: number;
-  /** Values in the body that must not come back in an error message. */
+  /** Values in the body that must be removed from error messages. */
   readonly secrets?: readonly string[];
 }
 
 export interface VaultClient {
-  /** The token is null for a login. */
+  /** `token` is null for a login, which needs no token. Rejects with a `ProviderError`. */
   call(token: string | null, call: VaultCall): Promise<VaultReply>;
   close(): Promise<void>;
 }
 
+/** What node-vault passes to its transport. It adds `uri`, and leaves the other fields as `call` set them. */
+interface TransportRequest extends HttpRequest {
+  readonly secrets: readonly string[];
+}
+
+/** Returns the token in a reply, and throws if there is none. */
 export function authOf(reply: VaultReply): VaultAuthReply {
   if (reply.auth) return reply.auth;
   throw new ProviderError('refused', "Vault's reply holds no token.");
+}
+
+/** A duration as Vault takes it: in whole seconds, rounded up, and never 0, which would mean Vault's default. */
+export function toVaultSeconds(milliseconds: number): number {
+  return Math.max(Math.ceil(milliseconds / 1000), 1);
 }
 
 function queryOf(body: Readonly<Record<string, unknown>>): string {
@@ -56,17 +74,45 @@ function queryOf(body: Readonly<Record<string, unknown>>): string {
   return query.size > 0 ? `?${query.toString()}` : '';
 }
 
-/** Uses only node-vault's `request`: its helpers drop `sync`, and overwrite the client's token. */
+function errorTextOf(status: number, errors: readonly unknown[]): string {
+  if (status === 307)
+    return 'a redirect, which is not followed. Use the address of the active node or of a load balancer';
+  if (errors.length > 0) return errors.join('; ');
+  return status === 404 ? 'nothing is at that path' : 'no reason given';
+}
+
+/**
+ * Replaces node-vault's axios transport, which has no timeout, follows redirects with the token, lets
+ * VAULT_SKIP_VERIFY turn off TLS verification, and throws errors that hold the token. Error replies
+ * are thrown here and never reach node-vault, which would take some of them for successes.
+ */
+async function sendForNodeVault(
+  http: JsonHttpClient,
+  request: TransportRequest,
+): Promise<{ statusCode: number; body: unknown }> {
+  const { status, body } = await http.send(request);
+  if (status === 204) return { statusCode: status, body: {} };
+  if (status !== 200) {
+    const errors = valueAt(body, 'errors');
+    const isFromVault = Array.isArray(errors);
+    const text = scrub(errorTextOf(status, isFromVault ? errors : []), request.secrets);
+    throw new VaultApiError(status, text, isFromVault);
+  }
+  if (typeof body === 'object' && body !== null) return { statusCode: status, body };
+  throw new ProviderError('unavailable', "The provider's address answered, but not as Vault does.");
+}
+
+/** Uses only node-vault's generic `request`, because its helpers drop `sync` and overwrite the client's token. */
 export function createVaultClient(settings: VaultSettings, ca: string | undefined): VaultClient {
   const { requestMs } = timeoutsOf(settings);
-  const transport = createTransport(ca, requestMs);
+  const http = new JsonHttpClient('Vault', ca, requestMs);
   const nodeVault = createNodeVault({
     endpoint: settings.address,
-    'request-promise': { defaults: () => transport.send },
-    // Its own logger prints request bodies whenever DEBUG is set.
+    'request-promise': { defaults: () => (request: TransportRequest) => sendForNodeVault(http, request) },
+    // node-vault's own logger prints request bodies whenever DEBUG is set.
     debug: () => undefined,
   });
-  // It has just filled these from VAULT_TOKEN, VAULT_PREFIX and VAULT_NAMESPACE.
+  // Overwrites what node-vault has just read from VAULT_TOKEN, VAULT_PREFIX and VAULT_NAMESPACE.
   Object.assign(nodeVault, { token: '', pathPrefix: '', namespace: trimSlash(settings.namespace ?? '') });
 
   return {
@@ -83,9 +129,9 @@ export function createVaultClient(settings: VaultSettings, ca: string | undefine
         secrets: [token ?? '', ...secrets],
       };
       const reply: unknown = await nodeVault.request(options);
-      if (replyShape.Check(reply)) return reply;
-      throw new ProviderError('refused', "Vault's reply is not of a form that Sublet knows.");
+      if (replyValidator.Check(reply)) return reply;
+      throw new ProviderError('refused', "Vault's reply has an unexpected form.");
     },
-    close: () => transport.close(),
+    close: () => http.close(),
   };
 }

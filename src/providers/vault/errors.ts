@@ -1,21 +1,25 @@
 import { ProviderError, type ProviderFailure } from '../../leases/ports/provider.ts';
 import { failureOfStatus } from '../failures.ts';
 
-/** A standby's redirect, a node that is behind, and a performance standby. */
-const PASSING_STATUSES = [307, 412, 473];
+/** A retry may succeed after these replies from a standby (307), a lagging node (412) or a performance standby (473). */
+const RETRYABLE_STATUSES = [307, 412, 473];
 
-function failureOf(status: number): ProviderFailure {
-  return PASSING_STATUSES.includes(status) ? 'unavailable' : failureOfStatus(status);
+/** Ends the message of an error that is caused by Vault's policies or by the guard's token role. */
+export const SETUP_REMEDY = 'Apply what `sublet vault-setup` prints.';
+
+function failureOfVaultStatus(status: number): ProviderFailure {
+  return RETRYABLE_STATUSES.includes(status) ? 'unavailable' : failureOfStatus(status);
 }
 
-/** An answer other than a success, from Vault or from a load balancer in front of it. */
-export class VaultRefusal extends ProviderError {
+/** An error reply from Vault, or from a load balancer in front of Vault. */
+export class VaultApiError extends ProviderError {
   readonly status: number;
-  /** Passing and permanent failures are both 400, so callers have to read this. */
+  /** Vault's scrubbed message. Temporary and permanent failures share the status 400, and differ only here. */
   readonly text: string;
 
   constructor(status: number, text: string, isFromVault: boolean) {
-    super(failureOf(status), `Vault answered ${status}: ${text}`, {
+    // After a load balancer's 5xx, Vault may still have carried out the call.
+    super(failureOfVaultStatus(status), `Vault answered ${status}: ${text}`, {
       unanswered: !isFromVault && status >= 500,
     });
     this.status = status;
@@ -23,10 +27,13 @@ export class VaultRefusal extends ProviderError {
   }
 }
 
-export function saysAnyOf(error: unknown, ...phrases: string[]): boolean {
-  // Matched at the start: what a database said is quoted further on, and must not pass for Vault's verdict.
+/**
+ * Whether Vault refused a call with a message that starts with one of the phrases. Only the start counts,
+ * because the rest may quote a database, whose words must not be taken for Vault's.
+ */
+export function vaultErrorStartsWith(error: unknown, ...phrases: string[]): boolean {
   return (
-    error instanceof VaultRefusal &&
+    error instanceof VaultApiError &&
     error.status < 500 &&
     phrases.some((phrase) => error.text.startsWith(phrase))
   );

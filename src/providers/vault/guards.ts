@@ -1,67 +1,74 @@
+// A guard is the parent Vault token of one run. The run's credentials are minted with the guard, so Vault
+// revokes them when the guard expires, even if the broker is gone.
 import {
+  type CredentialOperations,
   type GuardOperations,
   type Handle,
-  type CredentialOperations,
   ProviderError,
 } from '../../leases/ports/provider.ts';
-import { authOf, type VaultAuthReply } from './client.ts';
-import { wholeSeconds } from './keeper.ts';
-import type { Session } from './session.ts';
+import { authOf, toVaultSeconds, type VaultAuthReply } from './client.ts';
+import { SETUP_REMEDY } from './errors.ts';
+import type { VaultSession } from './session.ts';
 import { guardRoleOf, guardTtlMsOf, type VaultSettings } from './settings.ts';
 
-export const SETUP_REMEDY = 'Apply what `sublet vault-setup` prints.';
-
-function unfitness(auth: VaultAuthReply): string | undefined {
-  if (!auth.accessor) return 'batch tokens, which cannot be revoked';
-  if (auth.orphan === false) return "tokens that are not orphans, and would die with the broker's login";
-  if (!auth.renewable) return 'tokens that cannot be renewed';
-  if (auth.policies?.includes('root')) return 'root tokens';
+/** Why the token cannot serve as a guard, as the end of "The token role makes ...". Undefined if the token is fine. */
+function whyUnfitAsGuard(token: VaultAuthReply): string | undefined {
+  if (!token.accessor) return 'batch tokens, which cannot be revoked';
+  if (token.orphan === false) return "tokens that are not orphans, and would die with the broker's login";
+  if (!token.renewable) return 'tokens that cannot be renewed';
+  if (token.policies?.includes('root')) return 'root tokens';
   return undefined;
 }
 
-/** Policies that make a token as powerful as the guard. Every token has `default`. */
-export function guardPolicies(handle: Handle): string[] {
-  return (handle.policies ?? '').split(',').filter((policy) => policy !== '' && policy !== 'default');
+/** The policies that give a guard its access. `default` is left out, because every token may have that policy. */
+export function guardPoliciesOf(guardHandle: Handle): string[] {
+  return (guardHandle.policies ?? '').split(',').filter((policy) => policy !== '' && policy !== 'default');
 }
 
-/** The metadata shows in Vault's audit log on every request that the guard makes. */
+/** Creates a token from the guard's token role. Vault's audit log shows `meta` on every request with that token. */
 export async function createGuardToken(
-  session: Session,
-  keeper: CredentialOperations,
+  session: VaultSession,
+  credentials: CredentialOperations,
   settings: VaultSettings,
   meta: Readonly<Record<string, string>>,
 ): Promise<VaultAuthReply> {
-  const role = guardRoleOf(settings);
-  const body = { ttl: `${wholeSeconds(guardTtlMsOf(settings))}s`, display_name: 'sublet', meta };
-  const reply = await session.call({ path: `auth/token/create/${role}`, body }).catch((error: unknown) => {
-    if (!(error instanceof ProviderError) || error.failure === 'unavailable') throw error;
-    throw new ProviderError(
-      'refused',
-      `No guard can be made from the token role "${role}". ${error.message}. ${SETUP_REMEDY}`,
-    );
-  });
-  const auth = authOf(reply);
-  const problem = unfitness(auth);
-  if (problem === undefined) return auth;
-  // If this fails, the token is unused, unknown to anyone, and gone within the guard's TTL.
-  if (auth.accessor) await keeper.revoke({ accessor: auth.accessor }).catch(() => undefined);
-  throw new ProviderError('refused', `The guard's token role "${role}" makes ${problem}. ${SETUP_REMEDY}`);
+  const tokenRole = guardRoleOf(settings);
+  const body = { ttl: `${toVaultSeconds(guardTtlMsOf(settings))}s`, display_name: 'sublet', meta };
+  const reply = await session
+    .call({ path: `auth/token/create/${tokenRole}`, body })
+    .catch((error: unknown) => {
+      if (!(error instanceof ProviderError) || error.failure === 'unavailable') throw error;
+      throw new ProviderError(
+        'refused',
+        `The broker cannot create a guard from the token role "${tokenRole}". ${error.message}. ${SETUP_REMEDY}`,
+      );
+    });
+  const token = authOf(reply);
+  const problem = whyUnfitAsGuard(token);
+  if (problem === undefined) return token;
+  // A failed revocation is harmless here: nobody has the token, and it expires within the guard's TTL.
+  if (token.accessor) await credentials.revoke({ accessor: token.accessor }).catch(() => undefined);
+  throw new ProviderError(
+    'refused',
+    `The guard's token role "${tokenRole}" makes ${problem}. ${SETUP_REMEDY}`,
+  );
 }
 
-export function createGuardKeeper(
-  session: Session,
-  keeper: CredentialOperations,
+export function createGuardOperations(
+  session: VaultSession,
+  credentials: CredentialOperations,
   settings: VaultSettings,
 ): GuardOperations {
   return {
-    ...keeper,
+    // A guard is renewed and revoked like any other Vault token.
+    ...credentials,
     async create(run) {
       const meta = { sublet_run_id: run.id, sublet_identity: run.caller.identity };
-      const auth = await createGuardToken(session, keeper, settings, meta);
+      const token = await createGuardToken(session, credentials, settings, meta);
       return {
-        secret: auth.client_token,
-        handle: { accessor: auth.accessor, policies: auth.policies?.join(',') ?? '' },
-        ttlMs: auth.lease_duration * 1000,
+        secret: token.client_token,
+        handle: { accessor: token.accessor, policies: token.policies?.join(',') ?? '' },
+        ttlMs: token.lease_duration * 1000,
       };
     },
   };

@@ -1,73 +1,101 @@
-import { type Static, Type } from 'typebox';
+import { type Static, type TString, Type } from 'typebox';
+import { durationMs } from '../../util/duration.ts';
 import type { RoleSettings } from '../provider-type.ts';
 import { ANY_CLAIM, Duration, FilePath, Mapping, Name, Secret, Text, trimSlash, Url } from '../settings.ts';
-import { durationMs } from '../../util/duration.ts';
 
-/** An allow-list, because `..`, `%`, `\`, `?` and `#` all lead out of a path, and `*` and `+` widen a policy. */
+/**
+ * One segment of a Vault path. The characters are an allow-list, because `..`, `%`, `\`, `?` and `#`
+ * can all lead a request to another path, and `*` and `+` are wildcards in a policy.
+ */
 const SEGMENT = '[A-Za-z0-9_][A-Za-z0-9_.@:=~-]{0,127}';
 
-function VaultPath(description: string): ReturnType<typeof Text> {
+function VaultPath(description: string): TString {
   const expected = 'a path such as database/creds/orders: up to 16 segments of letters, digits and "_.@:=~-"';
   return Text(`^${SEGMENT}(/${SEGMENT}){0,15}/?$`, expected, description);
 }
 
-const Auth = Type.Union([
+const VaultAuth = Type.Union([
   Mapping({ method: Type.Literal('token'), token: Secret("The broker's Vault token.") }),
   Mapping({
     method: Type.Literal('approle'),
-    role_id: Type.Union([Type.String({ minLength: 1 }), Secret('The role id.')]),
-    secret_id: Secret('The secret id.'),
-    mount: Type.Optional(VaultPath('Where the auth method is mounted. Default approle.')),
+    role_id: Type.Union([Type.String({ minLength: 1 }), Secret("The AppRole's role id.")]),
+    secret_id: Secret("The AppRole's secret id."),
+    mount: Type.Optional(VaultPath('Where the auth method is mounted. Default: approle.')),
   }),
   Mapping({
     method: Type.Literal('kubernetes'),
-    role: Type.String({ minLength: 1, description: "The auth method's role." }),
-    token: Type.Optional(Secret("The service account token. Default: the pod's own.")),
-    mount: Type.Optional(VaultPath('Where the auth method is mounted. Default kubernetes.')),
+    role: Type.String({
+      minLength: 1,
+      description: "The role in Vault's Kubernetes auth method to log in as.",
+    }),
+    token: Type.Optional(
+      Secret("The service account token to log in with. Default: the token of the broker's pod."),
+    ),
+    mount: Type.Optional(VaultPath('Where the auth method is mounted. Default: kubernetes.')),
   }),
 ]);
-export type VaultAuth = Static<typeof Auth>;
+export type VaultAuth = Static<typeof VaultAuth>;
 
 export const VaultSettings = Mapping({
   type: Type.Literal('vault'),
-  address: Url('https://vault.example.com:8200'),
+  address: Url('https://vault.example.com:8200', "The URL of Vault's active node, or of a load balancer."),
   namespace: Type.Optional(VaultPath('The Vault namespace of every request.')),
-  ca_cert_file: Type.Optional(FilePath("PEM certificates to trust for Vault, in place of the system's.")),
-  auth: Auth,
-  guard: Type.Optional(
-    Mapping({
-      token_role: Type.Optional(Name('The token role that guards are made from. Default sublet-run.')),
-      ttl: Type.Optional(Duration('How long guarded credentials outlive a destroyed broker. Default 5m.')),
-    }),
+  ca_cert_file: Type.Optional(
+    FilePath("PEM certificates to trust for Vault, instead of the system's certificates."),
   ),
-  timeout: Type.Optional(Duration('For logins, renewals and guards. Default 5s.')),
-  revoke_timeout: Type.Optional(Duration('For one attempt at a revocation. Default 30s.')),
+  auth: VaultAuth,
+  guard: Type.Optional(
+    Mapping(
+      {
+        token_role: Type.Optional(
+          Name('The Vault token role from which guards are created. Default: sublet-run.'),
+        ),
+        ttl: Type.Optional(
+          Duration(
+            "A guard's TTL, which is the longest that guarded credentials outlive a destroyed broker. Default: 5m.",
+          ),
+        ),
+      },
+      "Settings for guards. A guard is the parent Vault token of one run's credentials.",
+    ),
+  ),
+  timeout: Type.Optional(
+    Duration('The timeout for a login, a renewal or the creation of a guard. Default: 5s.'),
+  ),
+  revoke_timeout: Type.Optional(Duration('The timeout for one attempt at a revocation. Default: 30s.')),
   mint_timeout: Type.Optional(
-    Duration("For a mint. Keep it above Vault's max_request_duration. Default 100s."),
+    Duration("The timeout for a mint. Keep this above Vault's max_request_duration. Default: 100s."),
   ),
 });
 export type VaultSettings = Static<typeof VaultSettings>;
 
 export const VaultWith = Mapping({
-  path: VaultPath('The path to mint from.'),
+  path: VaultPath('The Vault path to mint from.'),
   method: Type.Optional(
     Type.Enum(['GET', 'POST', 'PUT', 'get', 'post', 'put'], {
-      description: 'Default: POST with a body, with params, or for a token; otherwise GET.',
+      description:
+        'The HTTP method of the mint. Default: POST if the role has a body or params or mints tokens, and otherwise GET.',
     }),
   ),
   body: Type.Optional(
-    Type.Record(Type.String(), Type.Unknown(), { description: 'Fixed fields of the request.' }),
+    Type.Record(Type.String(), Type.Unknown(), { description: 'Fields that are sent with every mint.' }),
   ),
-  settle: Type.Optional(Duration('How long a new credential needs before it works. It is delivered then.')),
+  settle: Type.Optional(
+    Duration(
+      'How long a new credential takes to start working. An open waits this long before it delivers the credential.',
+    ),
+  ),
   revocable: Type.Optional(
     Type.Boolean({
       description:
-        'False if revoking the lease does not stop the credential. True to refuse one that cannot be revoked.',
+        'Set to false if revoking the Vault lease does not stop the credential. Set to true to refuse a credential that cannot be revoked.',
     }),
   ),
 });
-export type VaultRole = RoleSettings<Static<typeof VaultWith>>;
+export type VaultWith = Static<typeof VaultWith>;
+export type VaultRole = RoleSettings<VaultWith>;
 
+/** The name of the Vault token role from which guards are created. */
 export function guardRoleOf(settings: VaultSettings): string {
   return settings.guard?.token_role ?? 'sublet-run';
 }
@@ -88,7 +116,7 @@ export function pathOf(role: VaultRole): string {
   return trimSlash(role.with.path);
 }
 
-/** The path as a policy has it. Vault's `+` stands for one whole segment. */
+/** The role's path as written in a Vault policy. A segment that depends on a claim becomes the wildcard `+`. */
 export function policyPathOf(role: VaultRole): string {
   return pathOf(role)
     .split('/')
@@ -105,10 +133,15 @@ export function methodOf(role: VaultRole): 'GET' | 'POST' {
   return role.with.body || Object.keys(role.params).length > 0 || mintsTokens(role) ? 'POST' : 'GET';
 }
 
-/** Engines end their paths in a verb and a name, as in `creds/orders`. What comes before is the mount. */
+/**
+ * Infers the engine's mount from the role's path. Engines end their paths in a verb and a name, as in `creds/orders`,
+ * and the mount is what comes before. The result has at least one segment, and none that depends on a claim.
+ */
 export function mountOf(role: VaultRole): string {
   if (mintsTokens(role)) return 'auth/token';
   const segments = pathOf(role).split('/');
-  const firstOpen = [...segments, ANY_CLAIM].findIndex((segment) => segment.includes(ANY_CLAIM));
-  return segments.slice(0, Math.max(Math.min(segments.length - 2, firstOpen), 1)).join('/');
+  const beforeVerb = segments.slice(0, -2);
+  const firstClaim = beforeVerb.findIndex((segment) => segment.includes(ANY_CLAIM));
+  const mountLength = firstClaim === -1 ? beforeVerb.length : firstClaim;
+  return segments.slice(0, Math.max(mountLength, 1)).join('/');
 }

@@ -1,10 +1,11 @@
+// `sublet vault-setup`: prints the policies and the token role that a configuration needs in Vault.
 import { trimSlash } from '../settings.ts';
 import { brokerRules, guardMaxTtlMs, guardRules, type PathRule } from './access.ts';
 import { guardRoleOf, type VaultRole, type VaultSettings } from './settings.ts';
 
 export type SetupFormat = 'shell' | 'terraform';
 
-/** One Vault, with every role that mints under one guard role there. */
+/** One guard token role in one Vault, with every Sublet role that mints under it. */
 export interface SetupTarget {
   readonly name: string;
   readonly settings: VaultSettings;
@@ -12,22 +13,26 @@ export interface SetupTarget {
   readonly maxRunMs: number;
 }
 
+/** What to create in Vault, before it is rendered in a format. */
 interface Setup {
+  /** Comment lines, valid in both formats. */
   readonly heading: string;
   readonly namespace: string | undefined;
   readonly guardRole: string;
-  /** By name. */
-  readonly policies: readonly (readonly [string, string])[];
-  readonly tokenRole: Readonly<Record<string, string | number | boolean>>;
+  readonly policies: readonly (readonly [name: string, hcl: string])[];
+  readonly guardRoleFields: Readonly<Record<string, string | number | boolean>>;
 }
 
-// Every name and path below has passed an allow-list that holds no quote, space, `$` or `%`.
-function policyText(rules: readonly PathRule[]): string {
+// Nothing below is escaped. Every name and path has passed an allow-list without quotes, spaces, `$` or `%`.
+
+function renderPolicy(rules: readonly PathRule[]): string {
   const list = (values: readonly string[]): string => `[${values.map((value) => `"${value}"`).join(', ')}]`;
-  const blocks = rules.map(({ path, capabilities, parameters }) => {
+  const blocks = rules.map(({ path, capabilities, allowedParameters }) => {
     const lines = [`capabilities = ${list(capabilities)}`];
-    if (parameters) {
-      const allowed = Object.entries(parameters).map(([name, values]) => `  "${name}" = ${list(values)}`);
+    if (allowedParameters) {
+      const allowed = Object.entries(allowedParameters).map(
+        ([name, values]) => `  "${name}" = ${list(values)}`,
+      );
       lines.push('allowed_parameters = {', ...allowed, '}');
     }
     return [`path "${path}" {`, ...lines.map((line) => `  ${line}`), '}'].join('\n');
@@ -41,14 +46,14 @@ function setupOf({ name, settings, roles, maxRunMs }: SetupTarget): Setup {
   return {
     heading:
       `# For the provider "${name}" at ${settings.address}.\n` +
-      `# Give the broker's own login the policy "${brokerPolicy}", beside Vault's default policy.`,
+      `# Give the broker's own login the policy "${brokerPolicy}", in addition to Vault's default policy.`,
     namespace: settings.namespace && trimSlash(settings.namespace),
     guardRole,
     policies: [
-      [brokerPolicy, policyText(brokerRules(settings, roles))],
-      [guardRole, policyText(guardRules(roles))],
+      [brokerPolicy, renderPolicy(brokerRules(settings, roles))],
+      [guardRole, renderPolicy(guardRules(roles))],
     ],
-    tokenRole: {
+    guardRoleFields: {
       orphan: true,
       renewable: true,
       token_type: 'service',
@@ -58,19 +63,21 @@ function setupOf({ name, settings, roles, maxRunMs }: SetupTarget): Setup {
   };
 }
 
-function asShell({ heading, namespace, guardRole, policies, tokenRole }: Setup): string {
-  const scope = namespace ? ` -namespace=${namespace}` : '';
-  const fields = Object.entries({ allowed_policies: guardRole, ...tokenRole }).map(
+function renderShell({ heading, namespace, guardRole, policies, guardRoleFields }: Setup): string {
+  const namespaceFlag = namespace ? ` -namespace=${namespace}` : '';
+  const fields = Object.entries({ allowed_policies: guardRole, ...guardRoleFields }).map(
     ([key, value]) => `${key}=${value}`,
   );
   return [
     heading,
-    ...policies.map(([name, text]) => `vault policy write${scope} ${name} - <<'POLICY'\n${text}\nPOLICY`),
-    [`vault write${scope} auth/token/roles/${guardRole}`, ...fields].join(' \\\n  '),
+    ...policies.map(
+      ([name, hcl]) => `vault policy write${namespaceFlag} ${name} - <<'POLICY'\n${hcl}\nPOLICY`,
+    ),
+    [`vault write${namespaceFlag} auth/token/roles/${guardRole}`, ...fields].join(' \\\n  '),
   ].join('\n\n');
 }
 
-function asTerraform({ heading, namespace, guardRole, policies, tokenRole }: Setup): string {
+function renderTerraform({ heading, namespace, guardRole, policies, guardRoleFields }: Setup): string {
   const label = (name: string): string => name.replace(/^(?=\d)|[^A-Za-z0-9_]/g, '_');
   const resource = (type: string, name: string, fields: Record<string, string>): string => {
     const entries = Object.entries({ ...(namespace && { namespace: `"${namespace}"` }), ...fields });
@@ -80,22 +87,24 @@ function asTerraform({ heading, namespace, guardRole, policies, tokenRole }: Set
   };
   return [
     heading,
-    ...policies.map(([name, text]) =>
+    ...policies.map(([name, hcl]) =>
       resource('vault_policy', name, {
         name: `"${name}"`,
-        policy: `<<-POLICY\n${text.replace(/^/gm, '    ')}\n  POLICY`,
+        policy: `<<-POLICY\n${hcl.replace(/^/gm, '    ')}\n  POLICY`,
       }),
     ),
     resource('vault_token_auth_backend_role', guardRole, {
       role_name: `"${guardRole}"`,
       allowed_policies: `[vault_policy.${label(guardRole)}.name]`,
-      ...Object.fromEntries(Object.entries(tokenRole).map(([key, value]) => [key, JSON.stringify(value)])),
+      ...Object.fromEntries(
+        Object.entries(guardRoleFields).map(([key, value]) => [key, JSON.stringify(value)]),
+      ),
     }),
   ].join('\n\n');
 }
 
-/** The two policies and the token role that the target needs. Applying it again is harmless. */
+/** Renders the two policies and the token role that the target needs. The output is safe to apply more than once. */
 export function renderSetup(target: SetupTarget, format: SetupFormat): string {
   const setup = setupOf(target);
-  return format === 'shell' ? `#!/bin/sh\nset -e\n\n${asShell(setup)}\n` : `${asTerraform(setup)}\n`;
+  return format === 'shell' ? `#!/bin/sh\nset -e\n\n${renderShell(setup)}\n` : `${renderTerraform(setup)}\n`;
 }

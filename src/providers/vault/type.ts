@@ -13,38 +13,39 @@ function checkSettings(settings: VaultSettings): ConfigIssue[] {
 }
 
 function checkRole(role: VaultRole, settings: VaultSettings): ConfigIssue[] {
-  const faults = checkDuration(['with', 'settle'], role.with.settle, '1s', '1m');
+  const issues = checkDuration(['with', 'settle'], role.with.settle, '1s', '1m');
   const path = pathOf(role);
   if (path.split('/')[0]?.includes(ANY_CLAIM)) {
-    faults.push({
+    issues.push({
       path: ['with', 'path'],
-      message: 'must not take its first segment from a claim, which would open every mount',
+      message: 'must not take its first segment from a claim, which would allow access to every mount',
     });
   }
-  // Any other path of the token store acts on the guard, or makes tokens with the guard's reach.
-  const isTokenRole = /^auth\/token\/create\/[^/]+$/.test(path);
-  const isGuardRole = path.toLowerCase() === `auth/token/create/${guardRoleOf(settings)}`.toLowerCase();
-  if (path.startsWith('auth/token/') && (!isTokenRole || isGuardRole)) {
-    faults.push({
+  // Every other path under auth/token/ acts on the guard itself, or creates tokens with all of the guard's access.
+  const usesTokenRole = /^auth\/token\/create\/[^/]+$/.test(path);
+  const usesGuardRole = path.toLowerCase() === `auth/token/create/${guardRoleOf(settings)}`.toLowerCase();
+  if (path.startsWith('auth/token/') && (!usesTokenRole || usesGuardRole)) {
+    issues.push({
       path: ['with', 'path'],
       message: "must be auth/token/create/ROLE, with a token role other than the guard's",
     });
   }
   for (const [field, value] of Object.entries(role.with.body ?? {})) {
     if (Object.hasOwn(role.params, field)) {
-      faults.push({
+      issues.push({
         path: ['params', field],
-        message: 'is also fixed in with.body. Keep one, or give the param a default',
+        message:
+          "is also set in with.body. Remove one of the two, and use the param's default for a value that callers may override",
       });
     }
     if (methodOf(role) === 'GET' && typeof value === 'object') {
-      faults.push({
+      issues.push({
         path: ['with', 'body', field],
         message: 'must be a single value, since GET sends it in the query',
       });
     }
   }
-  return faults;
+  return issues;
 }
 
 export const vaultProviderType: ProviderType<typeof VaultSettings, typeof VaultWith> = {

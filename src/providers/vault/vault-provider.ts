@@ -1,21 +1,30 @@
-import { ProviderError, type CredentialSource } from '../../leases/ports/provider.ts';
-import { acceptByRules } from '../params.ts';
-import type { ProviderContext, RunningProvider } from '../provider-type.ts';
+import { type CredentialSource, ProviderError } from '../../leases/ports/provider.ts';
 import { durationMs } from '../../util/duration.ts';
+import { acceptParamsByRules } from '../params.ts';
+import type { ProviderContext, RunningProvider } from '../provider-type.ts';
 import { checkVault } from './check.ts';
 import { classify } from './classify.ts';
 import { createVaultClient, type VaultClient } from './client.ts';
-import { VaultRefusal } from './errors.ts';
-import { createGuardKeeper, SETUP_REMEDY } from './guards.ts';
-import { createKeeper } from './keeper.ts';
-import { Session } from './session.ts';
-import { methodOf, mountOf, pathOf, timeoutsOf, type VaultRole, type VaultSettings } from './settings.ts';
+import { createCredentialOperations } from './credentials.ts';
+import { SETUP_REMEDY, VaultApiError } from './errors.ts';
+import { createGuardOperations } from './guards.ts';
+import { LOOKUP_SELF, VaultSession } from './session.ts';
+import {
+  methodOf,
+  mountOf,
+  pathOf,
+  timeoutsOf,
+  type VaultRole,
+  type VaultSettings,
+  type VaultWith,
+} from './settings.ts';
 
-/** A shorter param is no secret, and blanking it would garble Vault's message. */
+/** Params this long are removed from Vault's error messages. Removing shorter values would garble the messages. */
 const MIN_SECRET_PARAM_LENGTH = 64;
 
-function explainRefusal(error: unknown, path: string, hasParams: boolean): unknown {
-  if (!(error instanceof VaultRefusal)) return error;
+/** Adds the path to the error of a failed mint. If the caller sent params, a 400 is blamed on the params. */
+function explainMintError(error: unknown, path: string, hasParams: boolean): unknown {
+  if (!(error instanceof VaultApiError)) return error;
   if (error.failure === 'denied') {
     return new ProviderError('denied', `Vault denies the guard access to ${path}. ${SETUP_REMEDY}`);
   }
@@ -30,7 +39,7 @@ function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): 
   return {
     mount: mountOf(role),
     mintTimeoutMs,
-    acceptParams: (params) => acceptByRules(role.params, params),
+    acceptParams: (params) => acceptParamsByRules(role.params, params),
     async mint({ params, guard }) {
       if (!guard) throw new RangeError('A Vault mint needs a guard');
       const reply = await client
@@ -44,7 +53,7 @@ function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): 
             .filter((value) => value.length >= MIN_SECRET_PARAM_LENGTH),
         })
         .catch((error: unknown) => {
-          throw explainRefusal(error, path, Object.keys(params).length > 0);
+          throw explainMintError(error, path, Object.keys(params).length > 0);
         });
       const minted = classify(reply, { path, revocable: role.with.revocable, guard });
       return role.with.settle ? { ...minted, settleMs: durationMs(role.with.settle) } : minted;
@@ -52,24 +61,26 @@ function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): 
   };
 }
 
+/**
+ * Leases credentials from any Vault engine. A mint is made with the run's guard, which makes
+ * the guard the credential's parent. Every other call is made with the broker's own login.
+ */
 export function createVaultProvider(
   settings: VaultSettings,
   context: ProviderContext,
-): RunningProvider<VaultRole['with']> {
+): RunningProvider<VaultWith> {
   const { revokeMs, mintMs } = timeoutsOf(settings);
-  const client = createVaultClient(
-    settings,
-    settings.ca_cert_file && context.readFile(settings.ca_cert_file),
-  );
-  const session = new Session(client, settings.auth, context);
-  const keeper = createKeeper(session, revokeMs);
+  const ca = settings.ca_cert_file && context.readFile(settings.ca_cert_file);
+  const client = createVaultClient(settings, ca);
+  const session = new VaultSession(client, settings.auth, context);
+  const credentials = createCredentialOperations(session, revokeMs);
   return {
-    ...keeper,
-    guards: createGuardKeeper(session, keeper, settings),
+    ...credentials,
+    guards: createGuardOperations(session, credentials, settings),
     source: (role) => sourceOf(client, role, mintMs),
-    check: (roles) => checkVault({ session, keeper, settings, roles, maxRunMs: context.maxRunMs }),
+    check: (roles) => checkVault({ session, credentials, settings, roles, maxRunMs: context.maxRunMs }),
     async probe() {
-      const { data } = await session.call({ method: 'GET', path: 'auth/token/lookup-self' });
+      const { data } = await session.call(LOOKUP_SELF);
       if (typeof data?.expire_time !== 'string') return { expiresAt: Infinity, ttlMs: Infinity };
       return {
         expiresAt: context.clock.now() + Number(data.ttl) * 1000,

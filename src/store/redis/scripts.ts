@@ -1,4 +1,4 @@
-// The Lua scripts behind the store's atomic operations. ioredis loads them into Redis, again whenever Redis has lost them.
+// The Lua scripts behind the store's atomic operations. ioredis loads them into Redis as needed.
 import type { Connection } from './connection.ts';
 
 /** The commands that `defineScripts` adds to a connection. In Lua, the key is `KEYS[1]` and the rest are `ARGV`. */

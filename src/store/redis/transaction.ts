@@ -3,7 +3,7 @@ import type { Change, Condition, Transaction } from '../../leases/ports/store.ts
 import { indexDiffOf } from '../index-diff.ts';
 import { jobIdOf, type Keys } from './keys.ts';
 
-/** Either a hash's field has a given value (a missing field has the value ''), or a sorted set is below a given size. */
+/** Requires a hash's field to have a given value ('' if missing), or a sorted set to be below a given size. */
 type Check = [key: string, field: string, equals: string] | [key: string, sizeBelow: number];
 
 /**
