@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "5aff90d5aa6e9de14a0dea5e260e14f420109ff5acf31210b83f13df98520ff6"
+  "sha256": "e2a9965620f52f0d187966bb96748f630a45f11163f6bc86a462fb4db1b771dd"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -1078,37 +1078,39 @@ schema)),serverCapabilities:{getProviderSchemaOptional:!0}}).finish(),ValidatePr
 tics(
 provider2.validate(fromWireValue(config)??{}))})),ConfigureProvider:defineMethod(ConfigureRequest,DiagnosticsResponse,({config})=>(provider2.configure(fromWireValue(config)??{}),{}))}}function ephemer\
 alMethods({
-ephemeralResources:resources},interrupted){return{ValidateEphemeralResourceConfig:defineMethod(ConfigRequest,DiagnosticsResponse,({typeName,config})=>({diagnostics:toWireDiagnostics(findResource(resou\
-rces,
-typeName).validate(fromWireValue(config)??{}))})),OpenEphemeralResource:defineMethod(ConfigRequest,OpenResponse,async({typeName,config})=>{let{result,handle,renewAt}=await findResource(resources,typeN\
-ame).
-open(fromWireValue(config)??{},interrupted());return{result:toWireValue(result),private:Buffer.from(handle),renewAt:toWireTime(renewAt)}}),RenewEphemeralResource:defineMethod(PrivateRequest,RenewRespo\
-nse,
-async request=>({private:request.private,renewAt:toWireTime(await findResource(resources,request.typeName).renew(decodeText(request.private)))})),CloseEphemeralResource:defineMethod(PrivateRequest,Dia\
-gnosticsResponse,
-async request=>({diagnostics:toWireDiagnostics(await findResource(resources,request.typeName).close(decodeText(request.private)))}))}}function plan({resources},request){let[prior,config]=[fromWireValu\
-e(
-request.priorState),fromWireValue(request.config)];if(config===null)return{plannedState:toWireValue(null)};let storesPrivateData=request.clientCapabilities?.storePlannedPrivate===!0,privateData=decode\
-Text(
-request.plannedPrivate)||(prior===null?decodeText(request.priorPrivate):""),result=findResource(resources,request.typeName).plan({prior,config,storesPrivateData,reviewedPrivateData:storesPrivateData&&\
+ephemeralResources:resources},interrupted){return{ValidateEphemeralResourceConfig:defineMethod(ConfigRequest,DiagnosticsResponse,request=>{let resource=findResource(resources,request.typeName);return{\
 
-privateData||null});return{plannedState:toWireValue(result.planned),requiresReplace:result.requiresReplace?.map(toWirePath),plannedPrivate:Buffer.from(result.privateData??""),diagnostics:toWireDiagnos\
-tics(
-result.warnings??[])}}function managedMethods(provider2){let{resources}=provider2;return{ValidateResourceConfig:defineMethod(ConfigRequest,DiagnosticsResponse,({typeName,clientCapabilities})=>{let all\
-owsWriteOnly=clientCapabilities?.
-writeOnlyAttributesAllowed===!0;return{diagnostics:toWireDiagnostics(findResource(resources,typeName).validate({allowsWriteOnly}))}}),UpgradeResourceState:defineMethod(UpgradeRequest,StateResponse,({t\
-ypeName,
-version=0,rawState})=>{if(version<=findResource(resources,typeName).stateVersion)return{state:{json:rawState?.json}};throw new DiagnosticError("State from a newer provider",\`A newer Sublet provider wr\
+diagnostics:toWireDiagnostics(resource.validate(fromWireValue(request.config)??{}))}}),OpenEphemeralResource:defineMethod(ConfigRequest,OpenResponse,async request=>{let resource=findResource(resources\
+,
+request.typeName),config=fromWireValue(request.config)??{},{result,handle,renewAt}=await resource.open(config,interrupted());return{result:toWireValue(result),private:Buffer.from(handle),renewAt:toWir\
+eTime(
+renewAt)}}),RenewEphemeralResource:defineMethod(PrivateRequest,RenewResponse,async request=>{let renewAt=await findResource(resources,request.typeName).renew(decodeText(request.private));return{privat\
+e:request.
+private,renewAt:toWireTime(renewAt)}}),CloseEphemeralResource:defineMethod(PrivateRequest,DiagnosticsResponse,async request=>{let warnings=await findResource(resources,request.typeName).close(decodeTe\
+xt(
+request.private));return{diagnostics:toWireDiagnostics(warnings)}})}}function plan({resources},request){let[prior,config]=[fromWireValue(request.priorState),fromWireValue(request.config)];if(config===\
+
+null)return{plannedState:toWireValue(null)};let storesPrivateData=request.clientCapabilities?.storePlannedPrivate===!0,privateData=decodeText(request.plannedPrivate)||(prior===null?decodeText(request.\
+
+priorPrivate):""),result=findResource(resources,request.typeName).plan({prior,config,storesPrivateData,reviewedPrivateData:storesPrivateData&&privateData||null});return{plannedState:toWireValue(result\
+.
+planned),requiresReplace:result.requiresReplace?.map(toWirePath),plannedPrivate:Buffer.from(result.privateData??""),diagnostics:toWireDiagnostics(result.warnings??[])}}function managedMethods(provider\
+2){
+let{resources}=provider2;return{ValidateResourceConfig:defineMethod(ConfigRequest,DiagnosticsResponse,({typeName,clientCapabilities})=>{let allowsWriteOnly=clientCapabilities?.writeOnlyAttributesAllow\
+ed===
+!0;return{diagnostics:toWireDiagnostics(findResource(resources,typeName).validate({allowsWriteOnly}))}}),UpgradeResourceState:defineMethod(UpgradeRequest,StateResponse,({typeName,version=0,rawState})=\
+>{
+if(version<=findResource(resources,typeName).stateVersion)return{state:{json:rawState?.json}};throw new DiagnosticError("State from a newer provider",\`A newer Sublet provider wrote this \${typeName}. U\
 \\
-ote this \${typeName}. Upgrade the provider.\`)}),ReadResource:defineMethod(ReadRequest,StateResponse,({currentState})=>({state:currentState})),PlanResourceChange:defineMethod(PlanRequest,PlanResponse,r\
-equest=>plan(
-provider2,request)),ApplyResourceChange:defineMethod(ApplyRequest,ApplyResponse,({typeName,plannedState,config})=>{let planned=fromWireValue(plannedState);return{newState:toWireValue(planned&&findReso\
-urce(
-resources,typeName).apply(planned,fromWireValue(config)??{}))}}),ImportResourceState:defineMethod(ImportRequest,SecondFieldDiagnosticsResponse,()=>{throw new DiagnosticError("Nothing to import","The S\
+pgrade the provider.\`)}),ReadResource:defineMethod(ReadRequest,StateResponse,({currentState})=>({state:currentState})),PlanResourceChange:defineMethod(PlanRequest,PlanResponse,request=>plan(provider2,\
+
+request)),ApplyResourceChange:defineMethod(ApplyRequest,ApplyResponse,({typeName,plannedState,config})=>{let planned=fromWireValue(plannedState);return{newState:toWireValue(planned&&findResource(resou\
+rces,
+typeName).apply(planned,fromWireValue(config)??{}))}}),ImportResourceState:defineMethod(ImportRequest,SecondFieldDiagnosticsResponse,()=>{throw new DiagnosticError("Nothing to import","The Sublet prov\
 \\
-ublet provider's resources exist only in state.")})}}function createMethods(provider2,interrupted){return{...providerMethods(provider2),...ephemeralMethods(provider2,interrupted),...managedMethods(pro\
-vider2)}}var PROVIDER_SERVICE="/tfplugin6.Provider/",SHUTDOWN_PATH="/plugin.GRPCController/Shutdown",STDIO_PATH="/plugin.GRPCStdio/StreamStdio",EMPTY_RESPONSE=new Uint8Array,ORPHAN_CHECK_MS=500;functi\
-on serve(provider2){
+ider's resources exist only in state.")})}}function createMethods(provider2,interrupted){return{...providerMethods(provider2),...ephemeralMethods(provider2,interrupted),...managedMethods(provider2)}}v\
+ar PROVIDER_SERVICE="/tfplugin6.Provider/",SHUTDOWN_PATH="/plugin.GRPCController/Shutdown",STDIO_PATH="/plugin.GRPCStdio/StreamStdio",EMPTY_RESPONSE=new Uint8Array,ORPHAN_CHECK_MS=500;function serve(p\
+rovider2){
 (0,import_node_events2.setMaxListeners)(0);let interrupt=new AbortController,shutdown,shutDown=()=>shutdown??=provider2.shutDown(),exit=(code=0)=>{shutDown().then(()=>process.exit(code))},methods=new \
 Map(
 Object.entries(createMethods(provider2,()=>interrupt.signal)).map(([name,method])=>[PROVIDER_SERVICE+name,method]));methods.set(\`\${PROVIDER_SERVICE}StopProvider\`,async()=>(interrupt.abort(),interrupt=\
@@ -1190,7 +1192,7 @@ type:"dynamic",use:"computed",description:"The captured value, unless sensitive 
 \\
  true."},revision:{type:"string",use:"computed",description:"A random id that changes with each capture."}}},NEEDS_WRITE_ONLY={severity:"error",summary:"sublet_store needs Terraform 1.11 or later",det\
 ail:"\\
-Its input is a write-only argument, which came with Terraform 1.11 and OpenTofu 1.11. sublet_lease works without it."},NO_CAPTURE="keep";function capturedValue(state){return state.sensitive===!0?state\
+The input is a write-only argument, which came with Terraform 1.11 and OpenTofu 1.11. sublet_lease works without it."},NO_CAPTURE="keep";function capturedValue(state){return state.sensitive===!0?state\
 .
 sensitive_output:state.output}function stateWith(config,value,revision){let[output,sensitive_output]=config.sensitive===!0?[null,value]:[value,null],input=isNull(config.input)?config.input:null;return\
 {

@@ -7,8 +7,8 @@ import { type PACKAGE_FILES, packageVersion, readPackageFile } from '../src/clie
 export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 /**
- * The first two lines of the provider's bundle, which make the bundle a shell script too. A shell reads the second
- * line as the commands of launcher.sh, and Node reads it as a string followed by a comment.
+ * The first two lines of the provider's bundle, which make the bundle a shell script too. A shell reads the
+ * second line as the commands of launcher.sh, and Node reads it as a string followed by a comment.
  */
 function launcherBanner(root: string): string {
   const lines = readFileSync(`${root}/src/terraform/launcher.sh`, 'utf8').split(/\r?\n/);
@@ -24,8 +24,9 @@ function bundle(root: string, entry: string, options: BuildOptions): Uint8Array 
     platform: 'node',
     format: 'cjs',
     target: 'node20.19',
-    // Comments and formatting are dropped, so that editing them does not change the bundle. Identifiers are not
-    // minified, because esbuild picks short names by how often each letter occurs anywhere in the sources.
+    // Comments and formatting are dropped, so that editing them does not change the bundle. Identifiers are
+    // not minified, because esbuild picks short names by how often each letter occurs anywhere in the
+    // sources.
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
@@ -56,7 +57,9 @@ export function consoleFiles(): Record<string, string> {
   return { ...Object.fromEntries(copied), 'main.js': Buffer.from(script).toString() };
 }
 
-/** Bundles a program that runs without the npm package around it, and embeds the package files that it reads. */
+/**
+ * Bundles a program that runs without the npm package around it, and embeds the package files that it reads.
+ */
 export function bundleWithPackageFiles(entry: string): Uint8Array {
   const files: Record<keyof typeof PACKAGE_FILES, string> = {
     manifest: JSON.stringify({ version: packageVersion() }),

@@ -1,4 +1,5 @@
-// A background process that sends the run's heartbeats after the main step has exited, for as long as the runner lives.
+// A background process that sends the run's heartbeats after the main step has exited, for as long as the
+// runner lives.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
@@ -14,7 +15,10 @@ const RUNNER_CHECK_INTERVAL_MS = 250;
 
 /** What the heartbeat process reads from stdin. */
 interface HeartbeatInput extends JobRun {
-  /** Null inside a container. There the heartbeat process dies with the container, and need not watch the runner. */
+  /**
+   * Null inside a container. There the heartbeat process dies with the container, and need not watch the
+   * runner.
+   */
   readonly runnerPid: number | null;
 }
 
@@ -53,7 +57,9 @@ export async function startHeartbeatProcess(bundlePath: string, jobRun: JobRun):
   return child.pid;
 }
 
-/** The body of the heartbeat process. A runner that dies runs no post step, so this process then ends the run. */
+/**
+ * The body of the heartbeat process. A runner that dies runs no post step, so this process then ends the run.
+ */
 export async function runHeartbeatProcess(): Promise<void> {
   const { runnerPid, ...jobRun } = JSON.parse(await text(process.stdin)) as HeartbeatInput;
   let ending: Promise<unknown> | undefined;

@@ -3,7 +3,10 @@ import { callBroker } from '../client/broker-connection.ts';
 import type { Receipt } from '../client/index.ts';
 import { resolveSettings } from '../client/settings.ts';
 
-/** What it takes to end the CI job's run. The main step passes this to the heartbeat process and the post step. */
+/**
+ * The details that are needed to end the CI job's run. The main step passes them to the heartbeat process and
+ * the post step.
+ */
 export interface JobRun {
   readonly address: string;
   /** The run token. */

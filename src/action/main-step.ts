@@ -1,4 +1,5 @@
-// The action's main step: begins a run, opens its leases, and passes the credentials to the job's later steps.
+// The action's main step: begins a run, opens its leases, and passes the credentials to the job's later
+// steps.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { mergeVariables, variableNamesOf } from '../client/delivery/lease-variables.ts';
@@ -45,9 +46,9 @@ function readTerraformInput(): boolean {
 }
 
 /**
- * Tells the runner to mask the texts in the job's log. The runner also masks each line of a text on its own, so
- * a line that is only `{` would hide every brace in the log. Of a text with such a short line, only the longer
- * lines are registered.
+ * Tells the runner to mask the texts in the job's log. The runner also masks each line of a text on its own,
+ * so a line that is only `{` would hide every brace in the log. Of a text with such a short line, only the
+ * longer lines are registered.
  */
 async function addMasks(texts: readonly string[]): Promise<void> {
   const isLongEnough = (line: string): boolean => line.length >= MIN_MASKED_BYTES;
@@ -58,7 +59,10 @@ async function addMasks(texts: readonly string[]): Promise<void> {
   }
 }
 
-/** Puts `sublet` on the PATH of later steps. It runs on this step's Node, as they may have another Node or none. */
+/**
+ * Puts `sublet` on the PATH of later steps. The command uses this step's Node, because a later step may have
+ * another Node on its PATH, or none.
+ */
 function installSubletCommand(folder: string, bundlePath: string): void {
   const bin = join(folder, 'bin');
   const script = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(bundlePath)} ${CLI_MODE} "$@"\n`;

@@ -1,5 +1,5 @@
-// The entry point of action/bundle.cjs. The one bundle serves as the action's main and post steps, as the heartbeat
-// process, and as the `sublet` command of later steps.
+// The entry point of action/bundle.cjs. The one bundle serves as the action's main and post steps, as the
+// heartbeat process, and as the `sublet` command of later steps.
 import { createClientProgram, runProgram } from '../cli/program.ts';
 import { describeError } from '../client/errors.ts';
 import { HEARTBEAT_MODE, runHeartbeatProcess } from './heartbeat-process.ts';

@@ -37,7 +37,9 @@ function killHeartbeatProcess(): void {
   }
 }
 
-/** Problems are warnings and do not fail the job: the job's work is done, and the broker revokes what is left. */
+/**
+ * Problems are warnings and do not fail the job: the job's work is done, and the broker revokes what is left.
+ */
 export async function runPostStep(): Promise<void> {
   const savedJobRun = getState('handover');
   if (savedJobRun === undefined) return;

@@ -1,5 +1,5 @@
-// How an action talks to the GitHub runner: inputs and state in the environment, workflow commands on stdout, and
-// files that the runner reads after the step.
+// How an action talks to the GitHub runner: inputs and state in the environment, workflow commands on stdout,
+// and files that the runner reads after the step.
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { UsageError } from '../client/errors.ts';
@@ -16,8 +16,8 @@ export function getListInput(name: string): string[] {
 }
 
 /**
- * The state that the main step saves for the post step. `handover` is the `JobRun` as JSON, and `keeper` is the pid
- * of the heartbeat process.
+ * The state that the main step saves for the post step. `handover` is the `JobRun` as JSON, and `keeper` is
+ * the pid of the heartbeat process.
  */
 type StateName = 'handover' | 'keeper';
 
@@ -30,8 +30,8 @@ export function getState(name: StateName): string | undefined {
 }
 
 /**
- * Writes a workflow command, and resolves once it is written. Line breaks are escaped, because the runner would
- * print everything after the first line as ordinary output.
+ * Writes a workflow command, and resolves once it is written. Line breaks are escaped, because the runner
+ * would print everything after the first line as ordinary output.
  */
 export function sendCommand(name: 'add-mask' | 'warning' | 'error', text: string): Promise<void> {
   const escaped = text.replaceAll('%', '%25').replaceAll('\r', '%0D').replaceAll('\n', '%0A');

@@ -1,4 +1,5 @@
-// The entry point of `sublet`. Commands that need the daemon import it when they run, so the others start fast.
+// The entry point of `sublet`. Commands that need the daemon import it when they run, so the others start
+// fast.
 import { addBlockCommands } from './commands/blocks.ts';
 import { addCheckCommand } from './commands/check.ts';
 import { addLeaseCommands } from './commands/leases.ts';

@@ -56,11 +56,12 @@ function needsReplacing({ revocable, expires_at, created_at }: OpenedLease, now:
 }
 
 /**
- * Opens the lease that all processes of the run share for a role. Undefined if that lease has just been closed.
+ * Opens the lease that all processes of the run share for a role. Undefined if that lease has just been
+ * closed.
  *
- * The idempotency key counts the role's closed leases, so every process arrives at the same key, and closing the
- * lease moves them all on to the next key. The broker's sealed reply acts as their cache, which keeps the AWS
- * keys off the disk.
+ * The idempotency key counts the role's closed leases, so every process arrives at the same key, and closing
+ * the lease moves them all on to the next key. The broker's sealed reply acts as their cache, which keeps the
+ * AWS keys off the disk.
  */
 async function openSharedLease(call: CallAsRun, role: string): Promise<OpenedLease | undefined> {
   const { leases } = await call<Receipt>({ method: 'GET', path: '/v1/runs/self' });

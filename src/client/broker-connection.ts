@@ -19,7 +19,10 @@ export interface BrokerRequest {
   readonly token: string;
   readonly body?: unknown;
   readonly idempotencyKey?: string;
-  /** Whether this process joined the run. Sent as a header, so that a broker that does not know it ignores it. */
+  /**
+   * Whether this process joined the run. Sent as a header, because a broker ignores a header that it does not
+   * know.
+   */
   readonly joined?: boolean;
   /** The limit for one attempt. Default: 15 s. */
   readonly timeoutMs?: number;

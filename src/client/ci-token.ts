@@ -64,7 +64,9 @@ async function requestBuildkiteToken(
   });
 }
 
-/** The CI job's identity token. Undefined unless the environment is that of a CI system that issues tokens. */
+/**
+ * The CI job's identity token. Undefined unless the environment is that of a CI system that issues tokens.
+ */
 export async function fetchCiToken(
   env: Environment,
   audience: string,

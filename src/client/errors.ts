@@ -53,7 +53,9 @@ export function hasCode(error: unknown, ...codes: SubletErrorCode[]): error is S
   return error instanceof SubletError && codes.includes(error.code);
 }
 
-/** The user asked the command line or the action for something that cannot be done. Not thrown by the library. */
+/**
+ * The user asked the command line or the action for something that cannot be done. Not thrown by the library.
+ */
 export class UsageError extends Error {
   override readonly name = 'UsageError';
 }

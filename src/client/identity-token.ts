@@ -9,7 +9,9 @@ const COMMAND_TIMEOUT_MS = 30_000;
 const MAX_COMMAND_OUTPUT_BYTES = 64 * 1024;
 const MAX_TOKEN_LENGTH = 16 * 1024;
 
-/** Trims a token and checks that it fits in an HTTP header. `source` says where it came from, for the error. */
+/**
+ * Trims a token and checks that it fits in an HTTP header. `source` says where it came from, for the error.
+ */
 export function parseToken(text: string, source: string): string {
   const token = text.trim();
   if (token === '') throw invalidSettings(`The token from ${source} is empty.`);
@@ -19,7 +21,9 @@ export function parseToken(text: string, source: string): string {
   );
 }
 
-/** Resolves to the command's stdout. Errors never quote the output, because the output may contain the token. */
+/**
+ * Resolves to the command's stdout. Errors never quote the output, because the output may contain the token.
+ */
 async function runTokenCommand(
   command: string,
   env: Environment,

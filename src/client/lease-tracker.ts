@@ -5,7 +5,10 @@ import type { Heartbeat } from '../api/runs.ts';
 export interface LostLease {
   readonly id: string;
   readonly role: string;
-  /** Why the lease was closed or the run ended, or `unknown_to_broker` if the broker has no record of the lease. */
+  /**
+   * Why the lease was closed or the run ended, or `unknown_to_broker` if the broker has no record of the
+   * lease.
+   */
   readonly reason: string;
 }
 
@@ -30,7 +33,9 @@ interface TrackedLease {
   isActive: boolean;
 }
 
-/** Tracks the leases that one client opened, and tells the listeners once when a lease is lost or expiring. */
+/**
+ * Tracks the leases that one client opened, and tells the listeners once when a lease is lost or expiring.
+ */
 export class LeaseTracker {
   readonly #leases = new Map<string, TrackedLease>();
   readonly #listeners: LeaseListeners;
@@ -53,7 +58,10 @@ export class LeaseTracker {
     return [...this.#leases].filter(([, lease]) => lease.isActive).map(([id]) => id);
   }
 
-  /** The next time, by the broker's clock, at which an active lease reaches its maximum. Infinity if none will. */
+  /**
+   * The next time, by the broker's clock, at which an active lease reaches its maximum. Infinity if none
+   * will.
+   */
   nextMaxExpiryAt(now: number): number {
     const times = [...this.#leases.values()].flatMap(({ isActive, maxExpiresAt }) =>
       isActive && maxExpiresAt ? [Date.parse(maxExpiresAt)] : [],
@@ -76,8 +84,8 @@ export class LeaseTracker {
   }
 
   /**
-   * Records a heartbeat's reply. `expectedIds` are the leases that the reply must list as active: those that were
-   * active before the heartbeat was sent and are not being closed.
+   * Records a heartbeat's reply. `expectedIds` are the leases that the reply must list as active: those that
+   * were active before the heartbeat was sent and are not being closed.
    */
   applyHeartbeat(heartbeat: Heartbeat, expectedIds: readonly string[]): void {
     for (const { id, reason } of heartbeat.lost_leases) this.markLost(id, reason);

@@ -10,7 +10,9 @@ function sanitize(line: string): string {
   return line.replace(CONTROL_CHARACTERS, ' ');
 }
 
-/** Prints a message from Sublet itself. Messages go to stderr, so that stdout carries only a command's result. */
+/**
+ * Prints a message from Sublet itself. Messages go to stderr, so that stdout carries only a command's result.
+ */
 export function printMessage(text: string): void {
   for (const line of text.split('\n')) process.stderr.write(`sublet: ${sanitize(line)}\n`);
 }

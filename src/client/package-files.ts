@@ -1,13 +1,17 @@
 import { readFileSync } from 'node:fs';
 
-/** The files of Sublet's own npm package that are read at run time, by their paths from the package's root. */
+/**
+ * The files of Sublet's own npm package that are read at run time, by their paths from the package's root.
+ */
 export const PACKAGE_FILES = {
   manifest: 'package.json',
   providerRelease: 'terraform-provider.json',
   providerBundle: 'dist/terraform-provider-sublet.cjs',
 } as const;
 
-/** The contents of those files. Defined only in the single executable and the action, which have no package. */
+/**
+ * The contents of those files. Defined only in the single executable and the action, which have no package.
+ */
 declare const EMBEDDED_FILES: Readonly<Record<keyof typeof PACKAGE_FILES, string>> | undefined;
 
 export function readPackageFile(file: keyof typeof PACKAGE_FILES): Buffer {

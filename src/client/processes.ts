@@ -26,8 +26,9 @@ export function readProcessStat(pid: number): ProcessStat | undefined {
 }
 
 /**
- * Starts a shell script that survives a SIGKILL of this process or of its process group. The script's stdin is a
- * pipe from this process, so the end of input tells the script that this process has died. `args` start at `$0`.
+ * Starts a shell script that survives a SIGKILL of this process or of its process group. The script's stdin
+ * is a pipe from this process, so the end of input tells the script that this process has died. `args` start
+ * at `$0`.
  */
 export function startWatchdog(
   script: string,

@@ -27,7 +27,9 @@ function listWithCounts(texts: readonly string[]): string {
   return [...counts].map(([text, count]) => (count > 1 ? `${text} x${count}` : text)).join(', ');
 }
 
-/** One line that says which leases were revoked and which may outlive the run. Empty if nothing was leased. */
+/**
+ * One line that says which leases were revoked and which may outlive the run. Empty if nothing was leased.
+ */
 export function summarizeReceipt({ leases }: Receipt): string {
   const delivered = leases.filter((lease) => lease.opened_at !== null);
   const entries = delivered.map(entryFor);

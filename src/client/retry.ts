@@ -5,8 +5,8 @@ const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 1_000;
 
 /**
- * The least time for which `open_in_progress` is retried. If a replica dies during an open, the broker gives that
- * open up after about two minutes, and only then can a retry start it again.
+ * The least time for which `open_in_progress` is retried. If a replica dies during an open, the broker gives
+ * that open up after about two minutes, and only then can a retry start it again.
  */
 const OPEN_IN_PROGRESS_TIMEOUT_MS = 3 * 60_000;
 

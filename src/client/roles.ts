@@ -5,7 +5,10 @@ import type { CallOptions } from './run.ts';
 import { type ConnectOptions, resolveSettings } from './settings.ts';
 
 export interface ListRolesOptions extends ConnectOptions, CallOptions {
-  /** The token that proves the caller's identity. Default: `SUBLET_RUN_TOKEN`, or else as for {@link beginRun}. */
+  /**
+   * The token that proves the caller's identity. Default: `SUBLET_RUN_TOKEN`, or else as for
+   * {@link beginRun}.
+   */
   token?: string | undefined;
 }
 

@@ -8,7 +8,10 @@ import { type LeaseListeners, LeaseTracker } from './lease-tracker.ts';
 import { unlessAborted, withJitter, withRetries } from './retry.ts';
 import type { Settings } from './settings.ts';
 
-/** Applies even if the heartbeat timeout is long, because heartbeats are how the client learns of a lost lease. */
+/**
+ * Applies even if the heartbeat timeout is long, because heartbeats are how the client learns of a lost
+ * lease.
+ */
 const MAX_HEARTBEAT_INTERVAL_MS = 10_000;
 const MIN_HEARTBEAT_REQUEST_TIMEOUT_MS = 1_000;
 const MIN_HEARTBEAT_RETRY_MS = 250;
@@ -103,8 +106,8 @@ export class Run {
 
   /**
    * For how many more seconds the broker is sure to keep the run's locks, such as a state lock, if no further
-   * heartbeat arrives. Work that depends on a lock must have stopped by then. Inside `onLost` and `onEnded`, this
-   * is the time left to stop that work.
+   * heartbeat arrives. Work that depends on a lock must have stopped by then. Inside `onLost` and `onEnded`,
+   * this is the time left to stop that work.
    *
    * @example
    * if (run.confirmedForSeconds < 5) apply.kill();
@@ -165,8 +168,8 @@ export class Run {
   }
 
   /**
-   * Closes a lease. The lease's `state` is `revoked` once the provider has confirmed the revocation. If the state
-   * is `revoking` or `stuck`, the broker keeps trying.
+   * Closes a lease. The lease's `state` is `revoked` once the provider has confirmed the revocation. If the
+   * state is `revoking` or `stuck`, the broker keeps trying.
    *
    * @example
    * const { state } = await run.close(lease.id);
@@ -194,9 +197,9 @@ export class Run {
   }
 
   /**
-   * Ends the run, which revokes its leases. A joined run is not ended: only the leases that this client opened
-   * are closed, and the receipt lists only those. Heartbeats stop even if the call fails, so the broker then ends
-   * the run after the heartbeat timeout.
+   * Ends the run, which revokes its leases. A joined run is not ended: only the leases that this client
+   * opened are closed, and the receipt lists only those. Heartbeats stop even if the call fails, so the
+   * broker then ends the run after the heartbeat timeout.
    *
    * @example
    * const run = await startRun();
@@ -284,9 +287,11 @@ export class Run {
       if (this.#inOutage) this.#listeners.onOutage?.(null);
       this.#leases.applyHeartbeat(reply, this.#exceptClosing(activeBefore));
     } finally {
-      // A listener that throws causes an unhandled rejection. If the process survives, heartbeats must continue.
+      // A listener that throws causes an unhandled rejection. If the process survives, heartbeats must
+      // continue.
       this.#inOutage = false;
-      // Set after the listeners have run, because this heartbeat does not confirm a lock that it reports lost.
+      // Set after the listeners have run, because this heartbeat does not confirm a lock that it reports
+      // lost.
       this.#confirmedAt = sentAt;
       const now = Date.now();
       const untilExpiryCheckMs = this.#leases.nextMaxExpiryAt(now) - now + MAX_EXPIRY_CHECK_DELAY_MS;

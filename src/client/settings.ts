@@ -31,8 +31,8 @@ export interface Settings {
   readonly ca: string | undefined;
   readonly retryTimeoutMs: number;
   /**
-   * The retry timeout until the broker has answered once. Shorter by default, because at that point a mistyped
-   * address is more likely than an outage.
+   * The retry timeout until the broker has answered once. Shorter by default, because at that point a
+   * mistyped address is more likely than an outage.
    */
   readonly firstCallRetryTimeoutMs: number;
 }

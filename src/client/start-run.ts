@@ -18,7 +18,9 @@ export interface BeginOptions extends JoinOptions {
   roles?: readonly string[] | undefined;
   /** Labels that operators see on the run and can filter by. */
   labels?: Readonly<Record<string, string>> | undefined;
-  /** How long the run survives without a heartbeat, as when this process dies. Default: the broker's setting. */
+  /**
+   * How long the run survives without a heartbeat, as when this process dies. Default: the broker's setting.
+   */
   heartbeatTimeoutSeconds?: number | undefined;
 }
 
@@ -83,8 +85,8 @@ export async function joinRun(runToken: string, options: JoinOptions = {}): Prom
 }
 
 /**
- * Joins the run in `SUBLET_RUN_TOKEN`, or else begins a new run. Passing a `token`, or the `address` of another
- * broker, always begins a new run. A joined run keeps its own roles, labels and heartbeat timeout.
+ * Joins the run in `SUBLET_RUN_TOKEN`, or else begins a new run. Passing a `token`, or the `address` of
+ * another broker, always begins a new run. A joined run keeps its own roles, labels and heartbeat timeout.
  *
  * @example
  * const run = await startRun({ onLost: ({ role, reason }) => console.error(`${role} is lost: ${reason}`) });

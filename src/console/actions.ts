@@ -51,7 +51,9 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
   },
 };
 
-/** Shows the confirmation dialog. Resolves to the reason that the operator types, or to undefined on cancel. */
+/**
+ * Shows the confirmation dialog. Resolves to the reason that the operator types, or to undefined on cancel.
+ */
 export function askForConfirmation(
   { question, consequence, buttonText }: Action,
   subject: string,

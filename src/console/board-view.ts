@@ -45,7 +45,10 @@ function stuckLeaseItem(lease: Lease, now: number): HTMLElement {
   );
 }
 
-/** A titled list. If only part of `total` is shown, the section names the `sublet` command that lists the rest. */
+/**
+ * A titled list. If only part of `total` is shown, the section names the `sublet` command that lists the
+ * rest.
+ */
 function listSection(
   title: string,
   items: readonly HTMLElement[],

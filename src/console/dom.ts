@@ -1,4 +1,5 @@
-// Builds and updates the page. Elements are never built from markup, so a label or a claim cannot inject HTML.
+// Builds and updates the page. Elements are never built from markup, so a label or a claim cannot inject
+// HTML.
 
 /** The content of an element. Falsy values are skipped, and lists are flattened. */
 export type Child = Node | string | false | null | undefined | readonly Child[];
@@ -45,7 +46,10 @@ function updateNode(old: Node, fresh: Node): void {
   patchChildren(old, [...fresh.childNodes]);
 }
 
-/** Replaces an element's children. Existing nodes with matching keys are reused, to keep focus and text selection. */
+/**
+ * Replaces an element's children. Existing nodes with matching keys are reused, to keep focus and text
+ * selection.
+ */
 export function patchChildren(parent: HTMLElement, children: readonly Node[]): void {
   const unused = new Set<Node>(parent.childNodes);
   const wanted = children.map((fresh) => {

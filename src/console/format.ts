@@ -26,7 +26,9 @@ export function formatPairs(values: Readonly<Record<string, unknown>>): string {
     .join(' · ');
 }
 
-/** What the page calls the caller of a run or lease: the CI job's name if there is one, or else the identity. */
+/**
+ * What the page calls the caller of a run or lease: the CI job's name if there is one, or else the identity.
+ */
 export function callerName({ identity, name }: { identity: string | null; name: string | null }): string {
   return name ?? identity ?? 'an unknown caller';
 }

@@ -30,8 +30,8 @@ function timeLeft({ state, expires_at, ended_at }: Lease, now: number): string {
 }
 
 /**
- * A scale from the run's beginning to its leases' latest expiry. The length is kept between 1.1 and 5 times the
- * run's age, so that the present is never at either end.
+ * A scale from the run's beginning to its leases' latest expiry. The length is kept between 1.1 and 5 times
+ * the run's age, so that the present is never at either end.
  */
 function timeScaleFor({ created_at, leases }: Receipt, now: number): TimeScale {
   const from = Date.parse(created_at);
@@ -42,8 +42,9 @@ function timeScaleFor({ created_at, leases }: Receipt, now: number): TimeScale {
 }
 
 /**
- * A lease's timeline. The bars, by CSS class: `held` or `over` for the time that an active or a closed lease has
- * been open, `ahead` for the time until the credential expires, `overdue` for a pending revocation, and `now`.
+ * A lease's timeline. The bars, by CSS class: `held` or `over` for the time that an active or a closed lease
+ * has been open, `ahead` for the time until the credential expires, `overdue` for a pending revocation, and
+ * `now`.
  */
 function timeline(lease: Lease, scale: TimeScale, now: number): HTMLElement {
   const bar = (kind: string, from: number, to: number): HTMLElement =>

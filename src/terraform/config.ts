@@ -84,8 +84,8 @@ export function validateConfig({ address, heartbeat_timeout: timeout }: Provider
 }
 
 /**
- * The options for starting the run. Throws if any attribute is still unknown. An empty string counts as not set,
- * because Terraform variables often default to one.
+ * The options for starting the run. Throws if any attribute is still unknown. An empty string counts as not
+ * set, because Terraform variables often default to one.
  */
 export function toBeginOptions(config: ProviderConfig): BeginOptions {
   const unknownNames = Object.entries(config).flatMap(([name, value]) =>

@@ -3,14 +3,14 @@ import { type ProviderConfig, toBeginOptions } from './config.ts';
 import { DiagnosticError } from './protocol/definition.ts';
 
 /**
- * How long to wait for the broker to confirm the run's end, since Terraform would wait for the provider forever.
- * Without a confirmation, the heartbeat timeout ends the run.
+ * How long to wait for the broker to confirm the run's end, since Terraform would wait for the provider
+ * forever. Without a confirmation, the heartbeat timeout ends the run.
  */
 const END_TIMEOUT_MS = 10_000;
 
 /**
- * The provider process's run, which starts when the first lease is opened. A Terraform command that opens no lease
- * therefore needs no broker.
+ * The provider process's run, which starts when the first lease is opened. A Terraform command that opens no
+ * lease therefore needs no broker.
  */
 export class LazyRun {
   readonly #lossReasons = new Map<string, string>();

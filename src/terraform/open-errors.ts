@@ -6,7 +6,9 @@ interface Explanation {
   readonly summary: string;
   /** The attribute of the `sublet_lease` block that caused the error. */
   readonly attribute?: 'role' | 'params';
-  /** The attributes of the provider's block to check. A diagnostic cannot point there, so its text names them. */
+  /**
+   * The attributes of the provider's block to check. A diagnostic cannot point there, so its text names them.
+   */
   readonly providerAttributes?: string;
 }
 
@@ -30,7 +32,9 @@ const EXPLANATIONS: Partial<Record<SubletErrorCode, Explanation>> = {
   run_ended: { summary: 'The Sublet run has ended' },
 };
 
-/** The broker's message starts with the malformed field, and the fields have the same names as the attributes. */
+/**
+ * The broker's message starts with the malformed field, and the fields have the same names as the attributes.
+ */
 function explainInvalidRequest(message: string): Explanation {
   const summary = 'The Sublet broker refused the request';
   if (message.startsWith('labels')) return { summary, providerAttributes: '"labels"' };

@@ -9,7 +9,10 @@ export interface SecretOrigin {
   readonly revocable: boolean;
 }
 
-/** Recognizes the secrets of this process's leases in Terraform values, to warn before a secret goes into state. */
+/**
+ * Recognizes the secrets of this process's leases in Terraform values, to warn before a secret goes into
+ * state.
+ */
 export class SecretDetector {
   readonly #secrets: { readonly text: string; readonly origin: SecretOrigin }[] = [];
 

@@ -7,7 +7,8 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /**
  * A second stop signal ends the process at once, unless it comes within this time of the first. npm and other
- * wrappers forward a signal that the whole process group has already received, so one Ctrl-C can arrive twice.
+ * wrappers forward a signal that the whole process group has already received, so one Ctrl-C can arrive
+ * twice.
  */
 const DUPLICATE_SIGNAL_WINDOW_MS = 500;
 

@@ -32,7 +32,9 @@ export type CommandLine = readonly [file: string, ...args: string[]];
 export interface Child {
   /** Undefined if the command could not be started. */
   readonly pid: number | undefined;
-  /** Resolves to the exit code once the command has exited, and any stopping of its descendants has finished. */
+  /**
+   * Resolves to the exit code once the command has exited, and any stopping of its descendants has finished.
+   */
   readonly exited: Promise<number>;
   /** Sends the command a signal that this process received, unless the whole process group received it. */
   forwardSignal(signal: NodeJS.Signals): void;
@@ -74,8 +76,8 @@ async function stopProcessTree(
 }
 
 /**
- * Starts the command in this process's group, so that the command keeps the terminal and dies with the CI job.
- * If the command holds locks, no process that it starts may outlive it.
+ * Starts the command in this process's group, so that the command keeps the terminal and dies with the CI
+ * job. If the command holds locks, no process that it starts may outlive it.
  */
 export function startChild(
   [file, ...args]: CommandLine,

@@ -12,7 +12,9 @@ import { type Child, type CommandLine, exitCodeOfSignal, FORWARDED_SIGNALS, star
 import { HeldLocks, openWaitingForLocks } from './lock.ts';
 import { MaskedOutput } from './masked-output.ts';
 
-/** Sublet failed, so the command did not run. `env` and `timeout` use the same code for their own failures. */
+/**
+ * Sublet failed, so the command did not run. `env` and `timeout` use the same code for their own failures.
+ */
 export const EXIT_SUBLET_FAILED = 125;
 /** Sublet stopped the command. `timeout` uses the same code when it stops a command. */
 const EXIT_STOPPED = 124;
@@ -51,7 +53,10 @@ async function endRun(run: Run, locks: HeldLocks | undefined): Promise<string> {
 /** The state of one `sublet exec`. */
 class Execution {
   readonly #options: ExecOptions;
-  /** Cancels the work before the command starts. If a signal is the cause, the abort reason is the signal's name. */
+  /**
+   * Cancels the work before the command starts. If a signal is the cause, the abort reason is the signal's
+   * name.
+   */
   readonly #startup = new AbortController();
   readonly #files = new TemporarySecretFiles();
   readonly #lostLeaseIds = new Set<string>();
@@ -72,8 +77,8 @@ class Execution {
   handleSignal(signal: NodeJS.Signals): void {
     if (this.#child) this.#child.forwardSignal(signal);
     else this.#startup.abort(signal);
-    // After the run has ended, this process only waits for its output to be read. The reader may have stalled,
-    // so a signal must be able to end the wait.
+    // After the run has ended, this process only waits for its output to be read. The reader may have
+    // stalled, so a signal must be able to end the wait.
     void this.#ending?.then(() =>
       setTimeout(() => process.exit(exitCodeOfSignal(signal)), FLUSH_TIMEOUT_MS).unref(),
     );
@@ -197,8 +202,8 @@ class Execution {
 /** Runs a command with leased credentials, and resolves to the exit code of `sublet exec`. */
 export async function execInRun(command: CommandLine, options: ExecOptions): Promise<number> {
   const execution = new Execution(options);
-  // This process must outlive the command in order to revoke the leases, so neither a signal nor a closed stderr
-  // may end it.
+  // This process must outlive the command in order to revoke the leases, so neither a signal nor a closed
+  // stderr may end it.
   for (const signal of FORWARDED_SIGNALS) process.on(signal, () => execution.handleSignal(signal));
   process.stderr.on('error', () => undefined);
   const code = await execution.runCommand(command);

@@ -24,11 +24,13 @@ function ping(probe: ChildProcess): Promise<void> {
 }
 
 /**
- * Detects whether a signal went to the whole process group, as Ctrl-C does, or only to this process. The command
- * receives a group's signal directly, and forwarding a second copy would make Terraform skip its graceful stop.
+ * Detects whether a signal went to the whole process group, as Ctrl-C does, or only to this process. The
+ * command receives a group's signal directly, and forwarding a second copy would make Terraform skip its
+ * graceful stop.
  *
- * Node does not say how a signal was sent, so the detector runs a `cat` in the same group as a probe. A signal to
- * the group kills the probe. After a signal to this process alone, the probe still echoes its input.
+ * Node does not say how a signal was sent, so the detector runs a `cat` in the same group as a probe. A
+ * signal to the group kills the probe. After a signal to this process alone, the probe still echoes its
+ * input.
  */
 export class GroupSignalDetector {
   #probe = startProbe();

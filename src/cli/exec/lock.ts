@@ -1,8 +1,8 @@
 // What `sublet exec` does about locks: it waits for them, stops their holder in time, and releases them.
 //
 // A lock is a lease that keeps others out, and its holder is the command with every process that the command
-// starts. Each heartbeat confirms the run's locks for one heartbeat timeout. After that the broker may release
-// them, so the holder must have stopped by then.
+// starts. Each heartbeat confirms the run's locks for one heartbeat timeout. After that the broker may
+// release them, so the holder must have stopped by then.
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from '../../client/errors.ts';
@@ -17,16 +17,20 @@ const MAX_POLL_MS = 5_000;
 /** After a wait of at least this long, leases that cannot be renewed are opened again. */
 const REOPEN_AFTER_MS = 2_000;
 
-/** The fractions of the heartbeat timeout that are left when the holder gets SIGTERM, and when it gets SIGKILL. */
+/**
+ * The fractions of the heartbeat timeout that are left when the holder gets SIGTERM, and when it gets
+ * SIGKILL.
+ */
 const TERMINATE_AT_FRACTION_LEFT = 1 / 3;
 const KILL_AT_FRACTION_LEFT = 1 / 10;
 
 const MAX_WATCHDOG_GRACE_SECONDS = 10;
 
 /**
- * Stops the holder if this process is killed, which would otherwise end the heartbeats and leave the holder at
- * work. A line on stdin dismisses the script. If stdin ends without a line, the script sends SIGTERM to the process
- * `$0`, its descendants and every process with the marker variable `$2`, and SIGKILL after `$1` seconds.
+ * Stops the holder if this process is killed, which would otherwise end the heartbeats and leave the holder
+ * at work. A line on stdin dismisses the script. If stdin ends without a line, the script sends SIGTERM to
+ * the process `$0`, its descendants and every process with the marker variable `$2`, and SIGKILL after `$1`
+ * seconds.
  */
 const WATCHDOG_SCRIPT = `read -r _ && exit
 tree() { echo "$1"; for child in $(ps -A -o pid= -o ppid= | awk -v of="$1" '$2 == of { print $1 }'); do tree "$child"; done; }
@@ -54,7 +58,10 @@ async function openWhenFree(
   }
 }
 
-/** Replaces the leases that cannot be renewed and that lost part of their lifetime to the wait for a later lock. */
+/**
+ * Replaces the leases that cannot be renewed and that lost part of their lifetime to the wait for a later
+ * lock.
+ */
 function reopenAgedLeases(
   run: Run,
   leases: readonly OpenedLease[],
@@ -88,7 +95,9 @@ export async function openWaitingForLocks(
 /** The locks that one command holds. */
 export class HeldLocks {
   readonly leaseIds: readonly string[];
-  /** An environment variable that only the holder's processes have. Identifies those whose parent has exited. */
+  /**
+   * An environment variable that only the holder's processes have. Identifies those whose parent has exited.
+   */
   readonly holderMarker = `SUBLET_HOLDER_${randomBytes(8).toString('hex')}`;
   readonly #run: Run;
   #recordedPids: readonly number[] = [];
@@ -117,8 +126,8 @@ export class HeldLocks {
   }
 
   /**
-   * Calls `onUnconfirmed`, which must stop the holder, once heartbeats have failed for too long. Also starts the
-   * watchdog. `commandPid` is undefined if the command could not be started.
+   * Calls `onUnconfirmed`, which must stop the holder, once heartbeats have failed for too long. Also starts
+   * the watchdog. `commandPid` is undefined if the command could not be started.
    */
   watchHolder(commandPid: number | undefined, onUnconfirmed: () => void): void {
     this.#scheduleConfirmationCheck(onUnconfirmed);
@@ -136,7 +145,10 @@ export class HeldLocks {
     this.#watchdog?.stdin.on('error', () => undefined).end('\n');
   }
 
-  /** Records the holder's current processes, so that they can still be found after a signal has ended the command. */
+  /**
+   * Records the holder's current processes, so that they can still be found after a signal has ended the
+   * command.
+   */
   recordHolderProcesses(commandPid: number | undefined): void {
     this.#recordedPids = findProcessTree([commandPid ?? NaN, ...this.#recordedPids]);
   }
@@ -154,8 +166,8 @@ export class HeldLocks {
   }
 
   /**
-   * Tells the broker that the holder has stopped. In a run that this process began, ending the run says so. In a
-   * joined run, the broker waits for each lock to be closed, even a lock that has been reported lost.
+   * Tells the broker that the holder has stopped. In a run that this process began, ending the run says so.
+   * In a joined run, the broker waits for each lock to be closed, even a lock that has been reported lost.
    */
   async release(signal: AbortSignal): Promise<void> {
     if (this.#run.joined)

@@ -7,15 +7,18 @@ import type { Readable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { Masker } from '../../client/delivery/masker.ts';
 
-/** How long output is still read after the command has exited. A leftover process could keep the pipes open forever. */
+/**
+ * How long output is still read after the command has exited. A leftover process could keep the pipes open
+ * forever.
+ */
 const LINGER_MS = 500;
 
 /** A value for `spawn`'s `stdio` option. A number is a file descriptor. */
 type Stdio = 'inherit' | 'pipe' | number;
 
 /**
- * Opens both ends of a FIFO. Undefined if no FIFO can be made. The pipes that Node creates for a child are really
- * sockets, and on a socket a script's `> /dev/stderr` fails.
+ * Opens both ends of a FIFO. Undefined if no FIFO can be made. The pipes that Node creates for a child are
+ * really sockets, and on a socket a script's `> /dev/stderr` fails.
  */
 function openFifo(): { read: number; write: number } | undefined {
   let folder: string | undefined;
@@ -39,7 +42,9 @@ function isStderrSameAsStdout(): boolean {
   return stdout.ino !== 0 && stdout.ino === stderr.ino && stdout.dev === stderr.dev;
 }
 
-/** Relays a command's stdout and stderr with secrets masked. A stream that goes to a terminal is left alone. */
+/**
+ * Relays a command's stdout and stderr with secrets masked. A stream that goes to a terminal is left alone.
+ */
 export class MaskedOutput {
   /** The command's stdout and stderr, to pass to `spawn`. */
   readonly stdio: readonly [Stdio, Stdio];
@@ -91,7 +96,8 @@ export class MaskedOutput {
     });
     source.on('error', () => undefined);
     target.on('drain', () => source.resume());
-    // If the reader has gone, closing the pipe gives the command the SIGPIPE that it would get without Sublet.
+    // If the reader has gone, closing the pipe gives the command the SIGPIPE that it would get without
+    // Sublet.
     target.on('error', () => source.destroy());
     const closed = new Promise<void>((resolve) =>
       source.once('close', () => target.write(masker.end(), () => resolve())),

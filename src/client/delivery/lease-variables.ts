@@ -24,7 +24,8 @@ export function mergeVariables(leases: readonly OpenedLease[]): LeaseVariables {
   for (const lease of leases) {
     for (const kind of ['env', 'files'] as const) {
       for (const [variable, value] of Object.entries(lease[kind])) {
-        // The name is checked because it is used as a file name, and as part of a line in the action's env file.
+        // The name is checked because it is used as a file name, and as part of a line in the action's env
+        // file.
         if (!/^[A-Za-z_]\w*$/.test(variable))
           throw new UsageError(`The broker sent a malformed variable name for ${lease.role}.`);
         const earlierRole = roleByVariable.get(variable);

@@ -21,7 +21,9 @@ function hashPrefix(prefix: number): number {
   return Math.imul(prefix, 0x9e3779b1) >>> 16;
 }
 
-/** Whether the data at a position equals the secret's first `length` bytes, given that the prefixes are equal. */
+/**
+ * Whether the data at a position equals the secret's first `length` bytes, given that the prefixes are equal.
+ */
 function matchesAfterPrefix(data: Buffer, at: number, secret: Buffer, length: number): boolean {
   for (let offset = Math.min(length, MAX_INLINE_COMPARE_BYTES) - 1; offset >= MIN_MASKED_BYTES; offset--) {
     if (data[at + offset] !== secret[offset]) return false;
@@ -31,8 +33,8 @@ function matchesAfterPrefix(data: Buffer, at: number, secret: Buffer, length: nu
 
 /**
  * Replaces secrets in a byte stream with `***`, however the stream is cut into chunks. Secrets that touch or
- * overlap get a single `***`. Only trailing bytes that could be the start of a secret are held back, so memory
- * use is bounded by the longest secret.
+ * overlap get a single `***`. Only trailing bytes that could be the start of a secret are held back, so
+ * memory use is bounded by the longest secret.
  */
 export class Masker {
   readonly #secretsByPrefix = new Map<number, Buffer[]>();
@@ -68,7 +70,9 @@ export class Masker {
     return this.#mask(this.#pending, true);
   }
 
-  /** The next position at which a secret may start. Positions too near the end for a whole prefix all count. */
+  /**
+   * The next position at which a secret may start. Positions too near the end for a whole prefix all count.
+   */
   #nextCandidate(data: Buffer, from: number): number {
     const filter = this.#prefixFilter;
     let at = from;

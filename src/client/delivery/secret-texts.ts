@@ -1,4 +1,5 @@
-// Decides which texts of a lease are secret, and in which encodings those texts could appear in output or state.
+// Decides which texts of a lease are secret, and in which encodings those texts could appear in output or
+// state.
 import type { OpenedLease } from '../../api/leases.ts';
 import { nonEmptyLines } from '../text.ts';
 
@@ -78,8 +79,8 @@ export function encodingsOf(secret: string): string[] {
 }
 
 /**
- * The lines of a secret that are worth masking one by one. A program that indents a secret or changes its line
- * endings prints text that does not match the secret as a whole.
+ * The lines of a secret that are worth masking one by one. A program that indents a secret or changes its
+ * line endings prints text that does not match the secret as a whole.
  */
 function distinctiveLinesOf(secret: string): string[] {
   return nonEmptyLines(secret).filter(

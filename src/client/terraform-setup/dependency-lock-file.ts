@@ -1,5 +1,5 @@
-// Writes the provider's entry in `.terraform.lock.hcl`, the file in which Terraform pins providers' versions and
-// hashes. This has nothing to do with the locks that Sublet leases.
+// Writes the provider's entry in `.terraform.lock.hcl`, the file in which Terraform pins providers' versions
+// and hashes. This has nothing to do with the locks that Sublet leases.
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../errors.ts';
@@ -8,7 +8,10 @@ import { writeFileAtomically } from './write-atomically.ts';
 
 const ENTRY_START = new RegExp(`^[ \\t]*provider[ \\t]+"${PROVIDER_SOURCE.replaceAll('.', '\\.')}"`, 'm');
 
-/** A pattern is enough to find the entry, because Terraform writes these files and nests no braces in an entry. */
+/**
+ * A pattern is enough to find the entry, because Terraform writes these files and nests no braces in an
+ * entry.
+ */
 const ENTRY = new RegExp(`${ENTRY_START.source}[ \\t]*\\{[^{}]*^[ \\t]*\\}`, 'm');
 
 const QUOTED_HASHES = /(?<=")(h1|zh):[^"]+(?=")/g;
@@ -50,7 +53,9 @@ function withEntry(text: string, provider: ProviderPackage, path: string): strin
   return text + separator + entry + newline;
 }
 
-/** Updates or creates the dependency lock file of a root module, and returns a line that says what was done. */
+/**
+ * Updates or creates the dependency lock file of a root module, and returns a line that says what was done.
+ */
 export function updateDependencyLockFile(folder: string): string {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError(`${folder} is not a folder.`);

@@ -6,7 +6,9 @@ import { systemErrorCode, UsageError } from '../errors.ts';
 import { PROVIDER_SOURCE, readProviderPackage } from './provider-package.ts';
 import { writeFileAtomically } from './write-atomically.ts';
 
-/** Every platform is installed, so that machines can share a mirror and an emulated Terraform finds its copy. */
+/**
+ * Every platform is installed, so that machines can share a mirror and an emulated Terraform finds its copy.
+ */
 const PLATFORMS = ['darwin_amd64', 'darwin_arm64', 'linux_amd64', 'linux_arm64'];
 
 export interface InstallOptions {

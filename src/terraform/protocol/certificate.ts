@@ -1,5 +1,5 @@
-// Creates a throwaway self-signed certificate. The DER is written by hand, because loading an X.509 library would
-// take longer than all the rest of the provider's start.
+// Creates a throwaway self-signed certificate. The DER is written by hand, because loading an X.509 library
+// would take longer than all the rest of the provider's start.
 import { generateKeyPairSync, sign } from 'node:crypto';
 
 export interface Certificate {
@@ -10,7 +10,9 @@ export interface Certificate {
   readonly key: string;
 }
 
-/** The ASN.1 tags that the certificate uses. The last three have their meaning only at their places in X.509. */
+/**
+ * The ASN.1 tags that the certificate uses. The last three have their meaning only at their places in X.509.
+ */
 const TAG = {
   integer: 0x02,
   bitString: 0x03,
@@ -43,13 +45,16 @@ const ECDSA_WITH_SHA256 = '2a8648ce3d040302';
 const COMMON_NAME = '550403';
 const SUBJECT_ALT_NAME = '551d11';
 
-/** A certificate for `localhost`, the name that Terraform expects. Terraform trusts it only for this process. */
+/**
+ * A certificate for `localhost`, the name that Terraform expects. Terraform trusts it only for this process.
+ */
 export function createCertificate(): Certificate {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const host = Buffer.from('localhost');
   const algorithm = sequence(objectId(ECDSA_WITH_SHA256));
   const name = sequence(element(TAG.set, sequence(objectId(COMMON_NAME), element(TAG.utf8String, host))));
-  // The key exists only as long as the process, so the certificate can be valid forever, whatever the clock says.
+  // The key exists only as long as the process, so the certificate can be valid forever, whatever the clock
+  // says.
   const validity = sequence(
     element(TAG.utcTime, Buffer.from('700101000000Z')),
     element(TAG.generalizedTime, Buffer.from('99991231235959Z')),

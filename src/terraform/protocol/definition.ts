@@ -22,7 +22,9 @@ export interface Diagnostic {
   readonly attribute?: string | undefined;
 }
 
-/** Fails a call with a diagnostic for the user. For any other error, Terraform is told only the error's name. */
+/**
+ * Fails a call with a diagnostic for the user. For any other error, Terraform is told only the error's name.
+ */
 export class DiagnosticError extends Error {
   readonly diagnostic: Diagnostic;
 
@@ -53,7 +55,9 @@ export interface EphemeralResource<Values = object> {
   close(handle: string): Promise<Diagnostic[]>;
 }
 
-/** Terraform plans each change twice: the plan that the user reviews, and a final plan just before the apply. */
+/**
+ * Terraform plans each change twice: the plan that the user reviews, and a final plan just before the apply.
+ */
 export interface PlanRequest<Values> {
   /** The current state. Null for a resource that is to be created. */
   readonly prior: Values | null;
@@ -91,6 +95,9 @@ export interface ProviderDefinition<Config = object> {
   validate(config: Config): Diagnostic[];
   /** During a plan, the configuration may contain unknown values. */
   configure(config: Config): void;
-  /** Closes whatever is still open, because Terraform skips Close after a failure. Must be quick and never reject. */
+  /**
+   * Closes whatever is still open, because Terraform skips Close after a failure. Must be quick and never
+   * reject.
+   */
   shutDown(): Promise<void>;
 }

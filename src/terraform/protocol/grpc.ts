@@ -6,7 +6,9 @@ export type Method = (request: Uint8Array) => Promise<Uint8Array>;
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 
-/** Each message starts with one byte that flags compression, which Terraform does not use, and four of length. */
+/**
+ * Each message starts with one byte that flags compression, which Terraform does not use, and four of length.
+ */
 const PREFIX_BYTES = 5;
 
 const STATUS = { ok: '0', resourceExhausted: '8', unimplemented: '12', internal: '13' };

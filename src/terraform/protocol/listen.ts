@@ -1,4 +1,5 @@
-// The plugin handshake: listens on a socket that only the parent Terraform can use, and prints the socket's address.
+// The plugin handshake: listens on a socket that only the parent Terraform can use, and prints the socket's
+// address.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer as createHttp2Server, type Http2Server } from 'node:http2';
 import { createServer as createTlsServer, type Server } from 'node:tls';
@@ -10,7 +11,10 @@ const MAGIC_COOKIE = 'd602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca
 /** Leaves room for the rest of the socket's path, which macOS limits to 103 bytes in all. */
 const MAX_FOLDER_BYTES = 80;
 
-/** The message goes to stdout, because Terraform shows the user a first line of stdout that is not a handshake. */
+/**
+ * The message goes to stdout, because Terraform shows the user a first line of stdout that is not a
+ * handshake.
+ */
 function exitWithMessage(message: string): never {
   process.stdout.write(`${message}\n`);
   process.exit(1);
@@ -33,9 +37,9 @@ function createSocketFolder(): string {
 }
 
 /**
- * A TLS server that passes a connection to `http2` only if the client has the key of the one pinned certificate.
- * The certificate is compared here and not given to Node as a CA, because Node would then parse all of its root
- * certificates, which takes a third of the provider's start-up time.
+ * A TLS server that passes a connection to `http2` only if the client has the key of the one pinned
+ * certificate. The certificate is compared here and not given to Node as a CA, because Node would then parse
+ * all of its root certificates, which takes a third of the provider's start-up time.
  */
 function createPinnedTlsServer(
   clientPem: string,
@@ -81,7 +85,8 @@ export function listen(): Http2Server {
   server.once('error', (error: NodeJS.ErrnoException) =>
     exitWithMessage(`The Sublet provider cannot listen on ${socketPath} (${error.code}).`),
   );
-  // The fields are: handshake version, protocol version, network, address, protocol and the server's certificate.
+  // The fields are: handshake version, protocol version, network, address, protocol and the server's
+  // certificate.
   server.listen(socketPath, () =>
     process.stdout.write(`1|6|unix|${socketPath}|grpc|${der.toString('base64').replace(/=+$/, '')}\n`),
   );

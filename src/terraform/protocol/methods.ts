@@ -14,7 +14,10 @@ import {
 
 type Methods = Readonly<Record<string, Method>>;
 
-/** Wraps a handler with the decoding and encoding of its messages. An error becomes a diagnostic in the response. */
+/**
+ * Wraps a handler with the decoding and encoding of its messages. An error becomes a diagnostic in the
+ * response.
+ */
 function defineMethod<Request, Response extends { diagnostics?: wire.Diagnostic[] | undefined }>(
   requestCodec: wire.MessageFns<Request>,
   responseCodec: wire.MessageFns<Response>,
@@ -78,44 +81,34 @@ function ephemeralMethods(
   interrupted: () => AbortSignal,
 ): Methods {
   return {
-    ValidateEphemeralResourceConfig: defineMethod(
-      wire.ConfigRequest,
-      wire.DiagnosticsResponse,
-      ({ typeName, config }) => ({
-        diagnostics: toWireDiagnostics(
-          findResource(resources, typeName).validate(fromWireValue(config) ?? {}),
-        ),
-      }),
-    ),
+    ValidateEphemeralResourceConfig: defineMethod(wire.ConfigRequest, wire.DiagnosticsResponse, (request) => {
+      const resource = findResource(resources, request.typeName);
+      return { diagnostics: toWireDiagnostics(resource.validate(fromWireValue(request.config) ?? {})) };
+    }),
 
-    OpenEphemeralResource: defineMethod(
-      wire.ConfigRequest,
-      wire.OpenResponse,
-      async ({ typeName, config }) => {
-        const { result, handle, renewAt } = await findResource(resources, typeName).open(
-          fromWireValue(config) ?? {},
-          interrupted(),
-        );
-        return { result: toWireValue(result), private: Buffer.from(handle), renewAt: toWireTime(renewAt) };
-      },
-    ),
+    OpenEphemeralResource: defineMethod(wire.ConfigRequest, wire.OpenResponse, async (request) => {
+      const resource = findResource(resources, request.typeName);
+      const config = fromWireValue(request.config) ?? {};
+      const { result, handle, renewAt } = await resource.open(config, interrupted());
+      return { result: toWireValue(result), private: Buffer.from(handle), renewAt: toWireTime(renewAt) };
+    }),
 
-    // OpenTofu passes Close the private data from the last Renew, so Renew must always return the handle.
-    RenewEphemeralResource: defineMethod(wire.PrivateRequest, wire.RenewResponse, async (request) => ({
-      private: request.private,
-      renewAt: toWireTime(await findResource(resources, request.typeName).renew(decodeText(request.private))),
-    })),
+    RenewEphemeralResource: defineMethod(wire.PrivateRequest, wire.RenewResponse, async (request) => {
+      const renewAt = await findResource(resources, request.typeName).renew(decodeText(request.private));
+      // OpenTofu passes Close the private data from the last Renew, so Renew must always return the handle.
+      return { private: request.private, renewAt: toWireTime(renewAt) };
+    }),
 
-    CloseEphemeralResource: defineMethod(wire.PrivateRequest, wire.DiagnosticsResponse, async (request) => ({
-      diagnostics: toWireDiagnostics(
-        await findResource(resources, request.typeName).close(decodeText(request.private)),
-      ),
-    })),
+    CloseEphemeralResource: defineMethod(wire.PrivateRequest, wire.DiagnosticsResponse, async (request) => {
+      const warnings = await findResource(resources, request.typeName).close(decodeText(request.private));
+      return { diagnostics: toWireDiagnostics(warnings) };
+    }),
   };
 }
 
 function plan({ resources }: ProviderDefinition, request: wire.PlanRequest): wire.PlanResponse {
   const [prior, config] = [fromWireValue(request.priorState), fromWireValue(request.config)];
+  // Without a configuration, the resource is to be destroyed.
   if (config === null) return { plannedState: toWireValue(null) };
   const storesPrivateData = request.clientCapabilities?.storePlannedPrivate === true;
   // Terraform plans a replacement in two calls. The second call has no prior state, and gets the first call's
@@ -191,7 +184,9 @@ function managedMethods(provider: ProviderDefinition): Methods {
   };
 }
 
-/** The methods by name. `interrupted` returns the signal that is aborted when Terraform is next told to stop. */
+/**
+ * The methods by name. `interrupted` returns the signal that is aborted when Terraform is next told to stop.
+ */
 export function createMethods(provider: ProviderDefinition, interrupted: () => AbortSignal): Methods {
   return {
     ...providerMethods(provider),

@@ -27,8 +27,8 @@ export function serve(provider: ProviderDefinition): void {
       method,
     ]),
   );
-  // After an interrupt, Terraform finishes its operations in flight, which need their credentials. So StopProvider
-  // aborts only the opens that are still waiting.
+  // After an interrupt, Terraform finishes its operations in flight, which need their credentials. So
+  // StopProvider aborts only the opens that are still waiting.
   methods.set(`${PROVIDER_SERVICE}StopProvider`, async () => {
     interrupt.abort();
     interrupt = new AbortController();
@@ -39,7 +39,8 @@ export function serve(provider: ProviderDefinition): void {
   const server = listen();
   server.on('stream', (stream, { ':path': path = '' }) => {
     stream.on('error', () => undefined);
-    // This call is never answered. gRPC drops a connection without open calls, which would look as if Terraform died.
+    // This call is never answered. gRPC drops a connection without open calls, which would look as if
+    // Terraform died.
     if (path === STDIO_PATH) return;
     if (path === SHUTDOWN_PATH) stream.once('close', () => exit());
     serveCall(stream, methods.get(path));

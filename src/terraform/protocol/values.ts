@@ -6,8 +6,8 @@ export type Unknown = ExtData;
 export const UNKNOWN: Unknown = new ExtData(0, new Uint8Array(1));
 
 /**
- * A value of any Terraform type: a pair of the type, in JSON, and the value. Treat the value as opaque, because
- * a number may arrive as a string or a bigint, and only the type says that it is a number.
+ * A value of any Terraform type: a pair of the type, in JSON, and the value. Treat the value as opaque,
+ * because a number may arrive as a string or a bigint, and only the type says that it is a number.
  */
 export type Dynamic = readonly [type: Uint8Array, value: unknown] | Unknown | null;
 
@@ -15,8 +15,8 @@ export type Dynamic = readonly [type: Uint8Array, value: unknown] | Unknown | nu
 const MSGPACK_OPTIONS = { useBigInt64: true };
 
 /**
- * The msgpack library drops a byte order mark from the start of a long string. This function takes each string
- * from `raw` instead, which is the same value decoded with its strings left as bytes.
+ * The msgpack library drops a byte order mark from the start of a long string. This function takes each
+ * string from `raw` instead, which is the same value decoded with its strings left as bytes.
  */
 function restoreByteOrderMarks(value: unknown, raw: unknown): unknown {
   if (typeof value === 'string') return raw instanceof Uint8Array ? Buffer.from(raw).toString() : value;
@@ -40,7 +40,10 @@ export function encodeValue(value: unknown): Uint8Array {
   return encode(value, { ...MSGPACK_OPTIONS, maxDepth: 1_000 });
 }
 
-/** Terraform uses msgpack extensions only for unknowns: type 0 for a plain unknown, and 12 for a refined unknown. */
+/**
+ * Terraform uses msgpack extensions only for unknowns: type 0 for a plain unknown, and 12 for a refined
+ * unknown.
+ */
 export function isUnknown(value: unknown): value is Unknown {
   return value instanceof ExtData;
 }
@@ -64,8 +67,8 @@ export function isNull(value: Dynamic): boolean {
 }
 
 /**
- * Compares two values of the same type deeply. Numbers are compared by value, because a computed fraction arrives
- * as a float from the configuration but as a string from state.
+ * Compares two values of the same type deeply. Numbers are compared by value, because a computed fraction
+ * arrives as a float from the configuration but as a string from state.
  */
 function isDeepEqual(left: unknown, right: unknown): boolean {
   if (left instanceof Uint8Array && right instanceof Uint8Array) return Buffer.compare(left, right) === 0;

@@ -73,7 +73,10 @@ const SCHEMA: Schema<LeaseValues> = {
   },
 };
 
-/** Short, because Close waits for a Renew in flight. A missed Renew does no harm: heartbeats keep the run alive. */
+/**
+ * Short, because Close waits for a Renew in flight. A missed Renew does no harm: heartbeats keep the run
+ * alive.
+ */
 const RENEW_TIMEOUT_MS = 2_000;
 const RENEW_RETRY_MS = 1_000;
 

@@ -3,10 +3,10 @@
 import { randomUUID } from 'node:crypto';
 import {
   type Diagnostic,
+  DiagnosticError,
   type ManagedResource,
   type Plan,
   type PlanRequest,
-  DiagnosticError,
   type Schema,
 } from '../protocol/definition.ts';
 import {
@@ -74,10 +74,13 @@ const NEEDS_WRITE_ONLY: Diagnostic = {
   severity: 'error',
   summary: 'sublet_store needs Terraform 1.11 or later',
   detail:
-    'Its input is a write-only argument, which came with Terraform 1.11 and OpenTofu 1.11. sublet_lease works without it.',
+    'The input is a write-only argument, which came with Terraform 1.11 and OpenTofu 1.11. sublet_lease works without it.',
 };
 
-/** The private data of a plan that captures nothing. A plan that captures has the new revision as private data. */
+/**
+ * The private data of a plan that captures nothing. A plan that captures has the new revision as private
+ * data.
+ */
 const NO_CAPTURE = 'keep';
 
 function capturedValue(state: StoreValues): Dynamic {
@@ -87,7 +90,8 @@ function capturedValue(state: StoreValues): Dynamic {
 /** The state for a configuration, with the captured value in the output that `sensitive` selects. */
 function stateWith(config: StoreValues, value: Dynamic, revision: StoreValues['revision']): StoreValues {
   const [output, sensitive_output] = config.sensitive === true ? [null, value] : [value, null];
-  // A write-only input is null in state. If the input was already null, OpenTofu expects it back with its type.
+  // A write-only input is null in state. If the input was already null, OpenTofu expects it back with its
+  // type.
   const input = isNull(config.input) ? config.input : null;
   return { ...config, input, output, sensitive_output, revision };
 }
@@ -118,7 +122,8 @@ function plan(secretDetector: SecretDetector, request: PlanRequest<StoreValues>)
       attribute,
     );
   }
-  // The final plan repeats the reviewed plan's decision, even if an ephemeral input has changed since the review.
+  // The final plan repeats the reviewed plan's decision, even if an ephemeral input has changed since the
+  // review.
   const captures =
     reviewed === null ? prior === null || needsNewCapture(prior, config) : reviewed !== NO_CAPTURE;
   if (prior && !captures)
@@ -127,7 +132,8 @@ function plan(secretDetector: SecretDetector, request: PlanRequest<StoreValues>)
       privateData: storesPrivateData ? NO_CAPTURE : undefined,
     };
 
-  // While the version is unknown, the capture may still turn out to be unnecessary, so no revision is promised.
+  // While the version is unknown, the capture may still turn out to be unnecessary, so no revision is
+  // promised.
   const canChooseRevision = storesPrivateData && (prior === null || isWhollyKnown(config.version));
   const reviewedRevision = reviewed === NO_CAPTURE ? null : reviewed;
   const revision = canChooseRevision ? (reviewedRevision ?? randomUUID()) : undefined;
