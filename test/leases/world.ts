@@ -1,45 +1,17 @@
 // The real lifecycle on the memory store, with a virtual clock and a provider whose faults a test controls.
 import { randomBytes } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Broker } from '../../src/leases/broker.ts';
 import { BrokerError } from '../../src/leases/ports/errors.ts';
 import { ProviderError } from '../../src/leases/ports/provider.ts';
 import { createPolicy } from '../../src/policy/policy.ts';
 import { createMemoryBackend } from '../../src/store/memory/memory-backend.ts';
 import { createSealer, systemEntropy } from '../../src/store/sealing.ts';
+import { VirtualClock } from './virtual-clock.ts';
 
 export const SECOND = 1_000;
 export const MINUTE = 60 * SECOND;
 export const CALLER = { identity: 'ci', claims: {}, account: 'ci', job: null };
 export const OPERATOR = { kind: 'operator', caller: { ...CALLER, identity: 'ops' } } as const;
-
-export class VirtualClock {
-  private time = Date.UTC(2030, 0, 1);
-  private readonly timers = new Set<{ at: number; callback: () => void }>();
-
-  now() {
-    return this.time;
-  }
-
-  after(delayMs: number, callback: () => void) {
-    const timer = { at: this.time + Math.max(delayMs, 0), callback };
-    this.timers.add(timer);
-    return () => void this.timers.delete(timer);
-  }
-
-  async advance(ms: number) {
-    const until = this.time + ms;
-    for (;;) {
-      await nextTurn();
-      const [next] = [...this.timers].filter(({ at }) => at <= until).toSorted((a, b) => a.at - b.at);
-      if (!next) break;
-      this.timers.delete(next);
-      this.time = next.at;
-      next.callback();
-    }
-    this.time = until;
-  }
-}
 
 /** Credentials expire, stop at a maximum, and die with their guard, as Vault's do. */
 class FakeProvider {
@@ -113,7 +85,7 @@ class FakeProvider {
       mint: async ({ guard }) => {
         this.note('mint', guard.secret);
         if (!this.isAlive(guard.secret)) throw new ProviderError('denied', 'bad token');
-        if (this.mintMs > 0) await new Promise<void>((resolve) => this.clock.after(this.mintMs, resolve));
+        if (this.mintMs > 0) await this.clock.sleep(this.mintMs);
         // A guard that died during the mint does not take the credential with it.
         const parent = traits.guarded !== false && this.isAlive(guard.secret) ? guard.secret : undefined;
         const id = this.add('login', ttlMs, maxMs, parent);
@@ -192,16 +164,19 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
     store: backend.store,
     broker: undefined as unknown as Broker,
 
-    start(sealingKey = key) {
-      const sealer = createSealer([sealingKey]);
-      world.broker = new Broker({
+    /** Another broker on the same store, which handles no wake-ups. */
+    addReplica: (sealingKey = key) =>
+      new Broker({
         store,
         clock,
         entropy: systemEntropy,
-        sealer,
+        sealer: createSealer([sealingKey]),
         policy: createPolicy(() => policy as any),
         observe: (event) => events.push(event),
-      } as any);
+      }),
+
+    start(sealingKey = key) {
+      world.broker = world.addReplica(sealingKey);
       world.broker.startTakingHeartbeats();
       backend.startWakeUps(world.broker.wakeUp);
     },
@@ -214,20 +189,21 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
     /** A client's view of one run. Each call authenticates anew, as a request does. */
     async begin(request = {}, caller: any = CALLER) {
       const { run, token } = await world.broker.beginRun({ kind: 'identity', caller }, request);
-      const access = () => world.broker.authenticateRun(token);
+      const principal = () => world.broker.authenticateRun(token);
       return {
         id: run.id,
+        token,
         open: async (role = 'db', extra = {}) =>
-          world.broker.openLease(await access(), 'self', {
+          world.broker.openLease(await principal(), 'self', {
             role,
             params: {},
             isCallerGone: () => false,
             ...extra,
           }),
-        heartbeat: async () => world.broker.heartbeat(await access(), 'self'),
-        renew: async ({ lease }) => world.broker.renewLease(await access(), lease.id),
-        close: async ({ lease }) => world.broker.closeLease(await access(), lease.id),
-        end: async () => world.broker.endRun(await access(), 'self'),
+        heartbeat: async () => world.broker.heartbeat(await principal(), 'self'),
+        renew: async ({ lease }) => world.broker.renewLease(await principal(), lease.id),
+        close: async ({ lease }) => world.broker.closeLease(await principal(), lease.id),
+        end: async () => world.broker.endRun(await principal(), 'self'),
         state: async () => (await world.broker.getReceipt(OPERATOR, run.id)).run,
         leases: async () =>
           (await world.broker.getReceipt(OPERATOR, run.id)).leases.map(({ lease }) => lease),

@@ -5,15 +5,15 @@ import { ProviderError } from '../../src/leases/ports/provider.ts';
 import type { Change } from '../../src/leases/ports/store.ts';
 import { createPolicy } from '../../src/policy/policy.ts';
 import { MemoryStore } from '../../src/store/memory/memory-store.ts';
-import { VirtualClock } from '../leases/world.ts';
+import { VirtualClock } from '../leases/virtual-clock.ts';
 import { Chance } from './chance.ts';
-import { Judge, MAX_PER_ROLE, MAX_PER_RUN } from './judge.ts';
+import { Judge, MAX_LEASES_PER_ROLE, MAX_LEASES_PER_RUN } from './judge.ts';
 import { MINT_TIMEOUT_MS, SimVault } from './vault.ts';
 
 const NEVER = new Promise<never>(() => undefined);
 
 /** A planted bug swaps one of a replica's ports for a faulty one. */
-export type Plant = (ports: any, cluster: Cluster) => void;
+export type PlantedBug = (ports: any, cluster: Cluster) => void;
 
 interface Replica {
   broker: Broker;
@@ -30,29 +30,30 @@ export class Cluster {
   readonly judge: Judge;
   readonly store = new MemoryStore(this.clock, (change) => this.onChange(change));
   readonly replicas: Replica[] = [];
-  faulty = true;
-  storeDown = false;
-  /** No replica starts before this. */
-  allDownUntil = 0;
-  sweeps = true;
+  isFaulty = true;
+  isStoreDown = false;
+  hasSweeper = true;
+  /** No replica starts before this time. */
+  private allDownUntil = 0;
   private readonly due = new Map<string, { version: number; at: number }>();
 
   constructor(
     seed: number,
-    private readonly plant?: Plant,
+    private readonly bug?: PlantedBug,
   ) {
     this.chance = new Chance(seed);
     this.vault = new SimVault(this.clock, this.chance);
-    this.judge = new Judge(this.vault);
+    this.judge = new Judge(this.vault, this.clock);
     for (let count = this.chance.between(2, 3); count > 0; count--) this.startReplica();
     this.sweep();
   }
 
-  sleep(ms: number) {
-    return new Promise<void>((resolve) => this.clock.after(ms, resolve));
+  killAllReplicasFor(ms: number) {
+    this.allDownUntil = this.clock.now() + ms;
+    while (this.replicas.length > 0) this.replicas[0].kill();
   }
 
-  /** As through a load balancer. */
+  /** Sends a request to a random replica, as a load balancer would. */
   request<T>(call: (broker: Broker) => Promise<T>): Promise<T> {
     if (this.replicas.length === 0) return Promise.reject(new Error('no replica'));
     const { broker, died } = this.chance.pick(this.replicas);
@@ -60,7 +61,7 @@ export class Cluster {
   }
 
   private fault(probability: number) {
-    return this.faulty && this.chance.of(probability);
+    return this.isFaulty && this.chance.of(probability);
   }
 
   private onChange(change: Change) {
@@ -84,32 +85,53 @@ export class Cluster {
   }
 
   private sweep() {
-    this.vault.tidy();
+    const { vault, judge } = this;
+    vault.removeExpired();
+    if (this.isStoreDown || vault.isSealed || vault.isDatabaseDown || this.replicas.length === 0)
+      judge.onOutage();
+    judge.checkRevokedInTime();
     for (const [id, { version, at }] of this.due)
-      if (this.sweeps && at < this.clock.now() - 250) this.wakeAfter(0, id, version);
+      if (this.hasSweeper && at < this.clock.now() - 250) this.wakeAfter(0, id, version);
     this.clock.after(500, () => this.sweep());
   }
 
-  /** A call may be lost, or take effect and then time out, and its replica may die on either side of it. */
-  private remote(replica: Replica, call: (...args: any[]) => unknown, timeout: () => Error, lateness = 0.02) {
+  /** Puts a network in front of a call. The call may be lost or time out after taking effect, and the replica may die. */
+  private remote(
+    replica: Replica,
+    call: (...args: any[]) => unknown,
+    timeout: () => Error,
+    lateChance = 0.02,
+  ) {
     const travel = async () => {
       if (replica.alive && this.fault(0.002)) replica.kill();
       if (!replica.alive) await NEVER;
-      if (this.chance.of(0.3)) await this.sleep(this.chance.between(1, this.fault(0.05) ? 300 : 10));
+      if (this.chance.of(0.3)) await this.clock.sleep(this.chance.between(1, this.fault(0.05) ? 300 : 10));
       if (!replica.alive) await NEVER;
     };
     return async (...args: unknown[]) => {
       await travel();
       if (this.fault(0.01)) throw timeout();
       const effect = Promise.resolve().then(() => call(...args));
-      if (this.fault(lateness)) {
+      if (this.fault(lateChance)) {
         // A mint goes on after its caller has given up.
-        await Promise.race([effect.catch(() => undefined), this.sleep(100)]);
+        await Promise.race([effect.catch(() => undefined), this.clock.sleep(100)]);
         await travel();
         throw timeout();
       }
       return effect.finally(travel);
     };
+  }
+
+  /** Calls the store, and tells the judge of each heartbeat and each replication that the store confirms. */
+  private async callStore(name: string, args: any[]) {
+    const result = await this.store[name](...args);
+    const heartbeat = {
+      recordHeartbeat: result && args[0],
+      commit: result?.outcome === 'saved' && args[0].heartbeat,
+    }[name];
+    if (heartbeat) this.judge.onHeartbeat(heartbeat.id, heartbeat.at);
+    if (name === 'awaitReplication' && result) this.judge.onReplicated(args[0]);
+    return result;
   }
 
   private portsOf(replica: Replica) {
@@ -123,13 +145,19 @@ export class Cluster {
     const onStore =
       (name: string) =>
       (...args: unknown[]) =>
-        this.storeDown ? Promise.reject(storeAway()) : this.store[name](...args);
+        this.isStoreDown ? Promise.reject(storeAway()) : this.callStore(name, args);
+    const leaseCalls = viaVault(vault.leaseCalls);
+    const revoke = (handle) => (this.judge.onRevocationAttempt(handle.id), leaseCalls.revoke(handle));
     const source = {
       mount: 'db',
       mintTimeoutMs: MINT_TIMEOUT_MS,
       acceptParams: (params) => params,
-      // Mints are the slow calls, and so the ones that time out.
-      mint: this.remote(replica, ({ guard }) => vault.mint(guard.secret), vaultAway, 0.15),
+      mint: ({ guard }) => {
+        // A slow mint is the call that is most likely to time out and then take effect.
+        const isSlow = chance.of(0.2);
+        const takesMs = isSlow ? chance.between(1_000, MINT_TIMEOUT_MS - 1_000) : 20;
+        return this.remote(replica, () => vault.mint(guard.secret, takesMs), vaultAway, isSlow ? 0.5 : 0.1)();
+      },
     };
     const role = {
       name: 'db',
@@ -137,7 +165,7 @@ export class Cluster {
       env: {},
       files: {},
       publicFields: [],
-      maxLeases: MAX_PER_ROLE,
+      maxLeases: MAX_LEASES_PER_ROLE,
       allow: [{ identity: 'ci' }],
       sourceFor: () => ({ ok: true, value: source }),
     };
@@ -161,20 +189,18 @@ export class Cluster {
             this.remote(replica, onStore(name), storeAway),
           ]),
         ),
-        // Spared the chance faults, each of which would count as an outage of its own.
+        // This call gets no random faults, because each fault would count as an outage.
         markBrokerAlive: onStore('markBrokerAlive'),
       },
       policy: {
-        providers: new Map([
-          ['vault', { ...viaVault(vault.leaseCalls), guards: viaVault(vault.guardCalls) }],
-        ]),
+        providers: new Map([['vault', { ...leaseCalls, revoke, guards: viaVault(vault.guardCalls) }]]),
         roles: new Map([['db', role]]),
         quotas: new Map(),
         limits: {
           heartbeatTimeoutMs: 10_000,
           maxHeartbeatTimeoutMs: 10_000,
           maxDurationMs: 3_600_000,
-          maxLeasesPerRun: MAX_PER_RUN,
+          maxLeasesPerRun: MAX_LEASES_PER_RUN,
           retentionMs: 20_000,
           openWaitMs: 4_000,
         },
@@ -195,7 +221,7 @@ export class Cluster {
     });
     replica.died.catch(() => undefined);
     const ports = this.portsOf(replica);
-    this.plant?.(ports, this);
+    this.bug?.(ports, this);
     replica.broker = new Broker({ ...ports, policy: createPolicy(() => ports.policy as any) } as any);
     replica.broker.startTakingHeartbeats();
     this.replicas.push(replica);

@@ -1,22 +1,67 @@
-// Watches every write to the store, and the database's users. It trusts nothing that the lifecycle computes.
+// Checks the broker's promises throughout a simulation. The judge sees every write to the store, what clients
+// receive, and the database's real users. The judge uses no code of the lifecycle.
 import type { Change, Store } from '../../src/leases/ports/store.ts';
+import type { VirtualClock } from '../leases/virtual-clock.ts';
 import type { SimVault } from './vault.ts';
 
-export const MAX_PER_RUN = 3;
-export const MAX_PER_ROLE = 6;
+export const MAX_LEASES_PER_RUN = 3;
+export const MAX_LEASES_PER_ROLE = 6;
 
-const FINAL = ['revoked', 'released', 'failed', 'abandoned', 'ended'];
+/** The time allowed for a revocation when nothing is down. A replica may die on the way, or a wake-up be lost. */
+const REVOCATION_LIMIT_MS = 8_000;
+
+const FINAL_STATES = ['revoked', 'released', 'failed', 'abandoned', 'ended'];
+
+/** A delivered credential that its client has finished with. */
+interface Unwanted {
+  since: number;
+  /** How long the broker may take to notice: the heartbeat timeout, if the client did not tell the broker. */
+  noticeMs: number;
+}
 
 export class Judge {
   readonly violations: string[] = [];
   readonly records = new Map<string, any>();
-  /** Every change of state in order, which two runs of a seed must share. */
+  /** Every change of state, in order. Two simulations of one seed have the same history. */
   readonly history: string[] = [];
+  private readonly lastHeartbeats = new Map<string, number>();
+  private readonly replicatedIds = new Set<string>();
+  private readonly usersByIdempotencyKey = new Map<string, string>();
+  private readonly unwantedUsers = new Map<string, Unwanted>();
+  private readonly revocationAttempts = new Map<string, number>();
+  private lastOutageAt = 0;
 
-  constructor(private readonly vault: SimVault) {}
+  constructor(
+    private readonly vault: SimVault,
+    private readonly clock: VirtualClock,
+  ) {}
 
   fail(violation: string) {
     this.violations.push(violation);
+  }
+
+  isRunActive(id: string) {
+    return this.records.get(id)?.state === 'active';
+  }
+
+  onHeartbeat(runId: string, at: number) {
+    this.lastHeartbeats.set(runId, Math.max(this.lastHeartbeats.get(runId) ?? 0, at));
+  }
+
+  onReplicated(id: string) {
+    this.replicatedIds.add(id);
+  }
+
+  onOutage() {
+    this.lastOutageAt = this.clock.now();
+  }
+
+  onRevocationAttempt(user: string) {
+    this.revocationAttempts.set(user, (this.revocationAttempts.get(user) ?? 0) + 1);
+  }
+
+  onUnwanted(user: string, noticeMs: number) {
+    if (!this.unwantedUsers.has(user)) this.unwantedUsers.set(user, { since: this.clock.now(), noticeMs });
   }
 
   onChange({ id, after }: Change) {
@@ -26,23 +71,41 @@ export class Judge {
     if (before?.state === record?.state) return;
     this.history.push(`${id} ${record?.state ?? 'removed'} ${record?.reason ?? record?.endReason ?? ''}`);
 
-    if (record && FINAL.includes(before?.state)) this.fail(`${id} left the final state ${before.state}`);
-    if (!record && before.kind === 'lease' && !FINAL.includes(before.state))
+    if (record && FINAL_STATES.includes(before?.state))
+      this.fail(`${id} left the final state ${before.state}`);
+    if (!record && before.kind === 'lease' && !FINAL_STATES.includes(before.state))
       this.fail(`${id} was removed while ${before.state}`);
-    if (record?.state === 'revoked' && this.vault.users.has(record.grant.handle.id))
-      this.fail(`${id} was called revoked early`);
-    if (record?.state === 'ended' && this.liveLeases().some(({ runId }) => runId === id))
-      this.fail(`${id} ended with a live lease`);
-    if (record?.state !== 'opening') return;
-    const live = this.liveLeases();
-    if (live.length > MAX_PER_ROLE || live.filter(({ runId }) => runId === record.runId).length > MAX_PER_RUN)
-      this.fail(`${id} broke a quota`);
+    if (record?.kind === 'run') this.checkRun(record);
+    if (record?.kind === 'lease') this.checkLease(record);
+    if (record?.kind === 'guard') this.checkGuard(record);
   }
 
-  onDelivery({ lease, secret }) {
+  /** `wasRunActive` is about the moment at which the client sent the request. */
+  onDelivery({ lease, secret }, { idempotencyKey, wasRunActive }) {
+    const user = secret.data.id;
     const record = this.records.get(lease.id);
-    if (record?.grant?.handle.id !== secret.data.id || record.openedAt === null)
+    if (record?.grant?.handle.id !== user || record.openedAt === null)
       this.fail(`${lease.id} was delivered without a record`);
+    if (!this.replicatedIds.has(lease.id))
+      this.fail(`${lease.id} was delivered before its record was replicated`);
+    if (!wasRunActive) this.fail(`${lease.id} was delivered after its run ended`);
+    if (idempotencyKey === undefined) return;
+
+    const key = `${lease.runId} ${idempotencyKey}`;
+    if ((this.usersByIdempotencyKey.get(key) ?? user) !== user)
+      this.fail(`${key} got two credentials for one key`);
+    this.usersByIdempotencyKey.set(key, user);
+  }
+
+  /** The time counts from the end of the last outage, and each failed attempt doubles the allowed backoff. */
+  checkRevokedInTime() {
+    for (const [user, { since, noticeMs }] of this.unwantedUsers) {
+      const backoffMs = 1_000 * 2 ** (this.revocationAttempts.get(user) ?? 0);
+      const limit = Math.max(since, this.lastOutageAt) + noticeMs + REVOCATION_LIMIT_MS + backoffMs;
+      const isLate = this.vault.users.has(user) && this.clock.now() > limit;
+      if (isLate) this.fail(`${user} was not revoked in time`);
+      if (isLate || !this.vault.users.has(user)) this.unwantedUsers.delete(user);
+    }
   }
 
   async checkCounters(store: Store) {
@@ -62,9 +125,40 @@ export class Judge {
     for (const { id, state } of this.records.values()) this.fail(`${id} is still ${state}`);
   }
 
+  private checkRun({ id, state, endReason, heartbeatTimeoutMs }) {
+    if (state === 'ended' && this.liveLeases().some(({ runId }) => runId === id))
+      this.fail(`${id} ended with a live lease`);
+    const silentMs = this.clock.now() - (this.lastHeartbeats.get(id) ?? 0);
+    if (state === 'ending' && endReason === 'heartbeat_timeout' && silentMs < heartbeatTimeoutMs)
+      this.fail(`${id} timed out despite a heartbeat`);
+  }
+
+  private checkLease({ id, state, runId, grant }) {
+    if (state === 'revoked' && this.vault.users.has(grant.handle.id))
+      this.fail(`${id} was called revoked early`);
+    if (state === 'active' && !this.isRunActive(runId))
+      this.fail(`${id} became deliverable after its run ended`);
+    if (state !== 'opening') return;
+
+    if (!this.isRunActive(runId)) this.fail(`${id} began to open after its run ended`);
+    const live = this.liveLeases();
+    const liveInRun = live.filter((lease) => lease.runId === runId);
+    if (live.length > MAX_LEASES_PER_ROLE || liveInRun.length > MAX_LEASES_PER_RUN)
+      this.fail(`${id} broke a quota`);
+  }
+
+  private checkGuard({ runId }) {
+    const current = [...this.records.values()].filter(
+      (record) => record.kind === 'guard' && record.runId === runId && record.sealedSecret !== null,
+    );
+    if (current.length > 1) this.fail(`${runId} has two guards to mint under`);
+  }
+
+  /** A late mint is recorded outside the quotas, since its credential already exists. */
   private liveLeases() {
     return [...this.records.values()].filter(
-      ({ kind, state, reason }) => kind === 'lease' && !FINAL.includes(state) && reason !== 'late_mint',
+      ({ kind, state, reason }) =>
+        kind === 'lease' && !FINAL_STATES.includes(state) && reason !== 'late_mint',
     );
   }
 }

@@ -1,6 +1,7 @@
-// Behaves as Vault was measured to: a guard only queues its leases, and one that dies during a mint leaks it.
+// A model of Vault and its database. As with real Vault, revoking a guard only queues the revocation of the guard's
+// leases, and a guard that ends during a mint leaks that mint's credential.
 import { ProviderError } from '../../src/leases/ports/provider.ts';
-import type { VirtualClock } from '../leases/world.ts';
+import type { VirtualClock } from '../leases/virtual-clock.ts';
 import type { Chance } from './chance.ts';
 
 export const TTL_MS = 30_000;
@@ -9,17 +10,17 @@ export const MINT_TIMEOUT_MS = 10_000;
 /** Long enough that nothing but a revocation ends a login within a simulation. */
 const LONG_TTL_MS = 3_600_000;
 
-interface Thing {
+interface Credential {
   expiresAt: number;
   guard?: string;
 }
 
 export class SimVault {
-  /** The database's users. One stays until Vault has really dropped it. */
-  readonly users = new Map<string, Thing>();
-  readonly guards = new Map<string, Thing>();
-  sealed = false;
-  databaseDown = false;
+  /** The database's users. A user stays here until Vault has really dropped it. */
+  readonly users = new Map<string, Credential>();
+  readonly guards = new Map<string, Credential>();
+  isSealed = false;
+  isDatabaseDown = false;
   private count = 0;
 
   constructor(
@@ -27,55 +28,57 @@ export class SimVault {
     private readonly chance: Chance,
   ) {}
 
-  /** Vault's own expiry, which needs it unsealed and the database up. */
-  tidy() {
-    if (this.sealed) return;
+  /** Removes what has expired. Vault can do that only while Vault is unsealed and the database is up. */
+  removeExpired() {
+    if (this.isSealed) return;
     for (const [id, { expiresAt }] of this.guards) if (this.clock.now() >= expiresAt) this.guards.delete(id);
-    if (!this.databaseDown) for (const id of this.users.keys()) if (!this.isLive(id)) this.users.delete(id);
+    if (!this.isDatabaseDown) for (const id of this.users.keys()) if (!this.isLive(id)) this.users.delete(id);
   }
 
   isLive(id: string): boolean {
-    const thing = this.users.get(id) ?? this.guards.get(id);
+    const credential = this.users.get(id) ?? this.guards.get(id);
     return (
-      thing !== undefined && this.clock.now() < thing.expiresAt && (!thing.guard || this.isLive(thing.guard))
+      credential !== undefined &&
+      this.clock.now() < credential.expiresAt &&
+      (!credential.guard || this.isLive(credential.guard))
     );
   }
 
-  private require(needsDatabase: boolean) {
-    if (this.sealed || (needsDatabase && this.databaseDown)) throw new ProviderError('unavailable', 'down');
+  private requireUp(needsDatabase: boolean) {
+    if (this.isSealed || (needsDatabase && this.isDatabaseDown))
+      throw new ProviderError('unavailable', 'down');
   }
 
-  private keeper(things: Map<string, Thing>) {
+  private operationsOn(credentials: Map<string, Credential>) {
     return {
       renew: ({ handle, ttlMs }) => {
-        this.require(things === this.users);
+        this.requireUp(credentials === this.users);
         if (!this.isLive(handle.id)) return { outcome: 'gone' };
-        things.get(handle.id)!.expiresAt = this.clock.now() + ttlMs;
+        credentials.get(handle.id)!.expiresAt = this.clock.now() + ttlMs;
         return { outcome: 'renewed', ttlMs };
       },
       revoke: (handle) => {
-        this.require(things === this.users && things.has(handle.id));
-        things.delete(handle.id);
+        this.requireUp(credentials === this.users && credentials.has(handle.id));
+        credentials.delete(handle.id);
       },
     };
   }
 
-  readonly leaseCalls = this.keeper(this.users);
+  readonly leaseCalls = this.operationsOn(this.users);
   readonly guardCalls = {
-    ...this.keeper(this.guards),
+    ...this.operationsOn(this.guards),
     create: () => {
-      this.require(false);
+      this.requireUp(false);
       const id = `guard-${this.count++}`;
       this.guards.set(id, { expiresAt: this.clock.now() + TTL_MS });
       return { secret: id, handle: { id }, ttlMs: TTL_MS };
     },
   };
 
-  async mint(guard: string) {
-    this.require(true);
+  async mint(guard: string, takesMs: number) {
+    this.requireUp(true);
     if (!this.isLive(guard)) throw new ProviderError('denied', 'bad token');
-    const takesMs = this.chance.of(0.2) ? this.chance.between(1_000, MINT_TIMEOUT_MS - 1_000) : 20;
-    await new Promise<void>((resolve) => this.clock.after(takesMs, resolve));
+    await this.clock.sleep(takesMs);
     const [id, ttlMs] = [`user-${this.count++}`, this.chance.pick([TTL_MS, LONG_TTL_MS])];
     this.users.set(id, {
       expiresAt: this.clock.now() + ttlMs,
