@@ -1,18 +1,70 @@
-import { defineConfig } from 'vitest/config';
+// The end of a test file's name decides its suite:
+//
+//   *.integration.test.ts  needs the build or a real program       npm test
+//   *.each-cli.test.ts     runs once for each Terraform CLI        npm test (1.15), npm run test:release (the others)
+//   *.release.test.ts      is slow, and guards what gets shipped   npm run test:release
+//   any other test file    stays inside the test's own process     npm run test:unit, npm test
+import { defaultExclude, defineConfig } from 'vitest/config';
 import LongestFirst from './test/support/sequencer.ts';
+
+const INTEGRATION = 'test/**/*.integration.test.ts';
+const EACH_CLI = 'test/**/*.each-cli.test.ts';
+const RELEASE = 'test/**/*.release.test.ts';
+const MIXED = [
+  'test/store/{contract,redis}.test.ts',
+  'test/cli/mask.test.ts',
+  'test/terraform/protocol.test.ts',
+];
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: ['test/support/global-setup.ts'],
     setupFiles: ['test/support/clean-up.ts'],
     env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
     sequence: { sequencer: LongestFirst },
+    // A worker keeps its modules from one file to the next, since loading the broker's takes it two seconds.
+    isolate: false,
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    // Most of the time goes into waiting for real TTLs, but a busy machine would miss them.
-    maxWorkers: 2,
     maxConcurrency: 4,
     expect: { poll: { timeout: 20_000, interval: 50 } },
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          // With no `include`, this suite takes every test file that the other suites do not.
+          exclude: [...defaultExclude, '.programs/**', INTEGRATION, EACH_CLI, RELEASE, ...MIXED],
+          env: { TEST_SUITE: 'unit' },
+          maxWorkers: 3,
+          sequence: { groupOrder: 0 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'integration',
+          include: [INTEGRATION, EACH_CLI, ...MIXED],
+          env: { TEST_SUITE: 'integration' },
+          globalSetup: ['test/support/global-setup.ts'],
+          provide: { clis: ['Terraform 1.15'] },
+          // Most of the time goes into waiting for real TTLs, but more workers would make two cores miss them.
+          maxWorkers: 3,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'release',
+          include: [RELEASE, EACH_CLI],
+          env: { TEST_SUITE: 'release' },
+          globalSetup: ['test/support/global-setup.ts', 'test/compatibility/build-releases.ts'],
+          provide: { clis: ['Terraform 1.10', 'OpenTofu 1.11'] },
+          // The package tests keep a core busy with npm and the compiler.
+          maxWorkers: 2,
+          sequence: { groupOrder: 2 },
+        },
+      },
+    ],
   },
 });

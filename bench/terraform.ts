@@ -3,7 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { mustRun, scratchFolder } from '../test/support/processes.ts';
 import { ROOT } from '../test/support/programs.ts';
-import { type Stack, startStack } from '../test/support/stack.ts';
+import { type OwnStack, startOwnStack } from '../test/support/stack.ts';
 import { homeWithProvider, linkProvider, REQUIRE_SUBLET, Workspace } from '../test/support/terraform.ts';
 import { quantile } from './support/figures.ts';
 
@@ -42,7 +42,7 @@ async function contender(
   };
 }
 
-async function contenders(stack: Stack): Promise<Contender[]> {
+async function contenders(stack: OwnStack): Promise<Contender[]> {
   const HOME = await homeWithProvider();
   linkProvider(HOME, 'vaultProvider', 'hashicorp/vault');
   const vaultHcl = `ephemeral "vault_database_secret" "db" {\n mount = "database"\n name = "theirs"\n}${consumer('ephemeral.vault_database_secret.db.password')}`;
@@ -69,7 +69,7 @@ async function timeApply(workspace: Workspace): Promise<number> {
 }
 
 export default async function measure(): Promise<void> {
-  const stack = await startStack({ ours: { ttl: '1h' }, theirs: { ttl: '1h' } });
+  const stack = await startOwnStack({ ours: { ttl: '1h' }, theirs: { ttl: '1h' } });
   const all = await contenders(stack);
   for (let round = -WARM_UPS; round < ROUNDS; round++) {
     for (const { workspace, timesMs } of round % 2 === 0 ? all : all.toReversed()) {

@@ -4,7 +4,7 @@ import { beginRun } from '../src/client/index.ts';
 import type { Login } from '../test/support/postgres.ts';
 import { cleanUp } from '../test/support/processes.ts';
 import { missingNotice, provide } from '../test/support/programs.ts';
-import { type Stack, startStack } from '../test/support/stack.ts';
+import { type OwnStack, startOwnStack } from '../test/support/stack.ts';
 import type { BrokerProcess } from '../test/support/sublet.ts';
 import { homeWithProvider, postgresEnv, Workspace } from '../test/support/terraform.ts';
 
@@ -14,13 +14,13 @@ function step(text: string): void {
   console.log(`\n${text}`);
 }
 
-async function showLogin(stack: Stack, login: Login, expected: boolean, note: string): Promise<void> {
+async function showLogin(stack: OwnStack, login: Login, expected: boolean, note: string): Promise<void> {
   const accepted = await stack.postgres.accepts(login);
   console.log(`  ${note}: Postgres ${accepted ? 'accepts' : 'refuses'} the login`);
   if (accepted !== expected) throw new Error('That is not what should have happened.');
 }
 
-async function showLease(stack: Stack, broker: BrokerProcess): Promise<void> {
+async function showLease(stack: OwnStack, broker: BrokerProcess): Promise<void> {
   step(`Open: a run leases a login that Vault grants for ${TTL_SECONDS} s.`);
   const run = await beginRun({ env: broker.clientEnv, roles: ['orders'] });
   const lease = await run.open('orders');
@@ -44,7 +44,7 @@ async function showLease(stack: Stack, broker: BrokerProcess): Promise<void> {
   console.log(`  users left in Postgres: ${(await stack.postgres.usersOf('orders')).length}`);
 }
 
-async function showApply(stack: Stack, broker: BrokerProcess): Promise<void> {
+async function showApply(stack: OwnStack, broker: BrokerProcess): Promise<void> {
   step(
     `Terraform: an apply logs in again after ${2 * TTL_SECONDS} s, with a login that Vault grants for ${TTL_SECONDS} s.`,
   );
@@ -72,7 +72,7 @@ for (const signal of ['SIGINT', 'SIGTERM'])
 
 try {
   console.log('Starting Valkey, Vault, Postgres and a broker on loopback.');
-  const stack = await startStack({ orders: { ttl: `${TTL_SECONDS}s` } });
+  const stack = await startOwnStack({ orders: { ttl: `${TTL_SECONDS}s` } });
   const broker = await stack.startBroker();
   await showLease(stack, broker);
   await showApply(stack, broker);

@@ -8,7 +8,7 @@ import { TOKENS } from '../test/support/api.ts';
 import { startBrowser } from '../test/support/browser.ts';
 import { cleanUp } from '../test/support/processes.ts';
 import { missingNotice, provide, ROOT } from '../test/support/programs.ts';
-import { startStack, vaultRole } from '../test/support/stack.ts';
+import { startOwnStack, vaultRole } from '../test/support/stack.ts';
 import { retryUntilStuck, strandOwner, useBareRevocation } from '../test/support/stuck.ts';
 import { baseConfig } from '../test/support/sublet.ts';
 
@@ -26,7 +26,7 @@ try {
     reports: database('reports'),
     'release-api': { provider: 'token', with: { ttl: '20s' }, allow },
   };
-  const stack = await startStack({ orders: { ttl: '30s' }, reports: { ttl: '1h' } });
+  const stack = await startOwnStack({ orders: { ttl: '30s' }, reports: { ttl: '1h' } });
   const identities = {
     ...baseConfig().identities,
     github: issuer.identity('github', { webhook_secrets: undefined }),

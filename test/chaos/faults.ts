@@ -33,25 +33,25 @@ export const FAULTS: Record<string, ConfigIssue> = {
   'a broker is paused': (site, lastsMs, chance) => pause([chance.pick(site.brokers)], lastsMs),
   'both brokers are paused': (site, lastsMs) => pause(site.brokers, lastsMs),
   async "Redis's primary is restarted"({ redis }) {
-    await redis.settle();
+    await redis.awaitAgreement();
     await kill([await redis.primary()], 0);
   },
   async "Redis's primary is killed, and replaced"(site) {
-    await site.redis.settle();
+    await site.redis.awaitAgreement();
     const primary = await site.redis.primary();
     await primary.stop();
     await untilReplaced(site, primary);
     await primary.resume();
   },
   async "Redis's primary is paused, and replaced"(site) {
-    await site.redis.settle();
+    await site.redis.awaitAgreement();
     const primary = await site.redis.primary();
     primary.process.signalGroup('SIGSTOP');
     await untilReplaced(site, primary);
     primary.process.signalGroup('SIGCONT');
   },
   async "Redis's primary is replaced while it runs"(site) {
-    await site.redis.settle();
+    await site.redis.awaitAgreement();
     const primary = await site.redis.primary();
     await waitFor('a sentinel to accept', () => site.redis.askForFailover());
     await untilReplaced(site, primary);

@@ -1,50 +1,22 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { parse } from 'yaml';
 import { loadConfig } from '../../src/config/load.ts';
 import { matchesGlob } from '../../src/policy/glob.ts';
 import { unmetConditions } from '../../src/policy/rules.ts';
 import { fillPlaceholders, lookupIn } from '../../src/policy/templates.ts';
-import { TOKENS } from '../support/api.ts';
 import { type InProcess, resolved, startInProcess } from '../support/daemon.ts';
-import { codeBlocks, readDoc } from '../support/docs.ts';
-import { mustRun, scratchFolder } from '../support/processes.ts';
-import { ROOT } from '../support/programs.ts';
-import { baseConfig, runSublet, SUBLET, TOKEN_ROLE, writeConfig } from '../support/sublet.ts';
+import { baseConfig, TOKEN_ROLE, writeConfig } from '../support/sublet.ts';
+import { configWith, exampleRoles } from './example-policy.ts';
 import { AUDIENCE, CLAIMS, HOOK_SECRET, type Issuer, startIssuer } from './issuer.ts';
-
-const EXAMPLE = parse(readDoc('examples/ci/sublet.yaml'));
 
 let issuer: Issuer;
 let broker: InProcess;
 
-/** The example's own roles, with the token provider in Vault's place. */
-function exampleRoles() {
-  const { roles } = loadConfig(join(ROOT, 'examples/ci/sublet.yaml'));
-  return Object.fromEntries(
-    roles.map(({ name, entry }) => [
-      name,
-      { provider: 'token', description: entry.description, allow: entry.allow },
-    ]),
-  );
-}
-
-function configWith(roles: object, rest: object = {}) {
-  const issuers = Object.entries<any>(EXAMPLE.identities).flatMap(([name, { preset }]) =>
-    preset ? [[name, issuer.identity(preset, rest)]] : [],
-  );
-  const atlantis = { type: 'static', token: { env: 'LAPTOP_TOKEN' } };
-  return baseConfig({
-    identities: { ops: baseConfig().identities.ops, atlantis, ...Object.fromEntries(issuers) },
-    roles,
-  });
-}
-
 beforeAll(async () => {
   issuer = await startIssuer();
-  broker = await startInProcess(configWith(exampleRoles()), { HOOK_SECRET });
+  broker = await startInProcess(configWith(issuer, exampleRoles()), { HOOK_SECRET });
 });
 afterAll(() => (issuer.stop(), broker.stop()));
 
@@ -101,66 +73,6 @@ describe("the docs' policy", () => {
     expect(await beginFor(role, preset, nearest)).toMatchObject({
       status: 403,
       body: { code: 'role_not_allowed' },
-    });
-  });
-
-  it('tells a denied caller the role and a request id, and only an operator the condition', async () => {
-    const token = await tokenOf('github', { ref: 'refs/heads/topic' });
-    const as = (caller: string, ...args: string[]) =>
-      runSublet(args, { SUBLET_ADDR: broker.address, SUBLET_TOKEN: caller });
-    const { stderr } = await as(token, 'exec', '--role', 'orders-db', '--', 'true');
-    const [, id] = /"orders-db".*\(request (\w+)\)/.exec(stderr)!;
-    expect(stderr).not.toContain('refs/heads');
-
-    const condition = 'allow[0]: the claim ref is "refs/heads/topic", and must match "refs/heads/main"';
-    expect(broker.logs).toContainEqual(
-      expect.objectContaining({ request_id: id, role: 'orders-db', failed_conditions: condition }),
-    );
-    expect((await as(TOKENS.ops, 'policy', 'explain', '--request', id)).stdout).toContain(condition);
-    expect(await as(token, 'policy', 'explain', '--request', id)).toMatchObject({
-      code: 1,
-      stdout: '',
-      stderr: expect.stringContaining('not an operator'),
-    });
-  });
-
-  it('lists what a caller, and a run, may lease', async () => {
-    const env = {
-      SUBLET_ADDR: broker.address,
-      SUBLET_TOKEN: await tokenOf('github', { ref: 'refs/heads/topic' }),
-    };
-    const names = async (extra = {}) =>
-      JSON.parse((await runSublet(['roles', '--json'], { ...env, ...extra })).stdout).map(({ name }) => name);
-    expect(await names()).toEqual(['orders-readonly', 'own-secrets']);
-    expect(await names({ SUBLET_RUN_TOKEN: (await beginFor('orders-db', 'github')).body.token })).toEqual([
-      'orders-db',
-    ]);
-    expect((await runSublet(['roles'], env)).stdout).toMatch(
-      /^ROLE +SETS +PARAMS +DESCRIPTION\norders-readonly +- +- +Reads/,
-    );
-  });
-
-  it('can be tested offline, as the docs show', async () => {
-    const cwd = scratchFolder();
-    cpSync(join(ROOT, 'examples/ci'), cwd, { recursive: true });
-    const commands = codeBlocks('docs/ci/policy.md', 'sh').find((block) => block.includes('--expect'))!;
-    const output = await mustRun('sh', ['-ec', `sublet() { node ${SUBLET} "$@"; }\n${commands}`], { cwd });
-    expect(output).toContain('with: {"path":"database/creds/orders"}');
-    expect(output).toContain('the claim ref is "refs/pull/3/merge"');
-
-    const explain = (...flags: string[]) =>
-      runSublet(
-        ['policy', 'explain', '--config', 'sublet.yaml', '--claims', 'claims/pull-request.json', ...flags],
-        {},
-        { cwd },
-      );
-    expect(await explain('--role', 'orders-db', '--expect', 'allow')).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('the policy says deny'),
-    });
-    expect(await explain('--role', 'order-db', '--expect', 'deny')).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('no role "order-db"'),
     });
   });
 });
@@ -230,7 +142,7 @@ describe('claims', () => {
       },
       allow: [{ identity: 'github', vars: { app: 'app-{{ claims.repository_id }}', ttl: '1h' } }],
     };
-    const own = await startInProcess(configWith({ api: role }), { HOOK_SECRET });
+    const own = await startInProcess(configWith(issuer, { api: role }), { HOOK_SECRET });
     onTestFinished(() => own.stop());
     const { data } = await (await own.begin({}, await tokenOf('github'))).open('api');
     expect(await own.introspect(data.token)).toMatchObject({
@@ -250,7 +162,7 @@ describe('claims', () => {
 describe('quotas', () => {
   async function startWith(quotas: object) {
     const own = await startInProcess(
-      configWith({ api: { ...TOKEN_ROLE, allow: [{ identity: 'github' }] } }, { quotas }),
+      configWith(issuer, { api: { ...TOKEN_ROLE, allow: [{ identity: 'github' }] } }, { quotas }),
       { HOOK_SECRET },
     );
     onTestFinished(() => own.stop());

@@ -1,94 +1,15 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { CATALOG } from '../../src/providers/catalog.ts';
-import { resolved, startInProcess } from '../support/daemon.ts';
+import { resolved } from '../support/daemon.ts';
 import { readDoc } from '../support/docs.ts';
-import { AWS_KEYS, awsProvider, ROLE_ARN } from '../support/moto.ts';
-import { freePort, scratchFolder } from '../support/processes.ts';
-import { have } from '../support/programs.ts';
-import { haveStack, type Stack, startStack, vaultProvider } from '../support/stack.ts';
-import { baseConfig, BrokerProcess, LAPTOP } from '../support/sublet.ts';
-import { configOf, describeContract, type Subject } from './contract.ts';
+import { baseConfig, LAPTOP } from '../support/sublet.ts';
 
-describe.skipIf(!have('valkey'))('the token provider', () => {
-  const subject: Subject = {
-    provider: () => ({ type: 'token' }),
-    role: { introspectors: [{ identity: 'ops' }] },
-    traits: { renewable: true, revocable: true, guarded: false, exclusive: false },
-    secrets: ['token'],
-    works: async ({ token }, broker) => (await broker.introspect(token)).active,
-  };
-  describeContract(() => subject, { hasService: false });
-});
-
-describe.skipIf(!haveStack())('the Vault provider', () => {
-  let stack: Stack;
-  let subject: Subject;
-  beforeAll(async () => {
-    stack = await startStack({ orders: { ttl: '1h' } });
-    subject = {
-      provider: (address = stack.vault.address) => vaultProvider(stack.vault, { address }),
-      env: stack.brokerEnv,
-      role: { with: { path: 'database/creds/orders' } },
-      traits: { renewable: true, revocable: true, guarded: true, exclusive: false },
-      secrets: ['password'],
-      works: (login) => stack.postgres.accepts(login),
-      mintCount: async () => (await stack.postgres.usersOf('orders')).length,
-      refusal: {
-        role: { with: { path: 'database/creds/payroll' } },
-        cause: /denies the guard access/,
-        isSeenByCheck: true,
-      },
-    };
-  });
-  describeContract(() => subject);
-
-  it('delivers a credential that needs time only after its settling delay, even past open_wait', async () => {
-    const roles = { slow: { with: { path: 'database/creds/orders', settle: '2s' } } };
-    const broker = await startInProcess(
-      configOf(subject, roles, { runs: { open_wait: '1s' } } as any),
-      subject.env,
-    );
-    onTestFinished(() => broker.stop());
-    const run = await broker.begin();
-    const opening = run.open('slow', { key: 'k' });
-    await expect.poll(async () => (await run.receipt()).leases[0]?.state).toBe('active');
-    expect((await run.tryOpen('slow', { key: 'k' })).body.code).toBe('open_in_progress');
-    const lease = await opening;
-    expect(Date.now() - Date.parse(lease.opened_at)).toBeGreaterThan(1_900);
-    expect(await stack.postgres.accepts(lease.data)).toBe(true);
-
-    const interrupted = run.tryOpen('slow');
-    await expect.poll(async () => (await run.receipt()).leases[1]?.state).toBe('active');
-    await run.end();
-    expect([(await interrupted).status, await stack.postgres.usersOf('orders')]).toEqual([410, []]);
-  });
-});
+const ROLE_ARN = 'arn:aws:iam::123456789012:role/deploy';
 
 it('the index and the guarantees have a row for every provider', () => {
   for (const page of ['docs/README.md', 'docs/getting-started/guarantees.md'])
     for (const type of Object.keys(CATALOG))
       expect(readDoc(page)).toMatch(new RegExp(`^\\| \\[\`${type}\`\\]`, 'm'));
-});
-
-it('an SDK is loaded only when its provider is configured', async () => {
-  const spy = join(scratchFolder(), 'spy.cjs');
-  writeFileSync(spy, 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));');
-  async function loadedWith(providers: object) {
-    const broker = await BrokerProcess.start(baseConfig({ providers }), {
-      ...AWS_KEYS,
-      NODE_OPTIONS: `--require=${spy}`,
-    });
-    const { stderr } = await broker.process.stop('SIGTERM');
-    return ['node-vault', 'client-sts', 'client-s3', 'client-dynamodb'].filter((name) =>
-      stderr.includes(`/${name}/`),
-    );
-  }
-  expect(await loadedWith({})).toEqual([]);
-  expect(await loadedWith({ aws: awsProvider('aws-sts', `http://127.0.0.1:${await freePort()}`) })).toEqual([
-    'client-sts',
-  ]);
 });
 
 const aws = { region: 'us-east-1' };

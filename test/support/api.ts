@@ -77,6 +77,7 @@ export class Api {
   }
 }
 
+/** A run that is driven by plain HTTP calls. It sends a heartbeat only when the test asks for one. */
 export class RawRun {
   constructor(
     private readonly api: Api,

@@ -7,12 +7,14 @@ import { startDaemon } from '../../src/daemon/daemon.ts';
 import { Api, TOKENS } from './api.ts';
 import { SECRETS } from './sublet.ts';
 
+/** A log that keeps its lines for the test to read. */
 export function recordingLog() {
   const lines: any[] = [];
   const at = (level: string) => (fields: object, msg: string) => void lines.push({ level, msg, ...fields });
   return { lines, debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
 
+/** Checks a config and reads its secrets, as the broker does at its start. */
 export function resolved(config: object, env: object = {}) {
   return resolveConfig(checkConfig(parseConfigDocument('sublet.yaml', stringify(config))), {
     ...SECRETS,

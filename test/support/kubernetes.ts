@@ -74,7 +74,7 @@ export async function startKubernetes() {
     return request('POST', `${group}${scope}/${plural}?fieldValidation=Strict`, manifest);
   }
 
-  /** A warning counts as a failure. */
+  /** Creates the object, and throws if the server refuses it or warns. */
   async function create(manifest: any) {
     const { status, warning, body } = await tryCreate(manifest);
     if (status !== 201 || warning)

@@ -18,7 +18,7 @@ export function awsProvider(type: string, endpoint: string) {
   return { type, region: 'us-east-1', endpoint, credentials };
 }
 
-/** With the bucket `states` and the table `locks`. */
+/** Starts moto, with the bucket `states` and the table `locks`. */
 export async function startMoto() {
   const port = await freePort();
   const started = new Started(pathOf('moto'), ['--host', '127.0.0.1', '--port', `${port}`]);

@@ -12,76 +12,13 @@ export interface Login {
   password: string;
 }
 
-/** Postgres refuses to run as root. Where `nobody` cannot reach it, root passes for `nobody` in a user namespace. */
-async function unprivileged(folder: string) {
-  const direct = (file: string, args: string[]) => [file, args, { cwd: folder }] as const;
-  if (process.getuid?.() !== 0) return direct;
-  const asNobody = { cwd: folder, uid: NOBODY, gid: NOBODY };
-  if ((await run(pathOf('postgres'), ['--version'], { ...asNobody, cwd: '/' })).code === 0) {
-    chownSync(folder, NOBODY, NOBODY);
-    return (file: string, args: string[]) => [file, args, asNobody] as const;
-  }
-  return (file: string, args: string[]) =>
-    direct('unshare', ['--user', `--map-user=${NOBODY}`, file, ...args]);
-}
-
-export class Postgres {
-  process!: Started;
-
-  private constructor(
+/** Queries a running Postgres, and judges whether logins work. */
+export class PostgresClient {
+  constructor(
     readonly port: number,
-    private readonly folder: string,
-    private readonly command: Awaited<ReturnType<typeof unprivileged>>,
+    /** A LIKE pattern for the start of the users' names that `usersOf` finds. */
+    private readonly userPrefix = 'v-%',
   ) {}
-
-  static async start() {
-    const folder = scratchFolder();
-    const command = await unprivileged(folder);
-    writeFileSync(join(folder, 'password'), SUPERUSER.password, { mode: 0o644 });
-    const initdb = join(dirname(pathOf('postgres')), 'initdb');
-    await mustRun(
-      ...command(initdb, [
-        '-D',
-        'data',
-        '-U',
-        'postgres',
-        '-A',
-        'scram-sha-256',
-        '--pwfile=password',
-        '--no-sync',
-      ]),
-    );
-    const postgres = new Postgres(await freePort(), folder, command);
-    await postgres.resume();
-    await postgres.query('CREATE DATABASE orders', SUPERUSER, 'postgres');
-    return postgres;
-  }
-
-  async resume() {
-    const settings = [
-      'listen_addresses=127.0.0.1',
-      'unix_socket_directories=',
-      'fsync=off',
-      'shared_buffers=16MB',
-    ];
-    const args = [
-      '-D',
-      join(this.folder, 'data'),
-      '-p',
-      `${this.port}`,
-      ...settings.flatMap((setting) => ['-c', setting]),
-    ];
-    this.process = new Started(...this.command(pathOf('postgres'), args));
-    // After SIGKILL its shared memory would stay.
-    this.process.stopSignal = 'SIGINT';
-    await this.process.until('Postgres was ready', () =>
-      this.process.stderr.includes('ready to accept connections'),
-    );
-  }
-
-  stop() {
-    return this.process.stop();
-  }
 
   async connect({ username, password }: Login = SUPERUSER, database = 'orders') {
     const client = new pg.Client({
@@ -122,7 +59,10 @@ export class Postgres {
     }
   }
 
-  /** Waits until the login fails. Returns when the last try that worked began, which no slow try can make later. */
+  /**
+   * Waits until the login fails, and returns the time at which the last successful try began.
+   * Taking the start of that try keeps a slow machine from making the login seem to last longer.
+   */
   async lastAcceptedAt(login: Login) {
     let acceptedAt = 0;
     await waitFor('the login to fail', async () => {
@@ -134,11 +74,91 @@ export class Postgres {
     return acceptedAt;
   }
 
-  /** The users that Vault has made for a role. Their names hold its first 8 characters. */
+  /** The users that Vault has made for a role. Their names hold the first 8 characters of the role's. */
   async usersOf(vaultRole: string) {
     const rows = await this.query(
-      `SELECT rolname FROM pg_roles WHERE rolname LIKE 'v-%-${vaultRole.slice(0, 8)}-%'`,
+      `SELECT rolname FROM pg_roles WHERE rolname LIKE '${this.userPrefix}-${vaultRole.slice(0, 8)}-%'`,
     );
     return rows.map((row) => row.rolname as string);
+  }
+}
+
+/**
+ * Returns a function that makes a command run as someone other than root, since Postgres refuses to run as root.
+ * Where `nobody` cannot reach the program, root passes for `nobody` in a user namespace.
+ */
+async function unprivileged(folder: string) {
+  const direct = (file: string, args: string[]) => [file, args, { cwd: folder }] as const;
+  if (process.getuid?.() !== 0) return direct;
+  const asNobody = { cwd: folder, uid: NOBODY, gid: NOBODY };
+  if ((await run(pathOf('postgres'), ['--version'], { ...asNobody, cwd: '/' })).code === 0) {
+    chownSync(folder, NOBODY, NOBODY);
+    return (file: string, args: string[]) => [file, args, asNobody] as const;
+  }
+  return (file: string, args: string[]) =>
+    direct('unshare', ['--user', `--map-user=${NOBODY}`, file, ...args]);
+}
+
+/** A Postgres server with an empty database `orders`, which a test may stop and resume. */
+export class Postgres extends PostgresClient {
+  process!: Started;
+
+  private constructor(
+    port: number,
+    private readonly folder: string,
+    private readonly command: Awaited<ReturnType<typeof unprivileged>>,
+  ) {
+    super(port);
+  }
+
+  static async start() {
+    const folder = scratchFolder();
+    const command = await unprivileged(folder);
+    writeFileSync(join(folder, 'password'), SUPERUSER.password, { mode: 0o644 });
+    const initdb = join(dirname(pathOf('postgres')), 'initdb');
+    await mustRun(
+      ...command(initdb, [
+        '-D',
+        'data',
+        '-U',
+        'postgres',
+        '-A',
+        'scram-sha-256',
+        '--pwfile=password',
+        '--no-sync',
+      ]),
+    );
+    const postgres = new Postgres(await freePort(), folder, command);
+    await postgres.resume();
+    await postgres.query('CREATE DATABASE orders', SUPERUSER, 'postgres');
+    return postgres;
+  }
+
+  async resume() {
+    const settings = [
+      'listen_addresses=127.0.0.1',
+      'unix_socket_directories=',
+      'fsync=off',
+      'shared_buffers=16MB',
+      // On the shared server, every database role of every test file keeps a few connections.
+      'max_connections=300',
+    ];
+    const args = [
+      '-D',
+      join(this.folder, 'data'),
+      '-p',
+      `${this.port}`,
+      ...settings.flatMap((setting) => ['-c', setting]),
+    ];
+    this.process = new Started(...this.command(pathOf('postgres'), args));
+    // SIGKILL would leave the server's shared memory behind.
+    this.process.stopSignal = 'SIGINT';
+    await this.process.until('Postgres was ready', () =>
+      this.process.stderr.includes('ready to accept connections'),
+    );
+  }
+
+  stop() {
+    return this.process.stop();
   }
 }

@@ -16,18 +16,22 @@ export interface Finished {
   stderr: string;
 }
 
-/** A child process with its output so far. Each leads a process group, so that stopping it leaves nothing. */
+/** A child process with its output so far. The child leads a process group, so that stopping it leaves nothing. */
 export class Started {
   stdout = '';
   stderr = '';
   readonly child: ChildProcess;
-  /** Resolves once it has exited and its output has ended. */
+  /** Resolves once the process has exited and its output has ended. */
   readonly finished: Promise<Finished>;
   readonly exited: Promise<void>;
-  /** How to stop it so that it cleans up after itself. */
+  /** The signal that `stop` sends. Set it for a program that must clean up after itself. */
   stopSignal: NodeJS.Signals = 'SIGKILL';
 
   constructor(file: string, args: string[], { input, ...options }: SpawnOptions & { input?: string } = {}) {
+    if (process.env.TEST_SUITE === 'unit')
+      throw new Error(
+        `A unit test starts no process. Name the test's file *.integration.test.ts to run ${file}.`,
+      );
     this.child = spawn(file, args, { detached: true, ...options, env: { ...baseEnv(), ...options.env } });
     this.child.stdout!.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr!.setEncoding('utf8').on('data', (text) => (this.stderr += text));
@@ -81,7 +85,7 @@ export class Started {
   }
 }
 
-/** Nothing of the developer's own Vault, cloud or Terraform settings reaches a program under test. */
+/** The environment of every child. Nothing of the developer's own Vault, cloud or Terraform settings reaches a program under test. */
 function baseEnv() {
   home ??= scratchFolder();
   return {
@@ -105,6 +109,7 @@ export async function mustRun(file: string, args: string[], options: SpawnOption
   return result.stdout;
 }
 
+/** A new folder, which `cleanUp` removes. */
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'sublet-'));
   chmodSync(folder, 0o755);
@@ -117,6 +122,7 @@ function removeFolders() {
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 }
 
+/** Stops every child process and removes every scratch folder. It runs after each test file. */
 export async function cleanUp() {
   await Promise.all([...running].map((started) => started.stop()));
   removeFolders();
@@ -126,6 +132,7 @@ process.on('exit', () => {
   for (const started of running) started.signalGroup(started.stopSignal);
 });
 
+/** Repeats the check until it returns a truthy value, and returns that value. */
 export async function waitFor<T>(what: string, check: () => T | Promise<T>, timeoutMs = 30_000) {
   const giveUpAt = Date.now() + timeoutMs;
   for (;;) {
@@ -146,7 +153,10 @@ export async function holdsUntil(time: number, check: () => unknown) {
 
 const takenPorts = new Set<number>();
 
-/** Below the ephemeral range and apart for each worker, so that a port stays free while its server restarts. */
+/**
+ * A free port. Ports come from below the ephemeral range, and each worker has a range of its own,
+ * so that a port stays free while its server restarts.
+ */
 export async function freePort() {
   const first = 12_000 + (Number(process.env.VITEST_POOL_ID ?? 0) % 8) * 1_000;
   for (;;) {

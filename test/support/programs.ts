@@ -1,4 +1,4 @@
-// Finds the real programs that the tests, the demo and the benchmarks run, or installs them from conda-forge.
+// Finds the real programs that the tests, the demo and the benchmarks run, or installs them into `.programs/`.
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
@@ -6,8 +6,27 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-/** `pinnedOnly` marks a program of which the very version is under test. `from` is for what conda-forge lacks. */
-const PROGRAMS = {
+/** Where programs are installed. Git ignores this folder. */
+export const PROGRAMS_FOLDER = join(ROOT, '.programs');
+
+interface Package {
+  /** The package's name, with its version where that is pinned. */
+  spec: string;
+  /** Other packages to install with it. */
+  also?: string[];
+  /** Default: conda-forge. A program from `path` is never installed. */
+  from?: 'debian' | 'path';
+  /** The executable. A Terraform provider has none, and is found as its folder. */
+  file?: string;
+  /** Where the package puts the executable. Default: `bin`. */
+  folder?: string;
+  /** A second executable that must be in the same folder. */
+  sibling?: string;
+  /** The very version is under test, so a copy on PATH is not used. */
+  pinnedOnly?: boolean;
+}
+
+const PACKAGES = {
   vault: { spec: 'vault=2.0.1', file: 'vault' },
   valkey: { spec: 'valkey-server=9.1.0', file: 'valkey-server' },
   redis: { spec: 'redis-server=7.0.10', file: 'redis-server', pinnedOnly: true },
@@ -32,42 +51,81 @@ const PROGRAMS = {
   moto: { spec: 'moto=5.1.22', also: ['flask', 'flask-cors'], file: 'moto_server', pinnedOnly: true },
   postgresProvider: { spec: 'terraform-provider-postgresql=1.26.0', folder: 'plugins', pinnedOnly: true },
   vaultProvider: { spec: 'terraform-provider-vault=5.9.0', folder: 'plugins', pinnedOnly: true },
+} satisfies Record<string, Package>;
+
+export type Program = keyof typeof PACKAGES;
+
+const IN_BOTH_SUITES: Program[] = [
+  'vault',
+  'valkey',
+  'postgres',
+  'terraform',
+  'postgresProvider',
+  'moto',
+  'kubeApiServer',
+  'etcd',
+];
+
+/** The programs that each suite of `vitest.config.ts` installs. Its tests may use no others. */
+export const PROGRAMS_OF_SUITE: Record<string, Program[]> = {
+  unit: [],
+  integration: [
+    ...IN_BOTH_SUITES,
+    'redis',
+    'vaultProvider',
+    'kubectl',
+    'actionlint',
+    'compose',
+    'prometheus',
+    'chromium',
+  ],
+  release: [...IN_BOTH_SUITES, 'oldTerraform', 'tofu', 'helm'],
 };
-export type Program = keyof typeof PROGRAMS;
-export const ALL_PROGRAMS = Object.keys(PROGRAMS) as Program[];
 
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
+const INSTALL_TIMEOUT_MS = 10 * 60_000;
 
-function onPath(file: string) {
-  return (process.env.PATH ?? '')
-    .split(delimiter)
-    .map((folder) => join(folder, file))
-    .find((path) => {
-      try {
-        accessSync(path, constants.X_OK);
-        return true;
-      } catch {
-        return false;
-      }
-    });
+function isExecutable(path: string) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
-function prefixOf(program: Program) {
-  return join(ROOT, '.programs', PROGRAMS[program].spec.replace('=', '-'));
+function findOnPath(file: string) {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return folders.map((folder) => join(folder, file)).find(isExecutable);
+}
+
+function prefixOf({ spec }: Package) {
+  return join(PROGRAMS_FOLDER, spec.replace('=', '-'));
+}
+
+/** Without this check, a test whose suite does not install its program would be skipped on a fresh machine, even in CI. */
+function checkSuiteInstalls(program: Program) {
+  const suite = process.env.TEST_SUITE;
+  if (suite === undefined || PROGRAMS_OF_SUITE[suite].includes(program)) return;
+  throw new Error(
+    `The ${suite} suite does not install ${program}. Move the test to another suite (see vitest.config.ts), ` +
+      'or add the program to PROGRAMS_OF_SUITE in test/support/programs.ts.',
+  );
 }
 
 function locate(program: Program) {
-  const { file = '', folder = 'bin', sibling, pinnedOnly } = PROGRAMS[program] as any;
-  const found = pinnedOnly ? undefined : onPath(file);
-  const real = found && realpathSync(found);
+  checkSuiteInstalls(program);
+  const wanted: Package = PACKAGES[program];
+  const { file = '', folder = 'bin', sibling, pinnedOnly } = wanted;
+  const found = pinnedOnly ? undefined : findOnPath(file);
   if (found && !sibling) return found;
-  if (real && existsSync(join(dirname(real), sibling))) return real;
+  if (found && sibling && existsSync(join(dirname(realpathSync(found)), sibling))) return realpathSync(found);
   // The marker is written last, so an interrupted install does not count.
-  return existsSync(join(prefixOf(program), 'installed')) ? join(prefixOf(program), folder, file) : undefined;
+  return existsSync(join(prefixOf(wanted), 'installed')) ? join(prefixOf(wanted), folder, file) : undefined;
 }
 
 export function have(...programs: Program[]) {
-  return programs.every((program) => locate(program) !== undefined);
+  return programs.map(locate).every((path) => path !== undefined);
 }
 
 export function pathOf(program: Program) {
@@ -76,53 +134,44 @@ export function pathOf(program: Program) {
   return path;
 }
 
-function install(installer: string, program: Program) {
-  const { spec, also = [] } = PROGRAMS[program] as any;
-  const prefix = prefixOf(program);
+function installFromCondaForge(installer: string, wanted: Package) {
+  const { spec, also = [] } = wanted;
+  const prefix = prefixOf(wanted);
   console.error(`Installing ${spec} from conda-forge into .programs/`);
   rmSync(prefix, { recursive: true, force: true });
-  const args = [
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    prefix,
-    '--override-channels',
-    '--channel',
-    'conda-forge',
-    spec,
-    ...also,
-  ];
-  const result = spawnSync(installer, args, { encoding: 'utf8', timeout: 10 * 60_000 });
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  const args = ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, spec, ...also];
+  const result = spawnSync(installer, args, { encoding: 'utf8', timeout: INSTALL_TIMEOUT_MS });
   if (result.status === 0) writeFileSync(join(prefix, 'installed'), '');
   else console.error(`Could not install ${spec}:\n${result.stderr}`);
 }
 
-/** Only unpacked, so that it needs no root and starts no service. */
-function unpackFromDebian(program: Program) {
-  const [{ spec }, cwd] = [PROGRAMS[program], prefixOf(program)];
+/** The package is only unpacked, which needs no root and starts no service. */
+function unpackFromDebian(wanted: Package) {
+  const { spec } = wanted;
+  const cwd = prefixOf(wanted);
   console.error(`Unpacking Debian's ${spec} into .programs/`);
   rmSync(cwd, { recursive: true, force: true });
   mkdirSync(cwd, { recursive: true });
   const script = `apt-get download ${spec} && dpkg-deb --extract *.deb . && rm *.deb && touch installed`;
-  const result = spawnSync('sh', ['-c', script], { cwd, encoding: 'utf8', timeout: 10 * 60_000 });
+  const result = spawnSync('sh', ['-c', script], { cwd, encoding: 'utf8', timeout: INSTALL_TIMEOUT_MS });
   if (result.status !== 0) console.error(`Could not unpack ${spec}:\n${result.stderr}`);
 }
 
-/** Returns the programs that are still missing. */
+/** Installs those of the programs that are not there yet, and returns the ones that are still missing. */
 export function provide(programs: Program[]) {
-  const installer = INSTALLERS.map(onPath).find(Boolean);
+  const installer = INSTALLERS.map(findOnPath).find(Boolean);
   for (const program of programs.filter((each) => !have(each))) {
-    const { from } = PROGRAMS[program] as any;
-    if (from === 'debian' && onPath('apt-get')) unpackFromDebian(program);
-    if (!from && installer) install(installer, program);
+    const wanted: Package = PACKAGES[program];
+    if (wanted.from === 'debian' && findOnPath('apt-get')) unpackFromDebian(wanted);
+    if (!wanted.from && installer) installFromCondaForge(installer, wanted);
   }
   return programs.filter((program) => !have(program));
 }
 
 export function missingNotice(missing: Program[]) {
   return [
-    `These programs are missing: ${missing.map((program) => PROGRAMS[program].spec).join(', ')}.`,
+    `These programs are missing: ${missing.map((program) => PACKAGES[program].spec).join(', ')}.`,
     `Put one of ${INSTALLERS.join(', ')} on PATH, and they are installed from conda-forge into .programs/.`,
     'Your own vault, valkey-server and postgres (with initdb) on PATH are used as they are.',
     'chromium, and off Debian also prometheus (with promtool), must be on PATH.',

@@ -26,9 +26,12 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 }
 
 /**
- * Passes requests on to the target. `meddle` may answer one itself and return `answered`, or return
- * `drop-reply` to have the request take effect and its connection cut, or `ignore-reply` to answer it later
- * while it takes effect. A concurrent test passes its own `onTestFinished`.
+ * An HTTP proxy to the target. `meddle` sees each request first, and may return:
+ * - `answered`: the request is not passed on.
+ * - `drop-reply`: the request takes effect, and then the caller's connection is cut.
+ * - `ignore-reply`: the request takes effect, and `meddle` answers the caller itself.
+ *
+ * A concurrent test passes its own `onTestFinished` as `whenDone`.
  */
 export function startProxy(
   target: string,

@@ -8,7 +8,10 @@ function several<T>(count: number, start: () => Promise<T>) {
   return Promise.all(Array.from({ length: count }, start));
 }
 
-/** A replica that has just come online is sent no writes until its first acknowledgement, up to a second later. */
+/**
+ * Waits until this many Redis replicas acknowledge writes. Being online is not enough: a new Redis replica
+ * is sent no writes until its first acknowledgement, up to a second later.
+ */
 export async function awaitReplicas(primary: Valkey, count: number) {
   await waitFor('the replicas', () =>
     primary.use(async (redis) => {
@@ -45,7 +48,7 @@ export class SentinelGroup {
     ].flatMap((line) => ['--sentinel', ...line]);
     const sentinels = await several(3, () => Valkey.startSentinel([...monitor, ...sentinelArgs], options));
     const group = new SentinelGroup([primary, ...followers], sentinels);
-    await group.settle();
+    await group.awaitAgreement();
     return group;
   }
 
@@ -67,7 +70,7 @@ export class SentinelGroup {
   }
 
   /** Waits until every sentinel knows the others and all replicas, and names a primary that they all follow. */
-  async settle() {
+  async awaitAgreement() {
     const knowsAll = `slaves=${this.servers.length - 1},sentinels=3`;
     await waitFor(
       'the sentinels to agree',

@@ -1,8 +1,9 @@
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** Small files that take minutes. Started last, one would keep the run going with a worker idle. */
-const LONGEST = /\/(long-applies|chaos|package)\.test\.ts$/;
+/** The files that take longest. Started last, such a file would keep the run going with the other workers idle. */
+const LONGEST = /\/(sim|long-applies|outages|failover|s3-lock|deployments|chaos|package)\.[\w.-]+$/;
 
+/** Starts the longest files first, also on a fresh checkout where vitest has no timings yet. */
 export default class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     const isLong = ({ moduleId }: TestSpecification) => Number(LONGEST.test(moduleId));

@@ -1,10 +1,11 @@
 // Runs the built `sublet` command, as a user would.
 import { randomBytes } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { constants, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { Api, TOKENS } from './api.ts';
-import { freePort, scratchFolder, Started } from './processes.ts';
+import { freePort, mustRun, scratchFolder, Started } from './processes.ts';
 import { ROOT } from './programs.ts';
 
 export const SUBLET = join(ROOT, 'bin', 'sublet');
@@ -26,6 +27,7 @@ export const TOKEN_ROLE = {
   introspectors: [{ identity: 'ops' }],
 };
 
+/** A config with a store in memory, three static identities, and the role `api`, which needs no other server. */
 export function baseConfig(overrides: object = {}) {
   return {
     listen: '127.0.0.1:0',
@@ -63,18 +65,22 @@ export class BrokerProcess extends Api {
 
   private constructor(
     address: string,
-    readonly configFile: string,
+    public configFile: string,
     private readonly env: object,
+    private readonly sublet: string,
   ) {
     super(address);
   }
 
-  static async start(config: object, env: object = {}) {
+  /** `sublet` is the path of the command, which may be an earlier release's. */
+  static async start(config: object, env: object = {}, sublet = SUBLET) {
     const listen = `127.0.0.1:${await freePort()}`;
-    const broker = new BrokerProcess(`http://${listen}`, writeConfig({ ...config, listen }), {
-      ...SECRETS,
-      ...env,
-    });
+    const broker = new BrokerProcess(
+      `http://${listen}`,
+      writeConfig({ ...config, listen }),
+      { ...SECRETS, ...env },
+      sublet,
+    );
     await broker.resume();
     return broker;
   }
@@ -83,13 +89,13 @@ export class BrokerProcess extends Api {
     return this.earlierLogs + this.process.output;
   }
 
-  /** The audit events on its stdout. */
+  /** The audit events on the broker's stdout. */
   get audit() {
     const lines = this.logs.split('\n').slice(0, -1);
     return lines.filter((line) => line.startsWith('{"audit"')).map((line) => JSON.parse(line));
   }
 
-  /** Runs an operator's command against it. */
+  /** Runs an operator's command against this broker. */
   operate(...args: string[]) {
     return runSublet(args, { SUBLET_ADDR: this.address, SUBLET_TOKEN: TOKENS.ops });
   }
@@ -99,13 +105,46 @@ export class BrokerProcess extends Api {
     return { SUBLET_ADDR: this.address, SUBLET_TOKEN: TOKENS.laptop };
   }
 
-  async resume(env: object = {}) {
-    this.earlierLogs += this.process?.output ?? '';
-    this.process = startSublet(['serve', '--config', this.configFile], { ...this.env, ...env });
-    await this.process.until('the broker listened', () => this.process.stdout.includes('"listening"'));
+  private serve(configFile: string, env: object = {}) {
+    const args = [this.sublet, 'serve', '--config', configFile];
+    return new Started(process.execPath, args, { env: { ...this.env, ...env } });
   }
 
-  /** Writes its file anew, with the same address. */
+  private async switchTo(next: Started) {
+    this.earlierLogs += this.process?.output ?? '';
+    this.process = next;
+    await next.until('the broker listened', () => next.stdout.includes('"listening"'));
+  }
+
+  /** Starts the broker again, after it was stopped. */
+  resume(env: object = {}) {
+    return this.switchTo(this.serve(this.configFile, env));
+  }
+
+  /**
+   * Returns a quicker `resume`, for a test in which the broker must be back before a TTL runs out.
+   *
+   * On a busy machine, a broker can take longer than such a TTL just to load its code. So the next process
+   * is started now, with a pipe for a config file: it loads its code, and then waits to read that pipe.
+   */
+  async prepareResume() {
+    const nextFile = join(scratchFolder(), 'sublet.yaml');
+    await mustRun('mkfifo', [nextFile]);
+    const next = this.serve(nextFile);
+    const pipe = await next.until('the next broker opened its config file', () =>
+      open(nextFile, constants.O_WRONLY | constants.O_NONBLOCK).catch(() => undefined),
+    );
+    return async () => {
+      // A broker reads its file again to notice changes, and must find an ordinary file then.
+      renameSync(this.configFile, nextFile);
+      this.configFile = nextFile;
+      await pipe.writeFile(readFileSync(nextFile));
+      await pipe.close();
+      await this.switchTo(next);
+    };
+  }
+
+  /** Rewrites the broker's config file, and keeps its address. */
   configure(config: object) {
     writeFileSync(this.configFile, stringify({ ...config, listen: new URL(this.address).host }));
   }

@@ -6,16 +6,19 @@ import { type Finished, mustRun, scratchFolder, Started } from './processes.ts';
 import { have, pathOf, type Program, ROOT } from './programs.ts';
 import { SUBLET } from './sublet.ts';
 
-export const CLIS = {
+/** Each CLI's name in the tests' titles, and its program. */
+const PROGRAM_OF = {
   'Terraform 1.10': 'oldTerraform',
   'Terraform 1.15': 'terraform',
   'OpenTofu 1.11': 'tofu',
 } as const;
-export type Cli = keyof typeof CLIS;
-export const ALL_CLIS = Object.keys(CLIS) as Cli[];
-export const WRITE_ONLY_CLIS = ALL_CLIS.filter((cli) => cli !== 'Terraform 1.10');
+export type Cli = keyof typeof PROGRAM_OF;
+export const ALL_CLIS = Object.keys(PROGRAM_OF) as Cli[];
 
-export const haveClis = () => have(...Object.values(CLIS));
+export const haveCli = (cli: Cli) => have(PROGRAM_OF[cli]);
+
+/** Write-only attributes, which `sublet_store` needs, came with version 1.11. */
+export const hasWriteOnly = (cli: Cli) => cli !== 'Terraform 1.10';
 
 export const REQUIRE_SUBLET = `terraform {
   required_providers {
@@ -36,9 +39,10 @@ export function linkProvider(home: string, program: Program, source: string) {
   }
 }
 
-export async function homeWithProvider() {
+/** A new home folder, into which this `sublet` command has installed its provider. */
+export async function homeWithProvider(sublet = SUBLET) {
   const HOME = scratchFolder();
-  await mustRun(process.execPath, [SUBLET, 'terraform', 'install'], { env: { HOME } });
+  await mustRun(process.execPath, [sublet, 'terraform', 'install'], { env: { HOME } });
   return HOME;
 }
 
@@ -48,11 +52,12 @@ export function postgresEnv(port: number) {
   return { PATH, PGHOST: '127.0.0.1', PGPORT: `${port}`, PGSSLMODE: 'disable' };
 }
 
-/** Terraform wraps and frames its messages. */
+/** A command's output on one line, since Terraform wraps its messages. */
 export function flat({ stdout, stderr }: Pick<Finished, 'stdout' | 'stderr'>) {
   return (stdout + stderr).replace(/\s+/g, ' ');
 }
 
+/** A scratch folder with a Terraform module, and the CLI that runs in it. */
 export class Workspace {
   readonly folder = scratchFolder();
   readonly program: string;
@@ -61,7 +66,7 @@ export class Workspace {
     cli: Cli,
     readonly env: Record<string, string | undefined>,
   ) {
-    this.program = pathOf(CLIS[cli]);
+    this.program = pathOf(PROGRAM_OF[cli]);
   }
 
   write(name: string, text: string) {
@@ -84,7 +89,7 @@ export class Workspace {
     return this.init();
   }
 
-  /** `wrapper` is a command to run it under. */
+  /** `wrapper` is a command to run the CLI under, such as `sublet exec`. */
   start(args: string, env: object = {}, wrapper: string[] = []) {
     const [file, ...rest] = [...wrapper, this.program, ...args.split(' ')];
     return new Started(file, rest, {

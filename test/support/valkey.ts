@@ -17,7 +17,7 @@ function configLines(args: string[]) {
   return `${words.join(' ')}\n`;
 }
 
-/** A Valkey or Redis server, or a sentinel. It has a file, in which it notes a change of its role. */
+/** A Valkey or Redis server, or a sentinel. It runs from a config file, where it records a change of its role. */
 export class Valkey {
   process!: Started;
   readonly folder = scratchFolder();
@@ -53,7 +53,7 @@ export class Valkey {
     return `redis://${this.address}`;
   }
 
-  /** Starts it again on the same port and data. */
+  /** Starts the server again on the same port and data. */
   async resume() {
     const file = join(this.folder, 'server.conf');
     this.process = new Started(pathOf(this.options.program ?? 'valkey'), [file, ...this.mode]);
@@ -84,7 +84,7 @@ export class Valkey {
     return this.use((redis) => redis.keys(pattern));
   }
 
-  /** The ports of the replicas that follow it. */
+  /** The ports of the replicas that follow this server. */
   async replicas() {
     const info: string = await this.call('INFO', 'replication');
     return [...info.matchAll(/port=(\d+),state=online/g)].map(([, port]) => Number(port));

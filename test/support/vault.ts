@@ -6,39 +6,17 @@ import { pathOf } from './programs.ts';
 
 const ROOT_TOKEN = 'vault-root-token-for-tests';
 
-export class Vault {
-  private dispatcher?: Agent;
+/** Calls a running Vault, as root unless a token is given. */
+export class VaultClient {
   protected rootToken = ROOT_TOKEN;
-  protected unsealKey = '';
+  private readonly dispatcher?: Agent;
 
-  protected constructor(
+  constructor(
     readonly address: string,
-    public process: Started,
-    readonly folder: string,
-  ) {}
-
-  static async start({ tls = false } = {}) {
-    const folder = scratchFolder();
-    const listen = `127.0.0.1:${await freePort()}`;
-    const mode = tls ? ['-dev-tls', `-dev-tls-cert-dir=${folder}`] : ['-dev'];
-    const args = [
-      'server',
-      ...mode,
-      '-dev-no-store-token',
-      `-dev-root-token-id=${ROOT_TOKEN}`,
-      `-dev-listen-address=${listen}`,
-    ];
-    // Left to itself it also takes the next port, for its cluster.
-    const started = new Started(pathOf('vault'), [...args, `-config=${clusterless(folder)}`]);
-    await started.until('Vault was ready', () => started.stdout.includes('Root Token'));
-    const vault = new Vault(`${tls ? 'https' : 'http'}://${listen}`, started, folder);
-    vault.unsealKey = /Unseal Key: (\S+)/.exec(started.stdout)![1];
-    if (tls) vault.dispatcher = new Agent({ connect: { ca: readFileSync(vault.caFile) } });
-    return vault;
-  }
-
-  get caFile() {
-    return join(this.folder, 'vault-ca.pem');
+    /** The CA of a Vault that serves TLS. */
+    readonly caFile?: string,
+  ) {
+    if (caFile) this.dispatcher = new Agent({ connect: { ca: readFileSync(caFile) } });
   }
 
   /** For running the `vault` command as root. */
@@ -48,7 +26,7 @@ export class Vault {
       PATH,
       VAULT_ADDR: this.address,
       VAULT_TOKEN: this.rootToken,
-      ...(this.dispatcher && { VAULT_CACERT: this.caFile }),
+      ...(this.caFile && { VAULT_CACERT: this.caFile }),
     };
   }
 
@@ -90,6 +68,42 @@ export class Vault {
   async guardsOf(runId: string) {
     return (await this.tokens()).filter((token) => token.meta?.sublet_run_id === runId);
   }
+}
+
+/** A Vault server in dev mode, which a test may seal or stop. */
+export class Vault extends VaultClient {
+  protected unsealKey = '';
+
+  protected constructor(
+    address: string,
+    public process: Started,
+    readonly folder: string,
+    caFile?: string,
+  ) {
+    super(address, caFile);
+  }
+
+  static async start({ tls = false } = {}) {
+    const folder = scratchFolder();
+    const listen = `127.0.0.1:${await freePort()}`;
+    // With clustering on, Vault would also take the next port.
+    const config = join(folder, 'vault.hcl');
+    writeFileSync(config, 'disable_clustering = true\n');
+    const started = new Started(pathOf('vault'), [
+      'server',
+      ...(tls ? ['-dev-tls', `-dev-tls-cert-dir=${folder}`] : ['-dev']),
+      '-dev-no-store-token',
+      `-dev-root-token-id=${ROOT_TOKEN}`,
+      `-dev-listen-address=${listen}`,
+      `-config=${config}`,
+    ]);
+    await started.until('Vault was ready', () => started.stdout.includes('Root Token'));
+    const vault = tls
+      ? new Vault(`https://${listen}`, started, folder, join(folder, 'vault-ca.pem'))
+      : new Vault(`http://${listen}`, started, folder);
+    vault.unsealKey = /Unseal Key: (\S+)/.exec(started.stdout)![1];
+    return vault;
+  }
 
   seal() {
     return this.write('sys/seal');
@@ -98,10 +112,4 @@ export class Vault {
   unseal() {
     return this.write('sys/unseal', { key: this.unsealKey });
   }
-}
-
-function clusterless(folder: string) {
-  const path = join(folder, 'vault.hcl');
-  writeFileSync(path, 'disable_clustering = true\n');
-  return path;
 }

@@ -1,43 +1,35 @@
-// What the lifecycle suites share: a stack with a database role for each CLI, and a lease that an apply holds.
+// What the tests of a lease's life under Terraform share: a stack, and pieces of HCL and shell that use a lease.
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Login } from '../support/postgres.ts';
 import type { Started } from '../support/processes.ts';
 import { have } from '../support/programs.ts';
-import { haveStack, startStack } from '../support/stack.ts';
+import { startSharedStack } from '../support/shared-stack.ts';
+import { type DatabaseRole, haveStack } from '../support/stack.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
-import {
-  ALL_CLIS,
-  type Cli,
-  CLIS,
-  haveClis,
-  homeWithProvider,
-  linkProvider,
-  postgresEnv,
-  Workspace,
-} from '../support/terraform.ts';
+import { type Cli, homeWithProvider, linkProvider, postgresEnv, Workspace } from '../support/terraform.ts';
+import { haveClis } from './clis.ts';
 
 export const haveScene = () => haveStack() && haveClis() && have('postgresProvider');
 
 export const TTL_MS = 4_000;
 
-export async function startScene() {
-  const roleOf = (cli: Cli) => CLIS[cli].slice(0, 4).toLowerCase();
-  const stack = await startStack(
-    Object.fromEntries(ALL_CLIS.map((cli) => [roleOf(cli), { ttl: `${TTL_MS / 1000}s` }])),
-  );
-  const HOME = await homeWithProvider();
+/** The database role that a workspace leases, unless it is given another. */
+export const ROLE = 'orders';
+
+export async function startScene(cli: Cli, moreRoles: Record<string, DatabaseRole> = {}) {
+  const roles = { [ROLE]: { ttl: `${TTL_MS / 1000}s` }, ...moreRoles };
+  const [stack, HOME] = await Promise.all([startSharedStack(roles), homeWithProvider()]);
   linkProvider(HOME, 'postgresProvider', 'cyrilgdn/postgresql');
   return {
     ...stack,
-    roleOf,
-    users: (cli: Cli) => stack.postgres.usersOf(roleOf(cli)),
-    workspace: (cli: Cli, broker: BrokerProcess) =>
+    users: (role = ROLE) => stack.postgres.usersOf(role),
+    workspace: (broker: BrokerProcess, role = ROLE) =>
       new Workspace(cli, {
         HOME,
         ...broker.clientEnv,
         ...postgresEnv(stack.postgres.port),
-        TF_VAR_role: roleOf(cli),
+        TF_VAR_role: role,
       }),
   };
 }
@@ -62,10 +54,10 @@ resource "terraform_data" "${name}" {
 
 export const LOG_IN = "psql -d orders -c 'SELECT 1'";
 
-/** Tells the test the login. */
+/** A command that writes the leased login to a file, where `toldLogin` reads it. */
 export const TELL = 'echo "$PGUSER $PGPASSWORD" > draft && mv draft login';
 
-/** Goes on until `release`, or until the workspace is removed. */
+/** A command that repeats `meanwhile` until `release` is called or the workspace is removed. */
 export const hold = (meanwhile = 'true') => `while [ -e login ]; do ${meanwhile} || exit 1; sleep 0.1; done`;
 
 export function toldLogin(workspace: Workspace): Login {

@@ -7,7 +7,7 @@ import { readDoc } from '../support/docs.ts';
 import { freePort, mustRun, run, waitFor } from '../support/processes.ts';
 import { have } from '../support/programs.ts';
 import { MONITORING, promtool, startPrometheus } from '../support/prometheus.ts';
-import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { haveStack, type OwnStack, startOwnStack } from '../support/stack.ts';
 import { retryUntilStuck, strandOwner, useBareRevocation } from '../support/stuck.ts';
 import { type BrokerProcess, TOKEN_ROLE } from '../support/sublet.ts';
 
@@ -26,13 +26,13 @@ it('every alert has a runbook entry, and a case in which it fires', () => {
 });
 
 describe.skipIf(!haveStack() || !have('prometheus'))('under a real Prometheus', () => {
-  let stack: Stack;
+  let stack: OwnStack;
   let broker: BrokerProcess;
   let metrics: Api;
   let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
 
   beforeAll(async () => {
-    stack = await startStack({ orders: { ttl: '1h' } }, { api: TOKEN_ROLE });
+    stack = await startOwnStack({ orders: { ttl: '1h' } }, { api: TOKEN_ROLE });
     metrics = new Api(`http://127.0.0.1:${await freePort()}`);
     broker = await stack.startBroker(stack.config({ metrics_listen: new URL(metrics.address).host }));
     prometheus = await startPrometheus(metrics.address);

@@ -5,12 +5,14 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { TOKENS } from '../support/api.ts';
 import { holdsUntil } from '../support/processes.ts';
 import { type BrokerProcess, SUBLET } from '../support/sublet.ts';
-import { ALL_CLIS, flat } from '../support/terraform.ts';
+import { flat } from '../support/terraform.ts';
+import { CLIS } from './clis.ts';
 import {
   haveScene,
   LEASE,
   LOG_IN,
   provisioner,
+  ROLE,
   type Scene,
   startScene,
   TELL,
@@ -34,23 +36,23 @@ function unzipped(path: string) {
 }
 
 describe.skipIf(!haveScene())('the Terraform provider', () => {
-  let scene: Scene;
-  let broker: BrokerProcess;
+  describe.for(CLIS)('on %s', (cli) => {
+    let scene: Scene;
+    let broker: BrokerProcess;
 
-  beforeAll(async () => {
-    scene = await startScene();
-    broker = await scene.startBroker();
-  });
+    beforeAll(async () => {
+      scene = await startScene(cli);
+      broker = await scene.startBroker();
+    });
 
-  describe.for(ALL_CLIS)('on %s', (cli) => {
-    const workspaceWith = (hcl: string) => scene.workspace(cli, broker).init(LEASE + hcl);
-    const opens = async () => (await broker.operations('open', scene.roleOf(cli)))!;
+    const workspaceWith = (hcl: string) => scene.workspace(broker).init(LEASE + hcl);
+    const opens = async () => (await broker.operations('open', ROLE))!;
 
     /** The count of opens shows that there was something to leave behind. */
     async function expectNothingLeftAfter<T>(command: () => Promise<T>, leastOpens = 1) {
       const before = await opens();
       const result = await command();
-      expect(await scene.users(cli)).toEqual([]);
+      expect(await scene.users()).toEqual([]);
       expect(await broker.metric('sublet_runs{state="active"}')).toBe(0);
       expect((await opens()) - before).toBeGreaterThanOrEqual(leastOpens);
       return result;
@@ -68,7 +70,7 @@ describe.skipIf(!haveScene())('the Terraform provider', () => {
       const workspace = await workspaceWith(provisioner('use', `${LOG_IN} && ${TELL}`));
       const trace = { TF_LOG: 'trace', TF_LOG_PATH: 'trace.log' };
       const planned = await expectNothingLeftAfter(() => workspace.must('plan -out=saved', trace));
-      await holdsUntil(Date.now() + TTL_MS + 500, async () => expect(await scene.users(cli)).toEqual([]));
+      await holdsUntil(Date.now() + TTL_MS + 500, async () => expect(await scene.users()).toEqual([]));
       const applied = await expectNothingLeftAfter(() => workspace.must('apply saved', trace));
 
       const places = {
@@ -98,7 +100,7 @@ describe.skipIf(!haveScene())('the Terraform provider', () => {
     });
 
     it('gives each instance of for_each its own login, and leaves none', async () => {
-      const workspace = await scene.workspace(cli, broker).init(`
+      const workspace = await scene.workspace(broker).init(`
         variable "role" {}
         ephemeral "sublet_lease" "db" {
           for_each = toset(["a", "b", "c"])
@@ -132,18 +134,7 @@ describe.skipIf(!haveScene())('the Terraform provider', () => {
     it('joins the run of sublet exec, and closes only its own leases, also when it fails', async () => {
       const workspace = await workspaceWith(provisioner('use', 'exit 1'));
       const script = `"$@"; ${LOG_IN} && curl -s $SUBLET_ADDR/v1/runs/self -H "Authorization: Bearer $SUBLET_RUN_TOKEN" > receipt`;
-      const exec = [
-        process.execPath,
-        SUBLET,
-        'exec',
-        '--role',
-        scene.roleOf(cli),
-        '--',
-        'sh',
-        '-c',
-        script,
-        'sh',
-      ];
+      const exec = [process.execPath, SUBLET, 'exec', '--role', ROLE, '--', 'sh', '-c', script, 'sh'];
       expect(
         (await expectNothingLeftAfter(() => workspace.start('apply -auto-approve', {}, exec).finished)).code,
       ).toBe(0);

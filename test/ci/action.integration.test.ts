@@ -1,28 +1,18 @@
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { parse } from 'yaml';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { bundleWithPackageFiles } from '../../scripts/bundles.ts';
 import { codeBlocks, readDoc } from '../support/docs.ts';
-import { holdsUntil, mustRun, run, scratchFolder, Started } from '../support/processes.ts';
+import { holdsUntil, mustRun, run, scratchFolder } from '../support/processes.ts';
 import { have, pathOf, ROOT } from '../support/programs.ts';
-import { haveStack, type Stack, startStack, applyVaultSetup, vaultRole } from '../support/stack.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack, applyVaultSetup, vaultRole } from '../support/stack.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
-import { haveClis, Workspace } from '../support/terraform.ts';
-import { AUDIENCE, CLAIMS, HOOK_SECRET, type Issuer, startIssuer } from './issuer.ts';
+import { Workspace } from '../support/terraform.ts';
+import { HOOK_SECRET, type Issuer, startIssuer } from './issuer.ts';
+import { isRunning, startActionJob } from './runner.ts';
 
-const ACTION = parse(readDoc('action/action.yml'));
 const KEY = '-----BEGIN KEY-----\nfirst-line-%0A-of-the-key\nEOF\n482913\nINJECTED=1\n-----END KEY-----';
-
-/** Reads a file of assignments by the runner's rules. */
-function assignments(path: string) {
-  const entries = readFileSync(path, 'utf8').matchAll(/^(\w+)(?:=(.*)|<<(.+)\n([^]*?)\n\3)$/gm);
-  return Object.fromEntries([...entries].map(([, name, plain, , block]) => [name, plain ?? block]));
-}
-
-function isRunning(pid: string) {
-  return run('ps', ['-o', 'stat=', '-p', pid]).then(({ stdout }) => /^[^Z]/.test(stdout.trim()));
-}
 
 it('the committed bundle is current and small: else run `npm run action`', () => {
   const committed = readFileSync(join(ROOT, 'action/bundle.cjs'));
@@ -49,16 +39,19 @@ it.skipIf(!have('actionlint'))(
 );
 
 describe.skipIf(!haveStack())('the GitHub Action', () => {
-  let stack: Stack;
+  let stack: SharedStack;
   let issuer: Issuer;
   let broker: BrokerProcess;
 
   beforeAll(async () => {
-    [stack, issuer] = await Promise.all([startStack({ orders: { ttl: '4s' } }), startIssuer()]);
+    [stack, issuer] = await Promise.all([startSharedStack({ orders: { ttl: '4s' } }), startIssuer()]);
     const allow = [{ identity: 'github' }];
     const roles = {
-      db: vaultRole('database/creds/orders', { allow, env: { PGUSER: 'username', PGPASSWORD: 'password' } }),
-      later: vaultRole('database/creds/orders', { allow, env: { LATER: 'password' } }),
+      db: vaultRole(stack.credsPath('orders'), {
+        allow,
+        env: { PGUSER: 'username', PGPASSWORD: 'password' },
+      }),
+      later: vaultRole(stack.credsPath('orders'), { allow, env: { LATER: 'password' } }),
       key: vaultRole('secret/data/key', { allow, env: { KEY: 'key' }, files: { KEY_FILE: 'key' } }),
       broken: vaultRole('secret/data/nothing', { allow }),
     };
@@ -72,62 +65,8 @@ describe.skipIf(!haveStack())('the GitHub Action', () => {
   });
   afterAll(() => issuer.stop());
 
-  /** Runs the main step from a bare copy of `action/`, as a child of a stand-in for the runner that lives on. */
-  async function startJob(inputs: Record<string, string>) {
-    issuer.jobClaims = CLAIMS.github();
-    const folder = scratchFolder();
-    cpSync(join(ROOT, 'action'), join(folder, 'action'), { recursive: true });
-    const files = Object.fromEntries(
-      ['GITHUB_ENV', 'GITHUB_STATE', 'GITHUB_PATH', 'GITHUB_STEP_SUMMARY'].map((name) => [
-        name,
-        join(folder, name),
-      ]),
-    );
-    for (const path of Object.values(files)) writeFileSync(path, '');
-    const given = { address: broker.address, 'heartbeat-timeout': '2s', ...inputs };
-    const inputEnv = Object.entries<any>(ACTION.inputs).map(([name, input]) => [
-      `INPUT_${name.toUpperCase()}`,
-      given[name] ?? input.default,
-    ]);
-    const jobEnv = {
-      HOME: folder,
-      RUNNER_TEMP: scratchFolder(),
-      GITHUB_ACTIONS: 'true',
-      SUBLET_AUDIENCE: AUDIENCE,
-      ...issuer.githubEnv(),
-    };
-    const env = { ...jobEnv, ...files, ...Object.fromEntries(inputEnv) };
-
-    const script = `child_process.spawn(process.execPath, [process.argv[1]], { stdio: ['ignore', 'pipe', 'inherit'] })
-      .on('close', (code) => console.log('exit', code)).stdout.pipe(process.stdout); setInterval(() => {}, 1000)`;
-    const runner = new Started(process.execPath, ['-e', script, join(folder, 'action', ACTION.runs.main)], {
-      env,
-    });
-    const [, code] = await runner.until('the main step ended', () => /^exit (\d+)$/m.exec(runner.stdout));
-    const [exported, state] = [assignments(files.GITHUB_ENV), assignments(files.GITHUB_STATE)];
-    onTestFinished(async () => {
-      await runner.stop();
-      if (state.keeper) await expect.poll(() => isRunning(state.keeper)).toBe(false);
-    });
-    const stateEnv = Object.fromEntries(
-      Object.entries(state).map(([name, value]) => [`STATE_${name}`, value]),
-    );
-    return {
-      code: Number(code),
-      runner,
-      exported,
-      keeper: state.keeper,
-      login: { username: exported.PGUSER, password: exported.PGPASSWORD },
-      /** Has no Node on its PATH. */
-      stepEnv: { ...jobEnv, ...exported, PATH: readFileSync(files.GITHUB_PATH, 'utf8').trim() },
-      post: () =>
-        run(process.execPath, [join(folder, 'action', ACTION.runs.post)], {
-          env: { ...env, ...exported, ...stateEnv },
-        }),
-      summary: () => readFileSync(files.GITHUB_STEP_SUMMARY, 'utf8'),
-      leftovers: () => readdirSync(jobEnv.RUNNER_TEMP),
-    };
-  }
+  const startJob = (inputs: Record<string, string>) =>
+    startActionJob(issuer, { address: broker.address, 'heartbeat-timeout': '2s', ...inputs });
 
   const users = () => stack.postgres.usersOf('orders');
 
@@ -169,14 +108,19 @@ describe.skipIf(!haveStack())('the GitHub Action', () => {
     await expect.poll(() => isRunning(job.keeper)).toBe(false);
   });
 
-  it.skipIf(!haveClis())("gives later steps the Terraform provider, which joins the job's run", async () => {
-    const job = await startJob({ 'allow-roles': 'db', terraform: 'true' });
-    await (
-      await new Workspace('Terraform 1.15', job.stepEnv).init('ephemeral "sublet_lease" "db" { role = "db" }')
-    ).must('plan');
-    await job.post();
-    expect(job.summary()).toContain('| db | revoked | closed |');
-  });
+  it.skipIf(!have('terraform'))(
+    "gives later steps the Terraform provider, which joins the job's run",
+    async () => {
+      const job = await startJob({ 'allow-roles': 'db', terraform: 'true' });
+      await (
+        await new Workspace('Terraform 1.15', job.stepEnv).init(
+          'ephemeral "sublet_lease" "db" { role = "db" }',
+        )
+      ).must('plan');
+      await job.post();
+      expect(job.summary()).toContain('| db | revoked | closed |');
+    },
+  );
 
   it('leases all roles or none, and its post step copes with that failure', async () => {
     const job = await startJob({ roles: 'db broken' });

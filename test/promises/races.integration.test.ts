@@ -1,28 +1,26 @@
 import { beforeAll, describe, it } from 'vitest';
 import { waitFor } from '../support/processes.ts';
 import { startProxy } from '../support/proxy.ts';
-import { haveStack, type Stack, startStack, vaultRole } from '../support/stack.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
 
 describe.skipIf(!haveStack()).concurrent('races', () => {
-  let stack: Stack;
+  let stack: SharedStack;
   let first: BrokerProcess;
   let second: BrokerProcess;
 
   beforeAll(async () => {
-    stack = await startStack(
-      {
-        quick: { ttl: '1h' },
-        ended: { ttl: '1h', mintSeconds: 6 },
-        hungup: { ttl: '1h', mintSeconds: 2 },
-        retried: { ttl: '1h', mintSeconds: 2.1 },
-        waited: { ttl: '1h', mintSeconds: 9 },
-        scarce: { ttl: '1h' },
-        cutoff: { ttl: '1h', mintSeconds: 2.2 },
-        lingers: { ttl: '1h', revokeSeconds: 4 },
-      },
-      { scarce: vaultRole('database/creds/scarce', { max_leases: 3 }) },
-    );
+    stack = await startSharedStack({
+      quick: { ttl: '1h' },
+      ended: { ttl: '1h', mintSeconds: 6 },
+      hungup: { ttl: '1h', mintSeconds: 2 },
+      retried: { ttl: '1h', mintSeconds: 2.1 },
+      waited: { ttl: '1h', mintSeconds: 9 },
+      scarce: { ttl: '1h', settings: { max_leases: 3 } },
+      cutoff: { ttl: '1h', mintSeconds: 2.2 },
+      lingers: { ttl: '1h', revokeSeconds: 4 },
+    });
     // The guard's TTL is shorter than the slow mints, so it must be renewed during them.
     const config = stack.config({ guardTtl: '3s' });
     [first, second] = await Promise.all([stack.startBroker(config), stack.startBroker(config)]);

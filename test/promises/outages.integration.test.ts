@@ -2,7 +2,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { beginRun } from '../../src/client/index.ts';
 import { TOKENS } from '../support/api.ts';
 import { holdsUntil } from '../support/processes.ts';
-import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { haveStack, type OwnStack, startOwnStack } from '../support/stack.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
 
 function expectRetryLater(reply, code: string) {
@@ -11,11 +11,11 @@ function expectRetryLater(reply, code: string) {
 }
 
 describe.skipIf(!haveStack())('outages', () => {
-  let stack: Stack;
+  let stack: OwnStack;
   let broker: BrokerProcess;
 
   beforeAll(async () => {
-    stack = await startStack({ brief: { ttl: '4s' }, medium: { ttl: '10s' }, long: { ttl: '1h' } });
+    stack = await startOwnStack({ brief: { ttl: '4s' }, medium: { ttl: '10s' }, long: { ttl: '1h' } });
     broker = await stack.startBroker();
   });
 

@@ -1,22 +1,25 @@
 import { beforeAll, describe, it } from 'vitest';
 import { beginRun } from '../../src/client/index.ts';
 import { holdsUntil, waitFor } from '../support/processes.ts';
-import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import { Valkey } from '../support/valkey.ts';
 
-describe.skipIf(!haveStack())('when the broker crashes', () => {
-  let stack: Stack;
+describe.skipIf(!haveStack()).concurrent('when the broker crashes', () => {
+  let stack: SharedStack;
 
   beforeAll(async () => {
-    stack = await startStack({
+    stack = await startSharedStack({
       medium: { ttl: '14s' },
       long: { ttl: '1h' },
       slow: { ttl: '1h', mintSeconds: 3 },
+      hungup: { ttl: '1h', mintSeconds: 3 },
     });
   });
 
   it('a live run loses nothing, and a dead run is cleaned up after the restart', async ({ expect }) => {
     const broker = await stack.startBroker();
+    const resume = await broker.prepareResume();
     const losses: unknown[] = [];
     const live = await beginRun({
       env: broker.clientEnv,
@@ -29,7 +32,7 @@ describe.skipIf(!haveStack())('when the broker crashes', () => {
 
     await broker.kill();
     await holdsUntil(Date.now() + 5_000, works);
-    await broker.resume();
+    await resume();
     expect(await stack.postgres.accepts(orphaned.data)).toBe(true);
 
     await expect
@@ -103,15 +106,15 @@ describe.skipIf(!haveStack())('when the broker crashes', () => {
     const broker = await stack.startBroker();
     const run = await broker.begin();
     const hangUp = new AbortController();
-    const opening = run.tryOpen('slow', { key: 'later', signal: hangUp.signal });
-    await waitFor('the mint', () => stack.isMinting('slow'));
+    const opening = run.tryOpen('hungup', { key: 'later', signal: hangUp.signal });
+    await waitFor('the mint', () => stack.isMinting('hungup'));
     hangUp.abort();
     await expect(opening).rejects.toThrow('abort');
 
     await broker.process.stop('SIGTERM');
     await broker.resume();
-    const { data } = await run.open('slow', { key: 'later' });
-    expect(await stack.postgres.usersOf('slow')).toEqual([data.username]);
+    const { data } = await run.open('hungup', { key: 'later' });
+    expect(await stack.postgres.usersOf('hungup')).toEqual([data.username]);
     await run.end();
   });
 });

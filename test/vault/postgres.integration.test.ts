@@ -1,15 +1,16 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { waitFor } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
-import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import { type BrokerProcess, runSublet } from '../support/sublet.ts';
 
 describe.skipIf(!haveStack())('the Postgres statements of the docs', () => {
-  let stack: Stack;
+  let stack: SharedStack;
   let broker: BrokerProcess;
 
   beforeAll(async () => {
-    stack = await startStack({ orders: { ttl: '1h' }, brief: { ttl: '3s' } });
+    stack = await startSharedStack({ orders: { ttl: '1h' }, brief: { ttl: '3s' } });
     broker = await stack.startBroker();
   });
 
@@ -53,7 +54,11 @@ describe.skipIf(!haveStack())('the Postgres statements of the docs', () => {
     await waitFor(
       'a connection',
       async () =>
-        (await stack.postgres.query(`SELECT 1 FROM pg_stat_activity WHERE usename LIKE 'v-%'`)).length,
+        (
+          await stack.postgres.query(
+            `SELECT 1 FROM pg_stat_activity WHERE usename = '${lease.data.username}'`,
+          )
+        ).length,
     );
 
     await run.end();

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { TOKENS } from '../support/api.ts';
 import { scratchFolder } from '../support/processes.ts';
-import { haveStack, startStack, vaultRole } from '../support/stack.ts';
+import { startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import { retryUntilStuck, strandOwner, useBareRevocation } from '../support/stuck.ts';
 import { baseConfig, BrokerProcess, runSublet, SECRETS, writeConfig } from '../support/sublet.ts';
 
@@ -17,8 +18,9 @@ describe('the audit', () => {
   it.skipIf(!haveStack())(
     'has one event for each grant, denial, loss, revocation and operator action, and no secret',
     async () => {
-      const orders = vaultRole('database/creds/orders', { public_fields: ['username'] });
-      const stack = await startStack({ orders: { ttl: '1h' } }, { orders });
+      const stack = await startSharedStack({
+        orders: { ttl: '1h', settings: { public_fields: ['username'] } },
+      });
       await useBareRevocation(stack, 'orders');
       const file = join(scratchFolder(), 'audit.log');
       const broker = await stack.startBroker(stack.config({ audit: { file } }));

@@ -1,16 +1,27 @@
-import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { beforeAll, describe, it, type TestContext } from 'vitest';
 import { beginRun } from '../../src/client/index.ts';
 import { TOKENS } from '../support/api.ts';
 import { waitFor } from '../support/processes.ts';
 import { awaitReplicas } from '../support/redis-groups.ts';
-import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import { Valkey } from '../support/valkey.ts';
 
-describe.skipIf(!haveStack())('a Redis with a replica', () => {
-  let stack: Stack;
-  beforeAll(async () => void (stack = await startStack({ long: { ttl: '1h' }, held: { ttl: '1h' } })));
+describe.skipIf(!haveStack()).concurrent('a Redis with a replica', () => {
+  let stack: SharedStack;
+  beforeAll(
+    async () =>
+      void (stack = await startSharedStack({
+        long: { ttl: '1h' },
+        held: { ttl: '1h' },
+        doomed: { ttl: '1h' },
+      })),
+  );
 
-  async function startPair({ store = {}, args = [] as string[], ...overrides }: any = {}) {
+  async function startPair(
+    onTestFinished: TestContext['onTestFinished'],
+    { store = {}, args = [] as string[], ...overrides }: any = {},
+  ) {
     const primary = await Valkey.start(args);
     const replica = await Valkey.start(['--replicaof', '127.0.0.1', `${primary.port}`]);
     await awaitReplicas(primary, 1);
@@ -33,8 +44,11 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     };
   }
 
-  it('has no lease delivered and no run begun until the replica has it', async () => {
-    const { broker, replica } = await startPair({ runs: { open_wait: '2s' } });
+  it('has no lease delivered and no run begun until the replica has it', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { broker, replica } = await startPair(onTestFinished, { runs: { open_wait: '2s' } });
     const run = await broker.begin();
     replica.process.signalGroup('SIGSTOP');
 
@@ -54,8 +68,13 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     await run.end();
   });
 
-  it('has nothing delivered by a primary whose replica was just promoted, and its mint revoked', async () => {
-    const { broker, primary, cutReplication, failOver } = await startPair({ runs: { open_wait: '1s' } });
+  it('has nothing delivered by a primary whose replica was just promoted, and its mint revoked', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { broker, primary, cutReplication, failOver } = await startPair(onTestFinished, {
+      runs: { open_wait: '1s' },
+    });
     // This one stays with the doomed primary, and acknowledges what it is sent.
     await Valkey.start(['--replicaof', '127.0.0.1', `${primary.port}`]);
     await awaitReplicas(primary, 2);
@@ -63,17 +82,20 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     const run = await waitFor('a run', () => broker.begin().catch(() => undefined));
     const kept = await waitFor('a lease', () => run.open('long', { key: 'kept' }).catch(() => undefined));
     await cutReplication();
-    expect((await run.tryOpen('held', { key: 'k' })).status).toBe(503);
-    await expect.poll(() => stack.postgres.usersOf('held')).toHaveLength(1);
+    expect((await run.tryOpen('doomed', { key: 'k' })).status).toBe(503);
+    await expect.poll(() => stack.postgres.usersOf('doomed')).toHaveLength(1);
 
     await failOver();
-    await expect.poll(() => stack.postgres.usersOf('held')).toEqual([]);
+    await expect.poll(() => stack.postgres.usersOf('doomed')).toEqual([]);
     expect((await run.heartbeat()).body.active_leases).toEqual([kept.id]);
     await run.end();
   });
 
-  it('waits for every replica, since any may be promoted, and for one that hangs only a few seconds', async () => {
-    const { broker, primary } = await startPair();
+  it('waits for every replica, since any may be promoted, and for one that hangs only a few seconds', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { broker, primary } = await startPair(onTestFinished);
     const second = await Valkey.start(['--replicaof', '127.0.0.1', `${primary.port}`]);
     await awaitReplicas(primary, 2);
     second.process.signalGroup('SIGSTOP');
@@ -82,8 +104,11 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     await expect.poll(begin).toBe(201);
   });
 
-  it('has no run begun on a primary that has just restarted, and may be being replaced', async () => {
-    const { broker, primary, cutReplication } = await startPair();
+  it('has no run begun on a primary that has just restarted, and may be being replaced', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { broker, primary, cutReplication } = await startPair(onTestFinished);
     await primary.stop();
     await cutReplication();
     await primary.resume();
@@ -92,7 +117,7 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     await expect.poll(begin).toMatchObject({ state: 'active' });
   });
 
-  it('has opens refused without a replica under replica_ack: always', async () => {
+  it('has opens refused without a replica under replica_ack: always', async ({ expect }) => {
     const broker = await stack.startBroker(
       stack.config({ store: { url: stack.valkey.url, replica_ack: 'always' } }),
     );
@@ -103,8 +128,8 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
     });
   });
 
-  it('draws a warning and still serves if it refuses WAIT', async () => {
-    const { broker } = await startPair({
+  it('draws a warning and still serves if it refuses WAIT', async ({ expect, onTestFinished }) => {
+    const { broker } = await startPair(onTestFinished, {
       args: ['--user', 'narrow', 'on', 'nopass', '~*', '+@all', '-wait'],
       store: { username: 'narrow', password: { env: 'OPS_TOKEN' } },
     });
@@ -114,8 +139,8 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
   });
 
   describe('that loses a record all the same', () => {
-    async function startLossy() {
-      const pair = await startPair({ store: { replica_ack: 'never' }, guardTtl: '4s' });
+    async function startLossy(onTestFinished: TestContext['onTestFinished']) {
+      const pair = await startPair(onTestFinished, { store: { replica_ack: 'never' }, guardTtl: '4s' });
       const losses: any[] = [];
       const begin = () =>
         beginRun({
@@ -126,8 +151,11 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
       return { ...pair, losses, begin };
     }
 
-    it("of a lease: the client's next heartbeat notices, and the login goes with the run's guard", async () => {
-      const { primary, cutReplication, failOver, losses, begin } = await startLossy();
+    it("of a lease: the client's next heartbeat notices, and the login goes with the run's guard", async ({
+      expect,
+      onTestFinished,
+    }) => {
+      const { primary, cutReplication, failOver, losses, begin } = await startLossy(onTestFinished);
       const run = await begin();
       const kept = await run.open('long');
       await awaitReplicas(primary, 1);
@@ -141,8 +169,11 @@ describe.skipIf(!haveStack())('a Redis with a replica', () => {
       await expect.poll(() => stack.postgres.accepts(lost.data as any)).toBe(false);
     });
 
-    it("of a run: the client's next heartbeat notices, and the login dies when the guard expires", async () => {
-      const { cutReplication, failOver, losses, begin } = await startLossy();
+    it("of a run: the client's next heartbeat notices, and the login dies when the guard expires", async ({
+      expect,
+      onTestFinished,
+    }) => {
+      const { cutReplication, failOver, losses, begin } = await startLossy(onTestFinished);
       await cutReplication();
       const run = await begin();
       const lost = await run.open('long');

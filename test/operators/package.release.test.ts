@@ -4,15 +4,10 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { Api, TOKENS } from '../support/api.ts';
 import { readDoc } from '../support/docs.ts';
+import { NPM_ENV, QUICK_INSTALL } from '../support/npm.ts';
 import { mustRun, run, scratchFolder, Started } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { baseConfig, SECRETS, writeConfig } from '../support/sublet.ts';
-
-/** With the user's own registry and cache, and none of the settings of the `npm test` that is running. */
-const NPM_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache|userconfig))/.test(name)),
-);
-const QUICK = ['--prefer-offline', '--no-audit', '--no-fund'];
 
 const CONSUMER = `
 import { beginRun, type OpenedLease, SubletError } from 'sublet';
@@ -67,7 +62,10 @@ describe('the package', () => {
     async ([, source]) => {
       const cwd = scratchFolder();
       writeFileSync(join(cwd, 'package.json'), '{ "type": "module", "private": true }');
-      const installed = await run('npm', ['install', ...QUICK, await source()], { cwd, env: NPM_ENV });
+      const installed = await run('npm', ['install', ...QUICK_INSTALL, await source()], {
+        cwd,
+        env: NPM_ENV,
+      });
       expect(installed).toMatchObject({ code: 0, stderr: expect.not.stringContaining('EBADENGINE') });
       const sublet = join(cwd, 'node_modules', '.bin', 'sublet');
 

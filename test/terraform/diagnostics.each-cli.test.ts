@@ -4,7 +4,8 @@ import { type InProcess, startInProcess } from '../support/daemon.ts';
 import { freePort, scratchFolder } from '../support/processes.ts';
 import { serve } from '../support/proxy.ts';
 import { baseConfig, TOKEN_ROLE } from '../support/sublet.ts';
-import { ALL_CLIS, flat, haveClis, homeWithProvider, Workspace } from '../support/terraform.ts';
+import { flat, homeWithProvider, Workspace } from '../support/terraform.ts';
+import { CLIS, haveClis } from './clis.ts';
 
 const lease = (body = 'role = "api"') => `\nephemeral "sublet_lease" "it" {\n${body}\n}\n`;
 
@@ -33,7 +34,7 @@ describe.skipIf(!haveClis())("the Terraform provider's diagnostics", () => {
     return flat(result);
   }
 
-  describe.for(ALL_CLIS)('on %s', (cli) => {
+  describe.for(CLIS)('on %s', (cli) => {
     it('validate needs no broker and no token', async () => {
       const workspace = await workspaceFor(cli, lease());
       expect((await workspace.run('validate', { SUBLET_ADDR: nowhere, SUBLET_TOKEN: '' })).code).toBe(0);
@@ -71,54 +72,54 @@ describe.skipIf(!haveClis())("the Terraform provider's diagnostics", () => {
         (await (await workspaceFor(cli, hcl)).run('apply -auto-approve', { SUBLET_ADDR: nowhere })).code,
       ).toBe(0);
     });
-  });
 
-  it.for([
-    [
-      `provider "sublet" { address = "broker:8420" }${lease()}`,
-      /Invalid address.*\d+: provider "sublet" \{ address/,
-    ],
-    [`provider "sublet" { heartbeat_timeout = 30 }${lease()}`, /"heartbeat_timeout" must be a duration/],
-    [`provider "sublet" { heartbeat_timeout = "9h" }${lease()}`, /from 2 to 3600.*see "heartbeat_timeout"/],
-    [`provider "sublet" { labels = { "a b" = "c" } }${lease()}`, /labels has a key.*see "labels"/],
-    [
-      `provider "sublet" { ca_cert_file = "missing.pem" }${lease()}`,
-      /missing.pem \(ENOENT\).*"ca_cert_file"/,
-    ],
-    [lease('role = "a b"'), /\d+: role = "a b".*role must match/],
-    [
-      lease('role = "api"\nparams = { scopes = "admin" }'),
-      /params were refused.*\d+: params = .*may only narrow/,
-    ],
-    [lease('role = "api"\nparams = { "__proto__" = "x" }'), /Unsupported value/],
-  ] as const)('explain %j', async ([hcl, message]) => {
-    expect(await failureOf('Terraform 1.15', hcl)).toMatch(message);
-  });
-
-  it('name a missing token, and a missing node', async () => {
-    expect(await failureOf('Terraform 1.15', lease(), { SUBLET_TOKEN: '' })).toMatch(
-      /There is no token.*see "token"/,
-    );
-    expect(await failureOf('Terraform 1.15', lease(), { PATH: scratchFolder() })).toContain(
-      'needs node (20.19 or later) on PATH',
-    );
-  });
-
-  it('are not needed for a bad NODE_OPTIONS or a very long TMPDIR', async () => {
-    const workspace = await workspaceFor('Terraform 1.15', lease());
-    const TMPDIR = `${scratchFolder()}${'/.'.repeat(60)}`;
-    expect((await workspace.run('plan', { NODE_OPTIONS: '--require=missing', TMPDIR })).code).toBe(0);
-  });
-
-  it('come at once after Ctrl-C while the broker is away', async () => {
-    let asked = false;
-    const SUBLET_ADDR = await serve((_request, response) => ((asked = true), response.writeHead(503).end()));
-    const terraform = (await workspaceFor('Terraform 1.15', lease())).start('plan', {
-      SUBLET_ADDR,
-      SUBLET_RETRY_TIMEOUT: '1h',
+    it.for([
+      [
+        `provider "sublet" { address = "broker:8420" }${lease()}`,
+        /Invalid address.*\d+: provider "sublet" \{ address/,
+      ],
+      [`provider "sublet" { heartbeat_timeout = 30 }${lease()}`, /"heartbeat_timeout" must be a duration/],
+      [`provider "sublet" { heartbeat_timeout = "9h" }${lease()}`, /from 2 to 3600.*see "heartbeat_timeout"/],
+      [`provider "sublet" { labels = { "a b" = "c" } }${lease()}`, /labels has a key.*see "labels"/],
+      [
+        `provider "sublet" { ca_cert_file = "missing.pem" }${lease()}`,
+        /missing.pem \(ENOENT\).*"ca_cert_file"/,
+      ],
+      [lease('role = "a b"'), /\d+: role = "a b".*role must match/],
+      [
+        lease('role = "api"\nparams = { scopes = "admin" }'),
+        /params were refused.*\d+: params = .*may only narrow/,
+      ],
+      [lease('role = "api"\nparams = { "__proto__" = "x" }'), /Unsupported value/],
+    ] as const)('explain %j', async ([hcl, message]) => {
+      expect(await failureOf(cli, hcl)).toMatch(message);
     });
-    await terraform.until('it asked', () => asked);
-    terraform.signalGroup('SIGINT');
-    expect((await terraform.finished).code).toBe(1);
+
+    it('name a missing token, and a missing node', async () => {
+      expect(await failureOf(cli, lease(), { SUBLET_TOKEN: '' })).toMatch(/There is no token.*see "token"/);
+      expect(await failureOf(cli, lease(), { PATH: scratchFolder() })).toContain(
+        'needs node (20.19 or later) on PATH',
+      );
+    });
+
+    it('are not needed for a bad NODE_OPTIONS or a very long TMPDIR', async () => {
+      const workspace = await workspaceFor(cli, lease());
+      const TMPDIR = `${scratchFolder()}${'/.'.repeat(60)}`;
+      expect((await workspace.run('plan', { NODE_OPTIONS: '--require=missing', TMPDIR })).code).toBe(0);
+    });
+
+    it('come at once after Ctrl-C while the broker is away', async () => {
+      let asked = false;
+      const SUBLET_ADDR = await serve(
+        (_request, response) => ((asked = true), response.writeHead(503).end()),
+      );
+      const terraform = (await workspaceFor(cli, lease())).start('plan', {
+        SUBLET_ADDR,
+        SUBLET_RETRY_TIMEOUT: '1h',
+      });
+      await terraform.until('it asked', () => asked);
+      terraform.signalGroup('SIGINT');
+      expect((await terraform.finished).code).toBe(1);
+    });
   });
 });

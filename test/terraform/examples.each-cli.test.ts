@@ -5,32 +5,33 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { TOKENS } from '../support/api.ts';
 import { codeBlocks, readDoc } from '../support/docs.ts';
 import { mustRun } from '../support/processes.ts';
-import { pathOf, ROOT } from '../support/programs.ts';
-import { type Stack, startStack, vaultRole } from '../support/stack.ts';
+import { ROOT } from '../support/programs.ts';
+import { type OwnStack, startOwnStack, vaultRole } from '../support/stack.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
 import {
-  ALL_CLIS,
   flat,
+  hasWriteOnly,
   homeWithProvider,
   linkProvider,
   postgresEnv,
   Workspace,
-  WRITE_ONLY_CLIS,
 } from '../support/terraform.ts';
+import { CLIS } from './clis.ts';
 import { haveScene } from './scene.ts';
 
 const EXAMPLES = readdirSync(join(ROOT, 'examples', 'terraform'));
+const WRITE_ONLY_CLIS = CLIS.filter(hasWriteOnly);
 const NEED_WRITE_ONLY = ['write-only', 'store'];
 const APP = { username: 'app', password: 'app-password-from-kv' };
 
 describe.skipIf(!haveScene())('the Terraform examples', () => {
-  let stack: Stack;
+  let stack: OwnStack;
   let broker: BrokerProcess;
   let HOME: string;
 
   beforeAll(async () => {
     const env = { PGUSER: 'username', PGPASSWORD: 'password' };
-    stack = await startStack(
+    stack = await startOwnStack(
       { orders: { ttl: '1h' }, readonly: { ttl: '1h' } },
       {
         'orders-db': vaultRole('database/creds/orders', { env }),
@@ -42,6 +43,7 @@ describe.skipIf(!haveScene())('the Terraform examples', () => {
         }),
       },
     );
+    // This changes every login, so the examples cannot run on the shared Postgres.
     await stack.postgres.query('ALTER ROLE orders_owner CREATEROLE');
     await stack.vault.write('secret/data/app', {
       data: { password: APP.password, port: 5432, tags: { a: [1, null] } },
@@ -119,7 +121,7 @@ describe.skipIf(!haveScene())('the Terraform examples', () => {
   };
 
   const cases = EXAMPLES.flatMap((name) =>
-    (NEED_WRITE_ONLY.includes(name) ? WRITE_ONLY_CLIS : ALL_CLIS).map((cli) => [name, cli] as const),
+    (NEED_WRITE_ONLY.includes(name) ? WRITE_ONLY_CLIS : CLIS).map((cli) => [name, cli] as const),
   );
   it.for(cases)('%s works on %s, and leaves no user', async ([name, cli]) => {
     await checks[name](await workspaceFor(cli).initExample(name));
@@ -129,33 +131,38 @@ describe.skipIf(!haveScene())('the Terraform examples', () => {
     ]).toEqual([]);
   });
 
-  it('are formatted, and each is in the docs', async () => {
-    await mustRun(pathOf('terraform'), ['fmt', '-check', '-diff', '-recursive', 'examples'], { cwd: ROOT });
+  it.for(CLIS)('are formatted as %s wants, and each is in the docs', async (cli) => {
+    await mustRun(workspaceFor(cli).program, ['fmt', '-check', '-diff', '-recursive', 'examples'], {
+      cwd: ROOT,
+    });
     for (const name of EXAMPLES)
       expect(readDoc('docs/terraform/provider.md')).toContain(`examples/terraform/${name})`);
   });
 
-  it("the reference's own blocks apply, and it names every attribute", async () => {
-    const workspace = workspaceFor('Terraform 1.15').write(
-      'main.tf',
-      codeBlocks('docs/terraform/provider.md', 'hcl').join('\n'),
-    );
-    await (await workspace.init()).apply();
-    const schema = (await workspace.json('providers schema -json')).provider_schemas[
-      'sublet.internal/sublet/sublet'
-    ];
-    for (const { block } of [
-      schema.provider,
-      schema.resource_schemas.sublet_store,
-      schema.ephemeral_resource_schemas.sublet_lease,
-    ]) {
-      for (const name of Object.keys(block.attributes))
-        expect(readDoc('docs/terraform/provider.md')).toContain(`\`${name}\``);
-    }
-  });
+  it.for(WRITE_ONLY_CLIS)(
+    "the reference's own blocks apply on %s, and it names every attribute",
+    async (cli) => {
+      const workspace = workspaceFor(cli).write(
+        'main.tf',
+        codeBlocks('docs/terraform/provider.md', 'hcl').join('\n'),
+      );
+      await (await workspace.init()).apply();
+      const schema = (await workspace.json('providers schema -json')).provider_schemas[
+        'sublet.internal/sublet/sublet'
+      ];
+      for (const { block } of [
+        schema.provider,
+        schema.resource_schemas.sublet_store,
+        schema.ephemeral_resource_schemas.sublet_lease,
+      ]) {
+        for (const name of Object.keys(block.attributes))
+          expect(readDoc('docs/terraform/provider.md')).toContain(`\`${name}\``);
+      }
+    },
+  );
 
-  it('data holds other values than text as JSON', async () => {
-    const workspace = await workspaceFor('Terraform 1.15').init(`
+  it.for(WRITE_ONLY_CLIS)('data holds other values than text as JSON on %s', async (cli) => {
+    const workspace = await workspaceFor(cli).init(`
       ephemeral "sublet_lease" "kv" { role = "app-password" }
       resource "sublet_store" "all" {
         input = [ephemeral.sublet_lease.kv.data, jsondecode(ephemeral.sublet_lease.kv.data_json), ephemeral.sublet_lease.kv.expires_at]

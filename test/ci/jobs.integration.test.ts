@@ -1,8 +1,9 @@
 // CI jobs on real Vault, Postgres and Valkey.
 import { afterAll, beforeAll, describe, it } from 'vitest';
 import { codeBlocks } from '../support/docs.ts';
-import { holdsUntil, run as runCommand } from '../support/processes.ts';
-import { haveStack, type Stack, startStack, applyVaultSetup, vaultRole } from '../support/stack.ts';
+import { holdsUntil, run as runCommand, scratchFolder } from '../support/processes.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack, applyVaultSetup, vaultRole } from '../support/stack.ts';
 import { type BrokerProcess, runSublet, SECRETS, writeConfig } from '../support/sublet.ts';
 import { postgresEnv } from '../support/terraform.ts';
 import { CLAIMS, FINISHED, HOOK_SECRET, type Issuer, startIssuer } from './issuer.ts';
@@ -11,7 +12,7 @@ const VENDORS = Object.keys(FINISHED);
 const AWKWARD = `it's "$(touch pwned)" \`id\` \\ \n$HOME\n`;
 
 describe.skipIf(!haveStack()).concurrent('a CI job', () => {
-  let stack: Stack;
+  let stack: SharedStack;
   let issuer: Issuer;
   let broker: BrokerProcess;
   let replica: BrokerProcess;
@@ -19,15 +20,15 @@ describe.skipIf(!haveStack()).concurrent('a CI job', () => {
 
   beforeAll(async () => {
     [stack, issuer] = await Promise.all([
-      startStack({ brief: { ttl: '4s' }, orders: { ttl: '1h' }, curl: { ttl: '4s' } }),
+      startSharedStack({ brief: { ttl: '4s' }, orders: { ttl: '1h' }, curl: { ttl: '4s' } }),
       startIssuer(),
     ]);
     const allow = [...VENDORS, 'laptop'].map((identity) => ({ identity }));
     const env = { PGUSER: 'username', PGPASSWORD: 'password' };
     const roles = {
-      brief: vaultRole('database/creds/brief', { allow }),
-      'orders-db': vaultRole('database/creds/curl', { allow, env }),
-      db: vaultRole('database/creds/{{ vars.app }}', {
+      brief: vaultRole(stack.credsPath('brief'), { allow }),
+      'orders-db': vaultRole(stack.credsPath('curl'), { allow, env }),
+      db: vaultRole(stack.credsPath('{{ vars.app }}'), {
         allow: allow.map((rule) => ({ ...rule, vars: { app: 'orders' } })),
       }),
       own: vaultRole('secret/data/ci/{{ claims.repository_id }}', {
@@ -128,7 +129,7 @@ describe.skipIf(!haveStack()).concurrent('a CI job', () => {
       body: { role: 'own' },
     });
     expect(
-      (await runCommand('sh', ['-c', 'eval "$1"; printenv VALUE', 'sh', text], { cwd: stack.vault.folder }))
+      (await runCommand('sh', ['-c', 'eval "$1"; printenv VALUE', 'sh', text], { cwd: scratchFolder() }))
         .stdout,
     ).toBe(`ci/7001${AWKWARD}\n`);
   });

@@ -14,19 +14,26 @@ import { type MODES, stateOn } from './lock-scene.ts';
 
 const THEIRS = JSON.stringify({ ID: 'theirs', Who: 'old@client' });
 
+interface SceneOptions {
+  /** Where the broker finds S3 and DynamoDB, if not at moto. */
+  address?: string;
+  whenDone?: typeof onTestFinished;
+}
+
 describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
   let moto: Moto;
   beforeAll(async () => void (moto = await startMoto()));
 
   describeContract(() => stateOn(moto, 'both').subject);
 
-  async function scene(mode: keyof typeof MODES, address?: string) {
+  /** A concurrent test passes its own `onTestFinished` as `whenDone`. */
+  async function scene(mode: keyof typeof MODES, { address, whenDone = onTestFinished }: SceneOptions = {}) {
     const state = stateOn(moto, mode);
     const broker = await startInProcess(
       configOf(state.subject, { state: state.subject.role }, { address }),
       AWS_KEYS,
     );
-    onTestFinished(() => broker.stop());
+    whenDone(() => broker.stop());
     return { ...state, broker };
   }
 
@@ -70,7 +77,7 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
           request.method === 'DELETE' || String(request.headers['x-amz-target']).endsWith('DeleteItem');
         return isDelete ? takeOver() : undefined;
       });
-      const { broker, writeFile, writeItem, lockIds } = await scene(mode, address);
+      const { broker, writeFile, writeItem, lockIds } = await scene(mode, { address });
       const takeOver = () => (mode === 'S3 only' ? writeFile(THEIRS) : writeItem(THEIRS));
       const run = await broker.begin();
       expect((await run.close(await run.open('state'))).status).toBe(200);
@@ -86,7 +93,7 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
       isDown = method === 'PUT' && ++puts === 1;
       return isDown && 'drop-reply';
     });
-    const { broker, lockIds } = await scene('S3 only', address);
+    const { broker, lockIds } = await scene('S3 only', { address });
     const run = await broker.begin();
     expect([(await run.tryOpen('state')).status, (await lockIds()).length]).toEqual([503, 1]);
     isDown = false;
@@ -113,7 +120,7 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
     expect([items.length, stdout]).toEqual([2, `${items[0].provider_id}\n`]);
   });
 
-  describe('under exec', () => {
+  describe.concurrent('under exec', () => {
     /** A script whose worker ignores SIGTERM, and notes the time for as long as it lives. There is no `ps`. */
     async function startStubborn(env: object) {
       const folder = scratchFolder();
@@ -139,10 +146,17 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
         ((lease) => lease.state === 'revoked' && lease)(await leaseOf(broker)),
       );
 
-    it('has the command dead before the release when the broker cannot be reached', async () => {
-      const { broker, lockIds } = await scene('S3 only');
+    it('has the command dead before the release when the broker cannot be reached', async ({
+      expect,
+      onTestFinished,
+    }) => {
+      const { broker, lockIds } = await scene('S3 only', { whenDone: onTestFinished });
       let isCut = false;
-      const SUBLET_ADDR = await startProxy(broker.address, () => (isCut ? 'answered' : undefined));
+      const SUBLET_ADDR = await startProxy(
+        broker.address,
+        () => (isCut ? 'answered' : undefined),
+        onTestFinished,
+      );
       const { sublet, lastAliveAt } = await startStubborn({ ...broker.clientEnv, SUBLET_ADDR });
       isCut = true;
       const lease = await revokedLease(broker);
@@ -154,8 +168,11 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
       ]);
     });
 
-    it('has the command dead before the release when exec alone is killed', async () => {
-      const { broker } = await scene('S3 only');
+    it('has the command dead before the release when exec alone is killed', async ({
+      expect,
+      onTestFinished,
+    }) => {
+      const { broker } = await scene('S3 only', { whenDone: onTestFinished });
       const { sublet, lastAliveAt } = await startStubborn(broker.clientEnv);
       sublet.child.kill('SIGKILL');
       const lease = await revokedLease(broker);
@@ -164,8 +181,8 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
 
     it.for(['exec', 'its group'])(
       'keeps the lock after SIGTERM to %s until the worker is dead, and asks it once',
-      async (target) => {
-        const { broker } = await scene('S3 only');
+      async (target, { expect, onTestFinished }) => {
+        const { broker } = await scene('S3 only', { whenDone: onTestFinished });
         const { sublet, lastAliveAt } = await startStubborn(broker.clientEnv);
         if (target === 'exec') sublet.child.kill('SIGTERM');
         else sublet.signalGroup('SIGTERM');
@@ -174,8 +191,11 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
       },
     );
 
-    it("keeps a joined command's lock when the run's owner ends the run, until that command is dead", async () => {
-      const { broker, lockIds } = await scene('S3 only');
+    it("keeps a joined command's lock when the run's owner ends the run, until that command is dead", async ({
+      expect,
+      onTestFinished,
+    }) => {
+      const { broker, lockIds } = await scene('S3 only', { whenDone: onTestFinished });
       const owner = await broker.begin({ heartbeat_timeout_seconds: 6 });
       const { sublet, lastAliveAt } = await startStubborn({
         SUBLET_ADDR: broker.address,
@@ -186,8 +206,11 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
       expect(lastAliveAt()).toBeLessThanOrEqual(Date.parse((await revokedLease(broker)).ended_at));
     });
 
-    it("keeps the lock through an operator's end of the run until the command is dead, and no longer", async () => {
-      const { broker, lockIds } = await scene('S3 only');
+    it("keeps the lock through an operator's end of the run until the command is dead, and no longer", async ({
+      expect,
+      onTestFinished,
+    }) => {
+      const { broker, lockIds } = await scene('S3 only', { whenDone: onTestFinished });
       const { sublet, lastAliveAt } = await startStubborn(broker.clientEnv);
       const { run_id } = await leaseOf(broker);
       const { status, body } = await broker.request('DELETE', `/v1/runs/${run_id}`, { token: TOKENS.ops });
@@ -198,8 +221,11 @@ describe.skipIf(!have('moto', 'valkey'))('the s3-lock provider', () => {
       expect(lastAliveAt()).toBeLessThan(Date.parse(body.leases[0].held_until));
     });
 
-    it('stops the command when someone forces the lock, and gives back the half that is still ours', async () => {
-      const { broker, removeItem, lockIds } = await scene('both');
+    it('stops the command when someone forces the lock, and gives back the half that is still ours', async ({
+      expect,
+      onTestFinished,
+    }) => {
+      const { broker, removeItem, lockIds } = await scene('both', { whenDone: onTestFinished });
       const sublet = startSublet(
         [
           'exec',

@@ -4,11 +4,12 @@ import { beginRun, joinRun } from '../../src/client/index.ts';
 import { TOKENS } from '../support/api.ts';
 import { startBalancer } from '../support/balancer.ts';
 import { waitFor } from '../support/processes.ts';
-import { haveStack, startStack } from '../support/stack.ts';
+import { startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 
 describe.skipIf(!haveStack())('rolling restarts under load', () => {
   it('rotate the sealing key, and fail no call of the client library', { timeout: 120_000 }, async () => {
-    const stack = await startStack({ orders: { ttl: '10s' } });
+    const stack = await startSharedStack({ orders: { ttl: '10s' } });
     const config = stack.config({ guardTtl: '10s' });
     const withKeys = (...names: string[]) => ({ ...config, sealing_keys: names.map((env) => ({ env })) });
     const keys = { OLD: randomBytes(32).toString('base64'), NEW: randomBytes(32).toString('base64') };

@@ -5,12 +5,12 @@ import { baseConfig } from '../support/sublet.ts';
 import {
   type Cli,
   flat,
-  haveClis,
+  hasWriteOnly,
   homeWithProvider,
   REQUIRE_SUBLET,
   Workspace,
-  WRITE_ONLY_CLIS,
 } from '../support/terraform.ts';
+import { CLIS, haveClis } from './clis.ts';
 
 const INPUT = 'variable "input" {\n ephemeral = true\n default = null\n}\n';
 const store = (settings: string) =>
@@ -39,7 +39,7 @@ describe.skipIf(!haveClis())('sublet_store', () => {
     return Object.assign(step, { workspace });
   }
 
-  describe.for(WRITE_ONLY_CLIS)('on %s', (cli) => {
+  describe.for(CLIS.filter(hasWriteOnly))('on %s', (cli) => {
     it('with a version, captures again only when that changes', async () => {
       const step = await stepper(cli);
       const first = await step('input = var.input; version = 1', 'at-plan', 'at-apply');
@@ -171,8 +171,8 @@ describe.skipIf(!haveClis())('sublet_store', () => {
     });
   });
 
-  it('says on Terraform 1.10 that it needs 1.11', async () => {
-    const workspace = await new Workspace('Terraform 1.10', { HOME }).init(store('input = "a"'));
+  it.for(CLIS.filter((cli) => !hasWriteOnly(cli)))('says on %s that it needs 1.11', async (cli) => {
+    const workspace = await new Workspace(cli, { HOME }).init(store('input = "a"'));
     for (const command of ['validate', 'plan'])
       expect(flat(await workspace.run(command))).toContain('sublet_store needs Terraform 1.11 or later');
   });

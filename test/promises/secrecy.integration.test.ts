@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { TOKENS } from '../support/api.ts';
-import { haveStack, startStack, vaultRole } from '../support/stack.ts';
+import { haveStack, startOwnStack, vaultRole } from '../support/stack.ts';
 import { SECRETS, TOKEN_ROLE } from '../support/sublet.ts';
 
 function encodings(secret: string) {
@@ -12,7 +12,7 @@ function encodings(secret: string) {
 
 describe.skipIf(!haveStack())('secrets', () => {
   it('reach neither Redis, logs, metrics nor error replies, also when Vault times out', async () => {
-    const stack = await startStack(
+    const stack = await startOwnStack(
       { brief: { ttl: '4s' } },
       {
         api: TOKEN_ROLE,

@@ -1,14 +1,15 @@
 import { beforeAll, describe, it } from 'vitest';
 import { holdsUntil, waitFor } from '../support/processes.ts';
-import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
 
 describe.skipIf(!haveStack()).concurrent('a login lives as long as its run', () => {
-  let stack: Stack;
+  let stack: SharedStack;
   let broker: BrokerProcess;
 
   beforeAll(async () => {
-    stack = await startStack({
+    stack = await startSharedStack({
       brief: { ttl: '4s' },
       long: { ttl: '1h' },
       doomed: { ttl: '4s' },
@@ -124,7 +125,7 @@ describe.skipIf(!haveStack()).concurrent('a login lives as long as its run', () 
   it('reports a lease that was revoked in Vault as lost', async ({ expect }) => {
     const run = await broker.begin();
     const lease = await run.open('doomed');
-    await stack.vault.write('sys/leases/revoke-prefix/database/creds/doomed');
+    await stack.vault.write(`sys/leases/revoke-prefix/${stack.credsPath('doomed')}`);
 
     await expect
       .poll(() => run.lease(lease))

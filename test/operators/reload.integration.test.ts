@@ -1,10 +1,11 @@
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, it } from 'vitest';
 import { stringify } from 'yaml';
 import { TOKENS } from '../support/api.ts';
-import { freePort, scratchFolder } from '../support/processes.ts';
-import { haveStack, startStack } from '../support/stack.ts';
+import { freePort, scratchFolder, waitFor } from '../support/processes.ts';
+import { startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import { baseConfig, BrokerProcess, TOKEN_ROLE } from '../support/sublet.ts';
 
 const reloads = (broker: BrokerProcess, result = 'success') =>
@@ -16,11 +17,13 @@ async function reconfigure(broker: BrokerProcess, config: object) {
   const before = await reloads(broker);
   broker.configure(config);
   broker.process.child.kill('SIGHUP');
-  await expect.poll(() => reloads(broker)).toBeGreaterThan(before!);
+  await waitFor('the reload', async () => (await reloads(broker))! > before!);
 }
 
-describe('a reload', () => {
-  it('on SIGHUP takes up new roles, identities and operators, and names what needs a restart', async () => {
+describe.concurrent('a reload', () => {
+  it('on SIGHUP takes up new roles, identities and operators, and names what needs a restart', async ({
+    expect,
+  }) => {
     const broker = await BrokerProcess.start(baseConfig());
     const run = await broker.begin();
     broker.process.child.kill('SIGHUP');
@@ -46,7 +49,9 @@ describe('a reload', () => {
     await expect.poll(() => broker.logs).toContain('"keys":"log_level","msg":"these changes need a restart"');
   });
 
-  it('of a bad file keeps the old configuration and says so, until the file is mended', async () => {
+  it('of a bad file keeps the old configuration and says so, until the file is mended', async ({
+    expect,
+  }) => {
     const broker = await BrokerProcess.start(baseConfig());
     broker.configure(baseConfig({ roles: { api: { ...TOKEN_ROLE, alow: [] } } }));
     await expect.poll(() => broker.metric('sublet_config_last_reload_successful')).toBe(0);
@@ -60,7 +65,9 @@ describe('a reload', () => {
     expect(await reloads(broker, 'failure')).toBe(1);
   });
 
-  it('that lacked a secret file is taken up once the file is there, and forgets the health of a provider that it removes', async () => {
+  it('that lacked a secret file is taken up once the file is there, and forgets the health of a provider that it removes', async ({
+    expect,
+  }) => {
     const vault = {
       type: 'vault',
       address: `http://127.0.0.1:${await freePort()}`,
@@ -78,7 +85,9 @@ describe('a reload', () => {
     expect(await broker.metric('sublet_provider_up{provider="vault"}')).toBeUndefined();
   });
 
-  it('follows an included folder, and a token file whose link is swapped as Kubernetes does', async () => {
+  it('follows an included folder, and a token file whose link is swapped as Kubernetes does', async ({
+    expect,
+  }) => {
     const folder = scratchFolder();
     mkdirSync(join(folder, 'roles'));
     const publish = (token: string) => {
@@ -102,8 +111,8 @@ describe('a reload', () => {
 
   it.skipIf(!haveStack())(
     'that removes a role or a provider loses no lease, and the provider is missed loudly',
-    async () => {
-      const stack = await startStack({ orders: { ttl: '1h' } });
+    async ({ expect }) => {
+      const stack = await startSharedStack({ orders: { ttl: '1h' } });
       const config = stack.config();
       const broker = await stack.startBroker(config);
       const run = await broker.begin({ heartbeat_timeout_seconds: 600 });

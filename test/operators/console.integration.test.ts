@@ -3,19 +3,20 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from
 import { TOKENS } from '../support/api.ts';
 import { startBrowser } from '../support/browser.ts';
 import { have } from '../support/programs.ts';
-import { haveStack, type Stack, startStack } from '../support/stack.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
 import { retryUntilStuck, strandOwner, useBareRevocation } from '../support/stuck.ts';
 import type { BrokerProcess } from '../support/sublet.ts';
 
 describe.skipIf(!haveStack() || !have('chromium'))('the console in Chromium', () => {
-  let stack: Stack;
+  let stack: SharedStack;
   let broker: BrokerProcess;
   let browser: Browser;
   let page: Page;
   let faults: string[];
 
   beforeAll(async () => {
-    [stack, browser] = await Promise.all([startStack({ orders: { ttl: '1h' } }), startBrowser()]);
+    [stack, browser] = await Promise.all([startSharedStack({ orders: { ttl: '1h' } }), startBrowser()]);
     broker = await stack.startBroker(stack.config({ runs: { heartbeat_timeout: '10m' } }));
   });
   afterAll(() => browser?.close());

@@ -1,0 +1,271 @@
+// An earlier release's broker and today's, as replicas on one Redis: what a rolling upgrade or a rollback goes through.
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { CLAIMS, FINISHED, HOOK_SECRET, type Issuer, startIssuer } from '../ci/issuer.ts';
+import { stateOn } from '../providers/lock-scene.ts';
+import { RawRun, TOKENS } from '../support/api.ts';
+import { AWS_KEYS, awsProvider, type Moto, startMoto } from '../support/moto.ts';
+import { holdsUntil } from '../support/processes.ts';
+import { have } from '../support/programs.ts';
+import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
+import { haveStack } from '../support/stack.ts';
+import { retryUntilStuck, strandOwner, useBareRevocation } from '../support/stuck.ts';
+import { BrokerProcess, LAPTOP, TOKEN_ROLE } from '../support/sublet.ts';
+import { expectAgreement, readStore } from './agreement.ts';
+import { type Build, RELEASES, TODAY } from './releases.ts';
+
+/** Of `brief` logins and of every guard. */
+const TTL_MS = 6_000;
+
+/** Every test runs both ways round, so that each broker has to carry on from what the other one wrote. */
+const PAIRS = RELEASES.flatMap((release) => [
+  [release.name, TODAY.name, [release, TODAY]] as const,
+  [TODAY.name, release.name, [TODAY, release]] as const,
+]);
+
+const asOperator = (broker: BrokerProcess, method: string, path: string, body?: object) =>
+  broker.request(method, path, { token: TOKENS.ops, body });
+
+describe.skipIf(!haveStack() || !have('moto'))('two releases on one Redis', () => {
+  let stack: SharedStack;
+  let issuer: Issuer;
+  let moto: Moto;
+  let lockedState: ReturnType<typeof stateOn>;
+
+  beforeAll(async () => {
+    const databaseRoles = {
+      brief: { ttl: `${TTL_MS / 1000}s` },
+      long: { ttl: '1h', settings: { public_fields: ['username'] } },
+      scarce: { ttl: '1h', settings: { max_leases: 1 } },
+      owner: { ttl: '1h' },
+    };
+    [stack, issuer, moto] = await Promise.all([startSharedStack(databaseRoles), startIssuer(), startMoto()]);
+    await useBareRevocation(stack, 'owner');
+    lockedState = stateOn(moto, 'both');
+  });
+  afterAll(() => issuer.stop());
+
+  /** Starts a broker of each build, for one test, on a prefix in Redis that only they use. */
+  async function startReplicas(builds: readonly Build[], runs: object = {}) {
+    const config: any = stack.config({
+      guardTtl: `${TTL_MS / 1000}s`,
+      runs: { heartbeat_timeout: '10m', ...runs },
+    });
+    config.identities.github = issuer.identity('github');
+    config.providers.locks = awsProvider('s3-lock', moto.endpoint);
+    config.roles = {
+      ...config.roles,
+      api: { ...TOKEN_ROLE, with: { ttl: '1h' }, allow: [...LAPTOP, { identity: 'github' }] },
+      state: { provider: 'locks', with: lockedState.settings, allow: LAPTOP },
+    };
+    const env = { ...stack.brokerEnv, ...AWS_KEYS, HOOK_SECRET };
+    const brokers = await Promise.all(builds.map(({ sublet }) => BrokerProcess.start(config, env, sublet)));
+    onTestFinished(async () => void (await Promise.all(brokers.map((broker) => broker.kill()))));
+    return { brokers, prefix: config.store.prefix as string };
+  }
+
+  const accepts = ({ data }) => stack.postgres.accepts(data);
+
+  describe.for(PAIRS)('with the first broker from %s and the second from %s', ([, , builds]) => {
+    let first: BrokerProcess;
+    let second: BrokerProcess;
+    let prefix: string;
+
+    beforeEach(async () => {
+      const replicas = await startReplicas(builds);
+      [first, second] = replicas.brokers;
+      prefix = replicas.prefix;
+    });
+    // The retries are for a wake-up that is still finishing the test's last run.
+    afterEach(() => vi.waitFor(() => expectAgreement(stack.valkey, prefix, [first, second]), 10_000));
+
+    it('a run that the first began is served and ended by the second, under one guard', async () => {
+      const run = await first.begin();
+      const elsewhere = run.via(second);
+      const [early, late, kept] = [
+        await run.open('long'),
+        await elsewhere.open('long'),
+        await run.open('long'),
+      ];
+      expect(await stack.vault.guardsOf(run.id)).toHaveLength(1);
+      expect((await elsewhere.heartbeat()).body.active_leases).toEqual([early.id, late.id, kept.id]);
+      expect((await elsewhere.renew(early)).body).toMatchObject({ id: early.id, state: 'active' });
+
+      expect((await elsewhere.close(early)).body).toMatchObject({ state: 'revoked', reason: 'closed' });
+      expect(await Promise.all([early, late, kept].map(accepts))).toEqual([false, true, true]);
+      expect(await elsewhere.end()).toMatchObject({ status: 200, body: { end_reason: 'completed' } });
+      expect(await Promise.all([late, kept].map(accepts))).toEqual([false, false]);
+      expect(await stack.vault.guardsOf(run.id)).toEqual([]);
+      expect(await run.heartbeat()).toMatchObject({ status: 410, body: { code: 'run_ended' } });
+    });
+
+    it("the second repeats the first's reply to an idempotency key, and mints nothing", async () => {
+      const run = await first.begin();
+      const { id, data, env } = await run.open('long', { key: 'once' });
+      expect(await run.via(second).open('long', { key: 'once' })).toMatchObject({ id, data, env });
+      expect((await run.via(second).tryOpen('brief', { key: 'once' })).status).toBe(422);
+      expect(await stack.postgres.usersOf('long')).toEqual([data.username]);
+      await run.via(second).end();
+    });
+
+    it("the second honours the first's narrowed token, leased token and quota", async () => {
+      const run = await first.begin();
+      const { body } = await run.request('POST', '/v1/runs/self/tokens', { body: { roles: ['scarce'] } });
+      const narrowed = new RawRun(second, run.id, body.token);
+      expect((await narrowed.tryOpen('long')).status).toBe(403);
+      const only = await run.open('scarce');
+      expect((await narrowed.tryOpen('scarce')).body.code).toBe('quota_exceeded');
+      await run.close(only);
+      expect(await accepts(await narrowed.open('scarce'))).toBe(true);
+
+      const { token } = (await run.open('api')).data;
+      const isActive = async () =>
+        (await asOperator(second, 'POST', '/v1/introspect', { token })).body.active;
+      expect(await isActive()).toBe(true);
+      await run.end();
+      expect(await isActive()).toBe(false);
+    });
+
+    it('each takes over when the other stops: it renews past the TTL, and times out a silent run', async () => {
+      const run = await first.begin();
+      const lease = await run.open('brief');
+      const keepsWorking = () =>
+        holdsUntil(Date.now() + 1.5 * TTL_MS, async () => expect(await accepts(lease)).toBe(true));
+
+      for (const [leaving, staying, signal] of [
+        [first, second, 'SIGKILL'],
+        [second, first, 'SIGTERM'],
+      ] as const) {
+        const silent = await leaving.begin({ heartbeat_timeout_seconds: 5 });
+        const orphan = await silent.open('long');
+        await leaving.process.stop(signal);
+        const renewals = (await staying.operations('renew', 'brief'))!;
+        await keepsWorking();
+        expect(await staying.operations('renew', 'brief')).toBeGreaterThan(renewals + 1);
+        await expect
+          .poll(() => silent.via(staying).receipt())
+          .toMatchObject({ state: 'ended', end_reason: 'heartbeat_timeout', leases: [{ state: 'revoked' }] });
+        expect(await accepts(orphan)).toBe(false);
+        await leaving.resume();
+      }
+      expect((await run.via(second).end()).body.leases).toMatchObject([{ state: 'revoked', lost: false }]);
+      expect(await accepts(lease)).toBe(false);
+    });
+
+    it("the first's block ends the second's run, and the second enforces, lists and lifts it", async () => {
+      const tryBegin = (broker: BrokerProcess) =>
+        broker.request('POST', '/v1/runs', { token: TOKENS.laptop });
+      const run = await second.begin();
+      const lease = await run.open('long');
+      const { body: block } = await asOperator(first, 'POST', '/v1/blocks', {
+        identity: 'laptop',
+        reason: 'test',
+      });
+      expect(block.ended_runs).toBe(1);
+      await expect.poll(() => run.receipt()).toMatchObject({ state: 'ended', end_reason: 'operator' });
+      expect(await accepts(lease)).toBe(false);
+
+      expect((await tryBegin(second)).body.code).toBe('caller_blocked');
+      expect((await asOperator(second, 'GET', '/v1/blocks')).body.items).toMatchObject([
+        { id: block.id, identity: 'laptop', reason: 'test', blocked_by: 'ops' },
+      ]);
+      expect((await asOperator(second, 'DELETE', `/v1/blocks/${block.id}`)).status).toBe(200);
+      await (await first.begin()).end();
+    });
+
+    it("a webhook to the second ends the first's run, and the first then refuses that CI job", async () => {
+      const claims = CLAIMS.github();
+      const token = await issuer.sign('github', claims);
+      const run = await first.begin({}, token);
+      await run.open('api');
+      expect((await second.request('POST', '/v1/webhooks/github', FINISHED.github(claims))).status).toBe(200);
+      await expect
+        .poll(() => run.receipt())
+        .toMatchObject({ state: 'ended', leases: [{ state: 'revoked' }] });
+      expect((await first.request('POST', '/v1/runs', { token })).status).toBe(403);
+    });
+
+    it("the second lists and finds what the first wrote, as the first does, and explains the first's denial", async () => {
+      const run = await first.begin({ labels: { task: 'listed' } });
+      const [closed, active] = [await run.open('long'), await run.open('long')];
+      await run.close(closed);
+      const lists = {
+        '/v1/runs?state=active': [run],
+        '/v1/runs?label=task%3Dlisted&identity=laptop': [run],
+        '/v1/leases?state=active&role=long': [active],
+        [`/v1/leases?run_id=${run.id}`]: [active, closed],
+        [`/v1/leases?find=${closed.data.username}`]: [closed],
+        [`/v1/leases?find=${encodeURIComponent(active.provider_id)}`]: [active],
+      };
+      for (const broker of [first, second]) {
+        for (const [path, expected] of Object.entries(lists)) {
+          const { items } = (await asOperator(broker, 'GET', path)).body;
+          expect(
+            items.map(({ id }) => id),
+            path,
+          ).toEqual(expected.map(({ id }) => id));
+        }
+      }
+
+      const { body: refusal } = await first.request('POST', '/v1/runs', {
+        token: TOKENS.stranger,
+        body: { roles: ['long'] },
+      });
+      expect((await asOperator(second, 'GET', `/v1/denials/${refusal.request_id}`)).body).toMatchObject({
+        identity: 'stranger',
+        role: 'long',
+      });
+      await run.end();
+    });
+
+    it('the second lists a lease that got stuck on the first, and revokes it once that is possible', async () => {
+      const run = await first.begin();
+      const lease = await run.open('owner');
+      const mend = await strandOwner(stack, lease.data);
+      expect((await run.end()).status).toBe(202);
+      await retryUntilStuck(first, lease);
+      expect((await asOperator(second, 'GET', '/v1/leases?state=stuck')).body.items).toMatchObject([
+        { id: lease.id, last_error: expect.stringContaining('2BP01') },
+      ]);
+      expect(await second.metric('sublet_oldest_pending_revocation_age_seconds')).toBeGreaterThan(0);
+
+      await mend();
+      await asOperator(second, 'POST', `/v1/leases/${lease.id}/retry`, { reason: 'mended' });
+      await expect.poll(() => run.lease(lease)).toMatchObject({ state: 'revoked' });
+      expect(await accepts(lease)).toBe(false);
+    });
+
+    it("the second keeps the first's lock through an operator's end, until the holder closes it", async () => {
+      const holder = await first.begin();
+      const lock = await holder.open('state');
+      const rival = await second.begin();
+      expect((await rival.tryOpen('state')).body.code).toBe('lock_held');
+
+      const { body: receipt } = await asOperator(second, 'DELETE', `/v1/runs/${holder.id}`);
+      expect(receipt.leases).toMatchObject([{ state: 'revoking', held_until: expect.any(String) }]);
+      await asOperator(first, 'DELETE', `/v1/runs/${holder.id}`);
+      expect((await holder.lease(lock)).held_until).toBe(receipt.leases[0].held_until);
+      expect(await lockedState.lockIds()).toEqual(lockedState.heldBy(lock.data.lock_id));
+
+      await holder.close(lock);
+      await expect.poll(lockedState.lockIds).toEqual([]);
+      await rival.end();
+    });
+  });
+
+  it.for(PAIRS)(
+    'all that the broker from %s wrote is removed by the one from %s, after its retention',
+    async ([, , builds]) => {
+      const replicas = await startReplicas(builds, { retention: '1s' });
+      const [writer, remover] = replicas.brokers;
+      const run = await writer.begin({}, await issuer.sign('github', CLAIMS.github()));
+      await run.open('api', { key: 'k' });
+      const other = await writer.begin();
+      await other.open('long', { key: 'k' });
+      await writer.kill();
+      await Promise.all([run, other].map((each) => each.via(remover).end()));
+      await expect
+        .poll(() => readStore(stack.valkey, replicas.prefix))
+        .toEqual({ keys: expect.anything(), records: [], indexes: [], dueTimes: [], counters: {} });
+    },
+  );
+});

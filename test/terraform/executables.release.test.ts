@@ -1,0 +1,59 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { type InProcess, startInProcess } from '../support/daemon.ts';
+import { mustRun, scratchFolder, Started } from '../support/processes.ts';
+import { have, ROOT } from '../support/programs.ts';
+import { baseConfig, SECRETS, writeConfig } from '../support/sublet.ts';
+import { ALL_CLIS, haveCli } from '../support/terraform.ts';
+import { Valkey } from '../support/valkey.ts';
+import { expectToWorkReadOnly, lockedWorkspace } from './lock-file.ts';
+
+/** A Node that is only a shell around a shared library cannot be made into one file. */
+const canBuildExecutables =
+  process.env.CI === 'true' || readFileSync(process.execPath).includes('NODE_SEA_FUSE');
+
+describe.skipIf(!ALL_CLIS.every(haveCli))('the installed provider', () => {
+  let broker: InProcess;
+  beforeAll(async () => void (broker = await startInProcess(baseConfig())));
+  afterAll(() => broker.stop());
+
+  describe.skipIf(!canBuildExecutables)('as single executables', () => {
+    let sublet: string;
+    let withoutNode: { PATH: string; HOME: string };
+
+    beforeAll(async () => {
+      const folder = scratchFolder();
+      await mustRun(join(ROOT, 'node_modules/.bin/tsx'), ['scripts/build-executables.ts', folder], {
+        cwd: ROOT,
+      });
+      sublet = join(folder, 'sublet');
+      withoutNode = { PATH: scratchFolder(), HOME: scratchFolder() };
+      await mustRun(sublet, ['terraform', 'install'], { env: withoutNode });
+    }, 180_000);
+
+    it.for(ALL_CLIS)('serves %s without Node, under the same lock file', async (cli) => {
+      const cache = join(scratchFolder(), 'cache');
+      mkdirSync(cache);
+      await expectToWorkReadOnly(broker, await lockedWorkspace(broker, cli, withoutNode));
+      await expectToWorkReadOnly(
+        broker,
+        await lockedWorkspace(broker, cli, { ...withoutNode, TF_PLUGIN_CACHE_DIR: cache }),
+      );
+    });
+
+    it.skipIf(!have('valkey'))('the command line serves and runs exec without Node', async () => {
+      const config = writeConfig(baseConfig({ store: (await Valkey.start()).url }));
+      const serve = new Started(sublet, ['serve', '--config', config], {
+        env: { ...withoutNode, ...SECRETS },
+      });
+      const SUBLET_ADDR = await serve.until('it listened', () => /http:\/\/[\d.:]+/.exec(serve.stdout)?.[0]);
+      const env = { ...withoutNode, ...broker.clientEnv, SUBLET_ADDR };
+      expect(
+        await mustRun(sublet, ['exec', '--role', 'api', '--', '/bin/sh', '-c', 'echo ${API_TOKEN%%_*}'], {
+          env,
+        }),
+      ).toBe('sbt\n');
+    });
+  });
+});
