@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "e2a9965620f52f0d187966bb96748f630a45f11163f6bc86a462fb4db1b771dd"
+  "sha256": "7864f98452148415f5bdf6ac68b2bc3637d83dd396bd88767b47935819c93a3a"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -516,54 +516,8 @@ timeout(END_TIMEOUT_MS)}).catch(()=>{process.stderr.write(\`[WARN] The broker di
 is.#config),
 {startRun:startRun2}=await Promise.resolve().then(()=>(init_start_run(),start_run_exports));return startRun2({...options,signal:AbortSignal.any([this.#ended.signal,...signal?[signal]:[]]),onLost:({id,\
 
-reason})=>this.#lossReasons.set(id,reason)})}};var import_node_events2=require("node:events");var STATUS={ok:"0",resourceExhausted:"8",unimplemented:"12",internal:"13"},HEADERS={":status":200,"content\
--type":"application/grpc"};function sendError(stream,status){!stream.destroyed&&!stream.headersSent&&
-stream.respond({...HEADERS,"grpc-status":status},{endStream:!0})}function sendMessage(stream,message){if(stream.destroyed)return;let prefix=Buffer.alloc(5);prefix.writeUInt32BE(message.length,1),strea\
-m.
-respond(HEADERS,{waitForTrailers:!0}),stream.once("wantTrailers",()=>stream.sendTrailers({"grpc-status":STATUS.ok})),stream.end(Buffer.concat([prefix,message]))}function serveCall(stream,method){if(!m\
-ethod)
-return sendError(stream,STATUS.unimplemented);let chunks=[],size=0;stream.on("data",chunk=>{size+=chunk.length,size<=67108864&&chunks.push(chunk)}),stream.on("end",()=>{if(size>67108864)return sendErr\
-or(
-stream,STATUS.resourceExhausted);let frame=Buffer.concat(chunks);if(!(size>=5&&frame[0]===0&&frame.readUInt32BE(1)===size-5))return sendError(stream,STATUS.internal);method(frame.subarray(5)).then(mes\
-sage=>sendMessage(
-stream,message)).catch(()=>sendError(stream,STATUS.internal))})}var import_node_fs2=require("node:fs"),import_node_http2=require("node:http2"),import_node_tls=require("node:tls");var import_node_crypt\
-o2=require("node:crypto"),TAG={integer:2,bitString:3,octetString:4,objectId:6,utf8String:12,utcTime:23,generalizedTime:24,sequence:48,set:49,dnsName:130,version:160,extensions:163};
-function element(tag,...contents){let body=Buffer.concat(contents),size=body.length,length=size<128?[size]:size<256?[129,size]:[130,size>>8,size&255];return Buffer.concat([Buffer.from([tag,...length])\
-,
-body])}var sequence=(...contents)=>element(TAG.sequence,...contents),integer=value=>element(TAG.integer,Buffer.from([value])),objectId=hex=>element(TAG.objectId,Buffer.from(hex,"hex")),ECDSA_WITH_SHA2\
-56="\\
-2a8648ce3d040302",COMMON_NAME="550403",SUBJECT_ALT_NAME="551d11";function createCertificate(){let{publicKey,privateKey}=(0,import_node_crypto2.generateKeyPairSync)("ec",{namedCurve:"P-256"}),host=Buff\
-er.
-from("localhost"),algorithm=sequence(objectId(ECDSA_WITH_SHA256)),name=sequence(element(TAG.set,sequence(objectId(COMMON_NAME),element(TAG.utf8String,host)))),validity=sequence(element(TAG.utcTime,Buf\
-fer.
-from("700101000000Z")),element(TAG.generalizedTime,Buffer.from("99991231235959Z"))),subjectAltName=sequence(objectId(SUBJECT_ALT_NAME),element(TAG.octetString,sequence(element(TAG.dnsName,host)))),toB\
-eSigned=sequence(
-element(TAG.version,integer(2)),integer(1),algorithm,name,validity,name,publicKey.export({type:"spki",format:"der"}),element(TAG.extensions,sequence(subjectAltName))),der=sequence(toBeSigned,algorithm\
-,
-element(TAG.bitString,Buffer.from([0]),(0,import_node_crypto2.sign)("sha256",toBeSigned,privateKey)));return{der,cert:\`-----BEGIN CERTIFICATE-----
-\${der.toString("base64").replace(/.{1,64}/g,\`$&
-\`)}-----END CERTIFICATE-----
-\`,key:privateKey.export({type:"sec1",format:"pem"}).toString()}}var MAGIC_COOKIE="d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",MAX_FOLDER_BYTES=80;function exitWithMessage(message\
-){process.stdout.write(\`\${message}
-\`),process.exit(1)}function createSocketFolder(){let parents=[process.env.PLUGIN_UNIX_SOCKET_DIR,process.env.TMPDIR,"/tmp"];for(let parent of parents)try{if(parent&&Buffer.byteLength(parent)<=MAX_FOLD\
-ER_BYTES&&
-!parent.includes("|"))return(0,import_node_fs2.mkdtempSync)(\`\${parent}/sublet-\`)}catch{}return exitWithMessage("The Sublet provider finds no folder for its socket. Set TMPDIR to a short path that it c\
-\\
-an write to.")}function createPinnedTlsServer(clientPem,serverKeys,http2){let pinned=Buffer.from(clientPem.replace(/-----[A-Z ]+-----/g,""),"base64"),options={...serverKeys,ca:[],requestCert:!0,reject\
-Unauthorized:!1,
-ALPNProtocols:["h2"]};return(0,import_node_tls.createServer)(options,socket=>{socket.getPeerX509Certificate()?.raw.equals(pinned)?http2.emit("connection",socket):socket.destroy()})}function listen(){l\
-et{
-TF_PLUGIN_MAGIC_COOKIE:cookie,PLUGIN_CLIENT_CERT:clientCertificate}=process.env;cookie!==MAGIC_COOKIE&&exitWithMessage("This is a plugin that Terraform or OpenTofu starts. Install it with \`sublet terr\
-\\
-aform install\`."),clientCertificate||exitWithMessage("The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.");let{der,cert,key}=createCertificate(),http2=(0,import_n\
-ode_http2.createServer)(
-{maxSessionMemory:256}),server=createPinnedTlsServer(clientCertificate,{cert,key},http2),folder=createSocketFolder(),removeFolder=()=>(0,import_node_fs2.rmSync)(folder,{recursive:!0,force:!0});http2.o\
-nce(
-"session",removeFolder),process.once("exit",removeFolder);let socketPath=\`\${folder}/socket\`;return server.once("error",error=>exitWithMessage(\`The Sublet provider cannot listen on \${socketPath} (\${err\
-or.
-code}).\`)),server.listen(socketPath,()=>process.stdout.write(\`1|6|unix|\${socketPath}|grpc|\${der.toString("base64").replace(/=+$/,"")}
-\`)),http2}function varint64read(){let buf=this.buf,pos=this.pos,lo=0,hi=0;for(let shift=0;shift<28;shift+=7){let b=buf[pos++];if(lo|=(b&127)<<shift,(b&128)==0){this.pos=pos,this.assertBounds(),this.va\
-rint64Lo=lo,
+reason})=>this.#lossReasons.set(id,reason)})}};var import_node_events2=require("node:events");function varint64read(){let buf=this.buf,pos=this.pos,lo=0,hi=0;for(let shift=0;shift<28;shift+=7){let b=b\
+uf[pos++];if(lo|=(b&127)<<shift,(b&128)==0){this.pos=pos,this.assertBounds(),this.varint64Lo=lo,
 this.varint64Hi=hi;return}}let middleByte=buf[pos++];if(lo|=(middleByte&15)<<28,hi=(middleByte&112)>>4,(middleByte&128)==0){this.pos=pos,this.assertBounds(),this.varint64Lo=lo,this.varint64Hi=hi;retur\
 n}
 for(let shift=3;shift<=31;shift+=7){let b=buf[pos++];if(hi|=(b&127)<<shift,(b&128)==0){this.pos=pos,this.assertBounds(),this.varint64Lo=lo,this.varint64Hi=hi;return}}throw new Error("invalid varint")}\
@@ -1064,8 +1018,54 @@ The Sublet provider had an internal error",detail:\`An unexpected \${error insta
 bject.
 entries(attributes).map(([name,attribute])=>({name,type:Buffer.from(JSON.stringify(attribute.type)),description:attribute.description,[attribute.use]:!0,sensitive:attribute.sensitive,writeOnly:attribu\
 te.
-writeOnly}));return{version,block:{description,attributes:wireAttributes}}}function defineMethod(requestCodec,responseCodec,handle){return async bytes=>{try{return responseCodec.encode(await handle(re\
-questCodec.decode(bytes))).finish()}catch(error){return responseCodec.encode(
+writeOnly}));return{version,block:{description,attributes:wireAttributes}}}var STATUS={ok:"0",resourceExhausted:"8",unimplemented:"12",internal:"13"},HEADERS={":status":200,"content-type":"application\
+/grpc"};function sendError(stream,status){!stream.destroyed&&!stream.headersSent&&
+stream.respond({...HEADERS,"grpc-status":status},{endStream:!0})}function sendMessage(stream,message){if(stream.destroyed)return;let prefix=Buffer.alloc(5);prefix.writeUInt32BE(message.length,1),strea\
+m.
+respond(HEADERS,{waitForTrailers:!0}),stream.once("wantTrailers",()=>stream.sendTrailers({"grpc-status":STATUS.ok})),stream.end(Buffer.concat([prefix,message]))}function serveCall(stream,method){if(!m\
+ethod)
+return sendError(stream,STATUS.unimplemented);let chunks=[],size=0;stream.on("data",chunk=>{size+=chunk.length,size<=67108864&&chunks.push(chunk)}),stream.on("end",()=>{if(size>67108864)return sendErr\
+or(
+stream,STATUS.resourceExhausted);let frame=Buffer.concat(chunks);if(!(size>=5&&frame[0]===0&&frame.readUInt32BE(1)===size-5))return sendError(stream,STATUS.internal);method(frame.subarray(5)).then(mes\
+sage=>sendMessage(
+stream,message)).catch(()=>sendError(stream,STATUS.internal))})}var import_node_fs2=require("node:fs"),import_node_http2=require("node:http2"),import_node_tls=require("node:tls");var import_node_crypt\
+o2=require("node:crypto"),TAG={integer:2,bitString:3,octetString:4,objectId:6,utf8String:12,utcTime:23,generalizedTime:24,sequence:48,set:49,dnsName:130,version:160,extensions:163};
+function element(tag,...contents){let body=Buffer.concat(contents),size=body.length,length=size<128?[size]:size<256?[129,size]:[130,size>>8,size&255];return Buffer.concat([Buffer.from([tag,...length])\
+,
+body])}var sequence=(...contents)=>element(TAG.sequence,...contents),integer=value=>element(TAG.integer,Buffer.from([value])),objectId=hex=>element(TAG.objectId,Buffer.from(hex,"hex")),ECDSA_WITH_SHA2\
+56="\\
+2a8648ce3d040302",COMMON_NAME="550403",SUBJECT_ALT_NAME="551d11";function createCertificate(){let{publicKey,privateKey}=(0,import_node_crypto2.generateKeyPairSync)("ec",{namedCurve:"P-256"}),host=Buff\
+er.
+from("localhost"),algorithm=sequence(objectId(ECDSA_WITH_SHA256)),name=sequence(element(TAG.set,sequence(objectId(COMMON_NAME),element(TAG.utf8String,host)))),validity=sequence(element(TAG.utcTime,Buf\
+fer.
+from("700101000000Z")),element(TAG.generalizedTime,Buffer.from("99991231235959Z"))),subjectAltName=sequence(objectId(SUBJECT_ALT_NAME),element(TAG.octetString,sequence(element(TAG.dnsName,host)))),toB\
+eSigned=sequence(
+element(TAG.version,integer(2)),integer(1),algorithm,name,validity,name,publicKey.export({type:"spki",format:"der"}),element(TAG.extensions,sequence(subjectAltName))),der=sequence(toBeSigned,algorithm\
+,
+element(TAG.bitString,Buffer.from([0]),(0,import_node_crypto2.sign)("sha256",toBeSigned,privateKey)));return{der,cert:\`-----BEGIN CERTIFICATE-----
+\${der.toString("base64").replace(/.{1,64}/g,\`$&
+\`)}-----END CERTIFICATE-----
+\`,key:privateKey.export({type:"sec1",format:"pem"}).toString()}}var MAGIC_COOKIE="d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",MAX_FOLDER_BYTES=80;function exitWithMessage(message\
+){process.stdout.write(\`\${message}
+\`),process.exit(1)}function createSocketFolder(){let parents=[process.env.PLUGIN_UNIX_SOCKET_DIR,process.env.TMPDIR,"/tmp"];for(let parent of parents)try{if(parent&&Buffer.byteLength(parent)<=MAX_FOLD\
+ER_BYTES&&
+!parent.includes("|"))return(0,import_node_fs2.mkdtempSync)(\`\${parent}/sublet-\`)}catch{}return exitWithMessage("The Sublet provider finds no folder for its socket. Set TMPDIR to a short path that it c\
+\\
+an write to.")}function createPinnedTlsServer(clientPem,serverKeys,http2){let pinned=Buffer.from(clientPem.replace(/-----[A-Z ]+-----/g,""),"base64"),options={...serverKeys,ca:[],requestCert:!0,reject\
+Unauthorized:!1,
+ALPNProtocols:["h2"]};return(0,import_node_tls.createServer)(options,socket=>{socket.getPeerX509Certificate()?.raw.equals(pinned)?http2.emit("connection",socket):socket.destroy()})}function listen(){l\
+et{
+TF_PLUGIN_MAGIC_COOKIE:cookie,PLUGIN_CLIENT_CERT:clientCertificate}=process.env;cookie!==MAGIC_COOKIE&&exitWithMessage("This is a plugin that Terraform or OpenTofu starts. Install it with \`sublet terr\
+\\
+aform install\`."),clientCertificate||exitWithMessage("The Sublet provider hands out secrets only over mutual TLS. Unset TF_DISABLE_PLUGIN_TLS.");let{der,cert,key}=createCertificate(),http2=(0,import_n\
+ode_http2.createServer)(
+{maxSessionMemory:256}),server=createPinnedTlsServer(clientCertificate,{cert,key},http2),folder=createSocketFolder(),removeFolder=()=>(0,import_node_fs2.rmSync)(folder,{recursive:!0,force:!0});http2.o\
+nce(
+"session",removeFolder),process.once("exit",removeFolder);let socketPath=\`\${folder}/socket\`;return server.once("error",error=>exitWithMessage(\`The Sublet provider cannot listen on \${socketPath} (\${err\
+or.
+code}).\`)),server.listen(socketPath,()=>process.stdout.write(\`1|6|unix|\${socketPath}|grpc|\${der.toString("base64").replace(/=+$/,"")}
+\`)),http2}function defineMethod(requestCodec,responseCodec,handle){return async bytes=>{try{return responseCodec.encode(await handle(requestCodec.decode(bytes))).finish()}catch(error){return responseC\
+odec.encode(
 {diagnostics:toWireDiagnostics([diagnosticFromError(error)])}).finish()}}}function findResource(resources,typeName=""){let resource=Object.hasOwn(resources,typeName)?resources[typeName]:void 0;if(reso\
 urce)
 return resource;throw new DiagnosticError("Unknown resource type",\`The Sublet provider has no "\${typeName}".\`)}function decodeText(bytes){return Buffer.from(bytes??[]).toString()}function providerMeth\

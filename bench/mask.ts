@@ -1,8 +1,8 @@
 // Measures how fast `sublet exec` masks log-like output, compared with a plain copy of the same bytes.
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { textsToMask } from '../src/client/delivery/secret-texts.ts';
 import { Masker } from '../src/client/delivery/masker.ts';
+import { textsToMask } from '../src/client/delivery/secret-texts.ts';
 
 const CHUNK_BYTES = 64 * 1024;
 const TOTAL_BYTES = 1024 ** 3;

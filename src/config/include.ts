@@ -2,8 +2,8 @@
 import { readdirSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { ConfigIssue } from '../providers/settings.ts';
+import { checkSchema } from './check-schema.ts';
 import { type ConfigDocument, readConfigDocument } from './document.ts';
-import { explain } from './explain.ts';
 import { type ConfigFile, MAX_ROLES, type RoleEntry, RolesFile } from './schema.ts';
 
 /** Leaves out names that begin with a dot: editors' drafts, and the inner folders of a Kubernetes volume. */
@@ -39,7 +39,7 @@ function listRolesFiles(main: ConfigDocument, folder: string): string[] {
 function rolesIn(document: ConfigDocument): RolesFile['roles'] {
   // A file whose roles are all commented out has the value null.
   const value = document.value ?? { roles: {} };
-  document.refuse(explain(RolesFile, value));
+  document.refuse(checkSchema(RolesFile, value));
   return (value as RolesFile).roles;
 }
 

@@ -5,8 +5,8 @@ import type { ProviderType, RoleSettings } from '../providers/provider-type.ts';
 import { type ConfigIssue, under } from '../providers/settings.ts';
 import { checkPort } from './addresses.ts';
 import { checkRole, checkRules, type ProvidersByName } from './check-roles.ts';
+import { checkSchema } from './check-schema.ts';
 import { type ConfigDocument, readConfigDocument } from './document.ts';
-import { explain } from './explain.ts';
 import { checkIdentities } from './identities.ts';
 import { readAllRoles } from './include.ts';
 import { checkLimits, limitsOf } from './limits.ts';
@@ -40,7 +40,7 @@ export function loadConfig(path: string): Config {
 
 /** Checks a parsed file and the files that it includes. Throws a `ConfigError` that lists the issues. */
 export function checkConfig(main: ConfigDocument): Config {
-  main.refuse(explain(ConfigFile, main.value));
+  main.refuse(checkSchema(ConfigFile, main.value));
   const file = main.value as ConfigFile;
   const { entries, document } = readAllRoles(main, file);
 
@@ -70,7 +70,7 @@ export function checkConfig(main: ConfigDocument): Config {
     ...Object.entries(entries).flatMap(([name, entry]) =>
       under(['roles', name], checkRole(entry, file.identities, providerSettings)),
     ),
-    ...roles.flatMap(({ name, faults }) => under(['roles', name], faults)),
+    ...roles.flatMap(({ name, issues }) => under(['roles', name], issues)),
   ]);
 
   return {

@@ -51,9 +51,9 @@ export function withCachedIssuerKeys(
   next: ResolvedConfig,
   previous: ResolvedConfig | undefined,
 ): ResolvedConfig {
-  const issuers = next.issuers.map((issuer) => {
-    const unchanged = previous?.issuers.find(({ keys }) => keys.hasSourceOf(issuer.keys));
-    return unchanged ? { ...issuer, keys: unchanged.keys } : issuer;
+  const oidcIdentities = next.oidcIdentities.map((identity) => {
+    const unchanged = previous?.oidcIdentities.find(({ keys }) => keys.hasSameSource(identity.keys));
+    return unchanged ? { ...identity, keys: unchanged.keys } : identity;
   });
-  return { ...next, issuers };
+  return { ...next, oidcIdentities };
 }

@@ -14,28 +14,21 @@ import {
 import type { RedisSettings } from '../store/redis/settings.ts';
 import { parseSealingKey, SEALING_KEY_BYTES } from '../store/sealing.ts';
 import { isMapping } from '../util/json.ts';
-import type { Schema } from './explain.ts';
+import type { TlsKeyPair } from '../util/network.ts';
+import type { Schema } from './check-schema.ts';
 import { checkStaticTokens, resolveOidcIdentities, resolveStaticIdentities } from './identities.ts';
 import type { Config } from './load.ts';
 import { ConfigFile } from './schema.ts';
 import { createSecretReader, type Environment, type SecretReader } from './secret-reader.ts';
 import { checkStore, resolveRedisSettings } from './store.ts';
 
-/** A certificate chain and its private key, both in PEM. */
-export interface TlsKeyPair {
-  readonly cert: string;
-  readonly key: string;
-}
-
 /** A configuration together with the secrets and files that it refers to. */
 export interface ResolvedConfig extends Config {
   readonly secretReader: SecretReader;
   /** The first key encrypts, and every key decrypts. */
   readonly sealingKeys: readonly [Buffer, ...Buffer[]];
-  /** The identities of type `static`. */
-  readonly identities: readonly StaticIdentity[];
-  /** The identities of type `oidc`. */
-  readonly issuers: readonly OidcIdentity[];
+  readonly staticIdentities: readonly StaticIdentity[];
+  readonly oidcIdentities: readonly OidcIdentity[];
   readonly tls: TlsKeyPair | undefined;
   /** Undefined for the memory store. */
   readonly redis: RedisSettings | undefined;
@@ -49,11 +42,11 @@ export function resolveConfig(config: Config, env: Environment): ResolvedConfig 
   document.refuse(checkReferences(ConfigFile as Schema, file, [], secretReader));
 
   const keys = (file.sealing_keys ?? []).map((key) => parseSealingKey(readSecret(key)));
-  const identities = resolveStaticIdentities(file.identities, secretReader);
+  const staticIdentities = resolveStaticIdentities(file.identities, secretReader);
   const tls = file.tls && { cert: readFile(file.tls.cert_file), key: readFile(file.tls.key_file) };
   document.refuse([
     ...checkSealingKeys(keys),
-    ...checkStaticTokens(identities),
+    ...checkStaticTokens(staticIdentities),
     ...checkStore(file.store, secretReader),
     ...issueIfThrows(['tls'], 'is not a PEM certificate with its key', () => tls && createSecureContext(tls)),
   ]);
@@ -64,8 +57,8 @@ export function resolveConfig(config: Config, env: Environment): ResolvedConfig 
     ...config,
     secretReader,
     sealingKeys: [firstKey, ...otherKeys],
-    identities,
-    issuers: resolveOidcIdentities(file.identities, secretReader),
+    staticIdentities,
+    oidcIdentities: resolveOidcIdentities(file.identities, secretReader),
     tls,
     redis: file.store === 'memory' ? undefined : resolveRedisSettings(file.store, secretReader),
   };

@@ -5,7 +5,7 @@ import { fillPlaceholders, type Lookup, lookupIn, TemplateError } from '../polic
 import type { ProviderType, RoleSettings } from '../providers/provider-type.ts';
 import { ANY_CLAIM, type ConfigIssue, under } from '../providers/settings.ts';
 import type { Result } from '../util/result.ts';
-import { explain } from './explain.ts';
+import { checkSchema } from './check-schema.ts';
 import type { RoleEntry } from './schema.ts';
 
 /** A role's entry in the configuration, with the provider that the entry names. */
@@ -45,7 +45,7 @@ function fillAndCheck(role: RoleConfig, rule: Rule | undefined, claims: Lookup):
     if (!(error instanceof TemplateError)) throw error;
     return { ok: false, error: under(['with'], [{ path: error.path, message: error.message }]) };
   }
-  const schemaIssues = explain(role.type.roleSettings, settings.with, ['with']);
+  const schemaIssues = checkSchema(role.type.roleSettings, settings.with, ['with']);
   const issues =
     schemaIssues.length > 0 ? schemaIssues : role.type.checkRole(settings, role.providerSettings);
   return issues.length > 0 ? { ok: false, error: issues } : { ok: true, value: settings };
@@ -68,7 +68,7 @@ export function settingsForAnyCaller(role: RoleConfig, rule: Rule | undefined): 
 }
 
 /** Each distinct form that the role's rules give to its settings, or the issues of the first form that is invalid. */
-export function variantsOf(role: RoleConfig): { variants: RoleSettings<unknown>[]; faults: ConfigIssue[] } {
+export function variantsOf(role: RoleConfig): { variants: RoleSettings<unknown>[]; issues: ConfigIssue[] } {
   const rules = hasPlaceholders(role) && role.entry.allow.length > 0 ? role.entry.allow : [undefined];
   const variants = new Map<string, RoleSettings<unknown>>();
   for (const [position, rule] of rules.entries()) {
@@ -77,10 +77,10 @@ export function variantsOf(role: RoleConfig): { variants: RoleSettings<unknown>[
       const suffix = rule ? ` (for allow[${position}])` : '';
       return {
         variants: [],
-        faults: settings.error.map(({ path, message }) => ({ path, message: message + suffix })),
+        issues: settings.error.map(({ path, message }) => ({ path, message: message + suffix })),
       };
     }
     variants.set(JSON.stringify(settings.value.with), settings.value);
   }
-  return { variants: [...variants.values()], faults: [] };
+  return { variants: [...variants.values()], issues: [] };
 }

@@ -5,8 +5,8 @@ import type { ResolvedConfig } from './resolve.ts';
 const MIN_SAFE_TOKEN_LENGTH = 16;
 
 /** Describes each setting that is allowed, but unsafe in production. */
-export function configWarnings({ file, identities }: ResolvedConfig): string[] {
-  const warnings = identities
+export function configWarnings({ file, staticIdentities }: ResolvedConfig): string[] {
+  const warnings = staticIdentities
     .filter(({ token }) => token.length < MIN_SAFE_TOKEN_LENGTH)
     .map(
       ({ name }) =>

@@ -1,8 +1,8 @@
+import type { ResolvedConfig } from '../config/resolve.ts';
 import { causeOf } from '../leases/ports/errors.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { Backend } from '../store/backend.ts';
 import { createMemoryBackend } from '../store/memory/memory-backend.ts';
-import type { ResolvedConfig } from '../config/resolve.ts';
 
 /** The broker cannot start, for a reason outside its configuration file, such as a port that is in use. */
 export class StartError extends Error {

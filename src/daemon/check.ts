@@ -1,10 +1,10 @@
+import type { ResolvedConfig } from '../config/resolve.ts';
+import { configWarnings } from '../config/warnings.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { Finding } from '../providers/provider-type.ts';
 import { systemClock } from '../store/system-clock.ts';
 import { createLog } from '../telemetry/log.ts';
 import { openBackend, StartError } from './backend.ts';
-import type { ResolvedConfig } from '../config/resolve.ts';
-import { configWarnings } from '../config/warnings.ts';
 import { createProviders, stopProviders } from './providers.ts';
 
 export interface CheckResult extends Finding {
@@ -32,7 +32,7 @@ export async function* checkServices(config: ResolvedConfig): AsyncGenerator<Che
   const log = createLog('silent', 'stderr');
   for (const message of configWarnings(config)) yield { subject: 'config', level: 'warning', message };
   for (const finding of await checkStore(config, log)) yield { subject: 'store', ...finding };
-  for (const { name, issuer, keys } of config.issuers) {
+  for (const { name, issuer, keys } of config.oidcIdentities) {
     const failure = await keys.refresh();
     yield {
       subject: `identity ${name}`,

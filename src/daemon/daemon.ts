@@ -1,5 +1,9 @@
 import type { AddressInfo } from 'node:net';
 import { dirname, resolve } from 'node:path';
+import { DEFAULT_LISTEN, parseEndpoint } from '../config/addresses.ts';
+import type { ResolvedConfig } from '../config/resolve.ts';
+import { configWarnings } from '../config/warnings.ts';
+import { fingerprintOf, watchConfig } from '../config/watch.ts';
 import { Broker } from '../leases/broker.ts';
 import { BrokerError } from '../leases/ports/errors.ts';
 import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
@@ -13,10 +17,6 @@ import { createEventLog } from '../telemetry/event-log.ts';
 import { Metrics } from '../telemetry/metrics.ts';
 import { Batch } from '../telemetry/output.ts';
 import { openBackend, StartError } from './backend.ts';
-import { DEFAULT_LISTEN, parseEndpoint } from '../config/addresses.ts';
-import type { ResolvedConfig } from '../config/resolve.ts';
-import { configWarnings } from '../config/warnings.ts';
-import { fingerprintOf, watchConfig } from '../config/watch.ts';
 import { LiveConfig } from './live-config.ts';
 import { Reloader, logStrandedLeases } from './reload.ts';
 

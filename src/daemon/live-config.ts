@@ -11,9 +11,10 @@ import { createWebhookReader, type WebhookReader } from '../identity/webhooks.ts
 import type { Clock } from '../leases/ports/clock.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { Policy } from '../leases/ports/policy.ts';
+import type { ProviderHealth } from '../leases/ports/provider.ts';
 import { createPolicy, type PolicySettings } from '../policy/policy.ts';
-import { type WatchedProvider, watchProvider } from '../providers/monitored-provider.ts';
-import type { Metrics, ProviderHealth } from '../telemetry/metrics.ts';
+import { type MonitoredProvider, monitorProvider } from '../providers/monitored-provider.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
 import { createProviders, stopProviders } from './providers.ts';
 
 interface Dependencies {
@@ -36,7 +37,7 @@ export class LiveConfig {
   readonly #atStart: ResolvedConfig;
   readonly #dependencies: Dependencies;
   /** A provider that a reload removes keeps running until the broker stops, so that its leases can still end. */
-  readonly #providers = new Map<string, WatchedProvider>();
+  readonly #providers = new Map<string, MonitoredProvider>();
   readonly #providerSettings = new Map<string, ProviderConfig['settings']>();
   #current: AppliedConfig | undefined;
   #hasStarted = false;
@@ -64,8 +65,8 @@ export class LiveConfig {
     this.#current = {
       config,
       policySettings: policySettingsOf(config, this.#providers),
-      authenticator: createAuthenticator(config.identities, config.issuers),
-      readWebhook: createWebhookReader(config.issuers),
+      authenticator: createAuthenticator(config.staticIdentities, config.oidcIdentities),
+      readWebhook: createWebhookReader(config.oidcIdentities),
     };
     for (const { name } of config.roles) this.#dependencies.metrics.addRole(name);
     return keysNeedingRestart(config, this.#atStart, this.#providerSettings);
@@ -96,7 +97,7 @@ export class LiveConfig {
     const { sealingKeys } = this.#atStart;
     const created = await createProviders({ ...config, providers, sealingKeys }, clock, log);
     for (const [name, provider] of created) {
-      const monitored = watchProvider(name, provider, this.#dependencies);
+      const monitored = monitorProvider(name, provider, this.#dependencies);
       this.#providers.set(name, monitored);
       if (this.#hasStarted) monitored.start?.();
     }

@@ -1,8 +1,8 @@
+import type { ResolvedConfig } from '../config/resolve.ts';
 import type { Clock } from '../leases/ports/clock.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { RunningProvider } from '../providers/provider-type.ts';
 import { createSealer, systemEntropy } from '../store/sealing.ts';
-import type { ResolvedConfig } from '../config/resolve.ts';
 
 export type Providers = ReadonlyMap<string, RunningProvider<unknown>>;
 

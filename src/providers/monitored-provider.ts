@@ -2,7 +2,7 @@
 import type { Clock } from '../leases/ports/clock.ts';
 import { causeOf } from '../leases/ports/errors.ts';
 import type { Log, Operation } from '../leases/ports/observer.ts';
-import type { CredentialOperations } from '../leases/ports/provider.ts';
+import type { CredentialOperations, ProviderHealth } from '../leases/ports/provider.ts';
 import type { LoginExpiry, RunningProvider } from './provider-type.ts';
 
 const PROBE_INTERVAL_MS = 15_000;
@@ -15,22 +15,13 @@ export interface ProviderMetrics {
   countProviderCall(provider: string, operation: Operation, succeeded: boolean, tookMs: number): void;
 }
 
-export interface ProviderHealth {
-  readonly provider: string;
-  /** Whether the last probe passed. Always true for a provider that has no probe. */
-  readonly isUp: boolean;
-  /** The broker's login at the provider. Absent if the provider needs no login, or before the first login. */
-  readonly login?: { readonly remainingMs: number; readonly ttlMs: number } | undefined;
-}
-
-export interface Watchers {
-  /** `addRole` is for the daemon, which holds this object and adds each configured role. */
-  readonly metrics: ProviderMetrics & { addRole(role: string): void };
+interface MonitorDependencies {
+  readonly metrics: ProviderMetrics;
   readonly clock: Clock;
   readonly log: Log;
 }
 
-export interface WatchedProvider extends RunningProvider<unknown> {
+export interface MonitoredProvider extends RunningProvider<unknown> {
   health(): ProviderHealth;
 }
 
@@ -138,11 +129,11 @@ function withTimedCalls(
 }
 
 /** Returns the provider with metrics for its calls, and with health probes from `start` until `stop`. */
-export function watchProvider(
+export function monitorProvider(
   name: string,
   provider: RunningProvider<unknown>,
-  { metrics, clock, log }: Watchers,
-): WatchedProvider {
+  { metrics, clock, log }: MonitorDependencies,
+): MonitoredProvider {
   const prober = new HealthProber(name, provider, clock, log);
   metrics.addProvider(name);
   return {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { errorCodes, fastify, type FastifyServerOptions } from 'fastify';
+import type { TlsKeyPair } from '../util/network.ts';
 import { enforceRouteTable } from './access.ts';
 import { registerConsoleRoutes } from './console.ts';
 import { answerError, recordDenial } from './error-handler.ts';
@@ -16,11 +17,6 @@ import { registerRolesRoute } from './routes/roles.ts';
 import { registerRunRoutes } from './routes/runs.ts';
 import { registerWebhookRoute } from './routes/webhooks.ts';
 import type { App, Services } from './services.ts';
-
-export interface TlsMaterial {
-  readonly cert: string;
-  readonly key: string;
-}
 
 /** Accepts an empty body of any content type, because many HTTP clients name a content type even with no body. */
 function acceptEmptyBodies(app: App): void {
@@ -64,7 +60,7 @@ function addReplyHook(app: App, services: Services): void {
   });
 }
 
-function createApp(services: Services, tls?: TlsMaterial): App {
+function createApp(services: Services, tls?: TlsKeyPair): App {
   const options: FastifyServerOptions = {
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: 30_000,
@@ -107,7 +103,7 @@ export function buildMetricsApp(services: Services): App {
 /** Builds the server for the API and the console. Call `listen` to start it. */
 export async function buildApp(
   services: Services,
-  { tls, servesMetrics }: { tls: TlsMaterial | undefined; servesMetrics: boolean },
+  { tls, servesMetrics }: { tls: TlsKeyPair | undefined; servesMetrics: boolean },
 ): Promise<App> {
   const app = createApp(services, tls);
   acceptEmptyBodies(app);

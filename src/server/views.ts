@@ -13,8 +13,8 @@ import { LEASE_STATES } from '../leases/model/lease.ts';
 import type { Run } from '../leases/model/run.ts';
 import type { Stats } from '../leases/operator/stats.ts';
 import type { Role } from '../leases/ports/policy.ts';
-import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
 import type { LeaseStatus, Receipt } from '../leases/records/status.ts';
+import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
 
 function time(at: number): string {
   return new Date(at).toISOString();

@@ -3,16 +3,10 @@ import { END_REASONS, endReasonOf, type Run } from '../leases/model/run.ts';
 import type { Stats } from '../leases/operator/stats.ts';
 import { hasCode } from '../leases/ports/errors.ts';
 import { type BrokerEvent, DENIAL_CODES, type Operation, OPERATIONS } from '../leases/ports/observer.ts';
+import type { ProviderHealth } from '../leases/ports/provider.ts';
 import { Series } from './series.ts';
 
 const RESULTS = ['success', 'failure'] as const;
-
-export interface ProviderHealth {
-  readonly provider: string;
-  readonly isUp: boolean;
-  /** The broker's login at the provider. Absent if the provider needs no login, or before the first login. */
-  readonly login?: { readonly remainingMs: number; readonly ttlMs: number } | undefined;
-}
 
 /** The current state of the broker, from which a scrape sets the gauges. */
 export interface Snapshot {

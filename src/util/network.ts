@@ -11,3 +11,9 @@ export function tlsFailureOf(code: string): 'certificate' | 'protocol' | undefin
   if (/CERT|SELF_SIGNED|UNABLE_TO/.test(code)) return 'certificate';
   return /ERR_SSL|EPROTO/.test(code) ? 'protocol' : undefined;
 }
+
+/** A certificate chain and its private key, both in PEM. */
+export interface TlsKeyPair {
+  readonly cert: string;
+  readonly key: string;
+}

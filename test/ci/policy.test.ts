@@ -169,6 +169,7 @@ describe('quotas', () => {
     const tryBegin = async (repository_id = '7001') =>
       own.request('POST', '/v1/runs', { token: await tokenOf('github', { repository_id }) });
     return {
+      own,
       tryBegin,
       begin: async (repository_id = '7001') => own.begin({}, await tokenOf('github', { repository_id })),
     };
@@ -204,6 +205,17 @@ describe('quotas', () => {
       await tryBegin('7002'),
     ];
     expect(replies.map(({ status }) => status)).toEqual([200, 200, 200, 200, 201]);
+  });
+
+  it('on requests count a refused open as denied, and do not count the open of an ended run', async () => {
+    const { own, begin } = await startWith({ requests_per_minute: 3 });
+    const [ended, live] = [await begin(), await begin()];
+    await ended.end();
+    await ended.heartbeat();
+    expect((await ended.tryOpen('api')).body.code).toBe('run_ended');
+    await live.open('api');
+    expect((await live.tryOpen('api')).body.code).toBe('rate_limited');
+    expect(await own.operations('open', 'api', 'denied')).toBe(2);
   });
 });
 

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { textsToMask } from '../../src/client/delivery/secret-texts.ts';
 import { Masker } from '../../src/client/delivery/masker.ts';
+import { textsToMask } from '../../src/client/delivery/secret-texts.ts';
 import { TOKENS } from '../support/api.ts';
 import { type InProcess, startInProcess } from '../support/daemon.ts';
 import { holdsUntil, run, scratchFolder, Started } from '../support/processes.ts';

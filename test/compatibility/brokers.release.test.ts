@@ -59,7 +59,7 @@ describe.skipIf(!haveStack() || !have('moto'))('two releases on one Redis', () =
     };
     const env = { ...stack.brokerEnv, ...AWS_KEYS, HOOK_SECRET };
     const brokers = await Promise.all(builds.map(({ sublet }) => BrokerProcess.start(config, env, sublet)));
-    onTestFinished(async () => void (await Promise.all(brokers.map((broker) => broker.kill()))));
+    for (const broker of brokers) onTestFinished(() => broker.kill());
     return { brokers, prefix: config.store.prefix as string };
   }
 

@@ -89,7 +89,7 @@ describe('a file as people save it', () => {
     'takes the secret file %j from beside the config',
     (text) => {
       writeFileSync(join(dirname(file), 'token.txt'), text);
-      expect(load(edited('{ env: LAPTOP_TOKEN }', '{ file: token.txt }')).identities[0].token).toBe(
+      expect(load(edited('{ env: LAPTOP_TOKEN }', '{ file: token.txt }')).staticIdentities[0].token).toBe(
         'token-in-a-file',
       );
     },

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { classify } from '../../src/providers/vault/classify.ts';
 import { scrub } from '../../src/providers/scrub.ts';
+import { classify } from '../../src/providers/vault/classify.ts';
 
 const guard = { secret: 'guard-secret', handle: { accessor: 'a', policies: 'sublet-run' } };
 const classifyReply = (reply: object, path = 'aws/sts/deploy') =>

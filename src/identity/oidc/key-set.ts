@@ -62,7 +62,7 @@ export class KeySet {
   }
 
   /** Whether both sets fetch the same keys in the same way, so that a reload can keep the older set's cache. */
-  hasSourceOf(other: KeySet): boolean {
+  hasSameSource(other: KeySet): boolean {
     const describe = ({ issuer, jwksUrl, ca, bearerTokenSource }: KeySource): string =>
       JSON.stringify([issuer, jwksUrl, ca, bearerTokenSource]);
     return describe(this.#source) === describe(other.#source);

@@ -4,8 +4,8 @@ import { LeasePage, LeaseQuery } from '../../api/leases.ts';
 import { Summary } from '../../api/operator.ts';
 import { Denial } from '../../api/policy.ts';
 import { RunPage, RunQuery } from '../../api/runs.ts';
-import { BrokerError } from '../../leases/ports/errors.ts';
 import type { OwnerFilter, PageQuery } from '../../leases/operator/queries.ts';
+import { BrokerError } from '../../leases/ports/errors.ts';
 import type { App, Services } from '../services.ts';
 import { denialView, leaseView, runView, summaryView } from '../views.ts';
 

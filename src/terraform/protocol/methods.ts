@@ -1,7 +1,3 @@
-// Implements the gRPC service `tfplugin6.Provider` by calling a `ProviderDefinition`.
-import { type ProviderDefinition, DiagnosticError } from './definition.ts';
-import * as wire from './gen/tfplugin6.ts';
-import type { Method } from './grpc.ts';
 import {
   diagnosticFromError,
   fromWireValue,
@@ -11,6 +7,10 @@ import {
   toWireTime,
   toWireValue,
 } from './conversions.ts';
+// Implements the gRPC service `tfplugin6.Provider` by calling a `ProviderDefinition`.
+import { type ProviderDefinition, DiagnosticError } from './definition.ts';
+import * as wire from './gen/tfplugin6.ts';
+import type { Method } from './grpc.ts';
 
 type Methods = Readonly<Record<string, Method>>;
 

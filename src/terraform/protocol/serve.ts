@@ -1,10 +1,10 @@
 // Runs the plugin's process, from the handshake until Terraform shuts the plugin down or dies.
 import { setMaxListeners } from 'node:events';
+import { diagnosticFromError } from './conversions.ts';
 import type { ProviderDefinition } from './definition.ts';
 import { type Method, serveCall } from './grpc.ts';
 import { listen } from './listen.ts';
 import { createMethods } from './methods.ts';
-import { diagnosticFromError } from './conversions.ts';
 
 const PROVIDER_SERVICE = '/tfplugin6.Provider/';
 const SHUTDOWN_PATH = '/plugin.GRPCController/Shutdown';

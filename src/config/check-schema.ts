@@ -49,7 +49,7 @@ const DISCRIMINATORS = ['type', 'method'];
 const SELF_EXPLANATORY_KEYWORDS = /^(min|max)(Length|Items|Properties)$|^uniqueItems$/;
 
 /** Lists what is wrong with a value, or nothing if the value fits the schema. `path` is the value's own path. */
-export function explain(schema: object, value: unknown, path: ConfigPath = []): ConfigIssue[] {
+export function checkSchema(schema: object, value: unknown, path: ConfigPath = []): ConfigIssue[] {
   if (Value.Check(schema, value)) return [];
   const issues = allErrors(schema, value)
     // A failed union, or an invalid key, gets inner errors and then one overall error. Only that last error is used.
@@ -116,12 +116,12 @@ function explainUnion(union: Schema, { path, value }: Located): ConfigIssue[] {
   );
   if (!discriminator || !isMapping(value)) {
     const meant = meantBranch(branches, value);
-    return meant ? explain(meant, value, path) : [wrongValueIssue(union, { path, value })];
+    return meant ? checkSchema(meant, value, path) : [wrongValueIssue(union, { path, value })];
   }
 
   const choices = branches.map(({ properties }) => properties?.[discriminator]?.const);
   const chosen = branches[choices.indexOf(value[discriminator])];
-  if (chosen) return explain(chosen, value, path);
+  if (chosen) return checkSchema(chosen, value, path);
   const allKeys = branches.flatMap(validKeys);
   const misspelling = Object.keys(value).find(
     (key) => !allKeys.includes(key) && nearest(key, allKeys) === discriminator,
