@@ -10,11 +10,6 @@ import LongestFirst from './test/support/sequencer.ts';
 const INTEGRATION = 'test/**/*.integration.test.ts';
 const EACH_CLI = 'test/**/*.each-cli.test.ts';
 const RELEASE = 'test/**/*.release.test.ts';
-const MIXED = [
-  'test/store/{contract,redis}.test.ts',
-  'test/cli/mask.test.ts',
-  'test/terraform/protocol.test.ts',
-];
 
 export default defineConfig({
   test: {
@@ -33,7 +28,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           // With no `include`, this suite takes every test file that the other suites do not.
-          exclude: [...defaultExclude, '.programs/**', INTEGRATION, EACH_CLI, RELEASE, ...MIXED],
+          exclude: [...defaultExclude, '.programs/**', INTEGRATION, EACH_CLI, RELEASE],
           env: { TEST_SUITE: 'unit' },
           maxWorkers: 3,
           sequence: { groupOrder: 0 },
@@ -43,7 +38,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'integration',
-          include: [INTEGRATION, EACH_CLI, ...MIXED],
+          include: [INTEGRATION, EACH_CLI],
           env: { TEST_SUITE: 'integration' },
           globalSetup: ['test/support/global-setup.ts'],
           provide: { clis: ['Terraform 1.15'] },

@@ -13,7 +13,7 @@ import { invalidSettings, resolveSettings } from './settings.ts';
 const REPLACE_BEFORE_EXPIRY_MS = 16 * 60_000;
 
 /**
- * Short-lived keys are replaced only when this fraction of their lifetime is left. Otherwise keys that last
+ * Keys are never replaced while more than this fraction of their life remains. Otherwise keys that last
  * 15 minutes would be due for replacement as soon as they were minted.
  */
 const REPLACE_AT_FRACTION_LEFT = 0.7;
@@ -59,8 +59,8 @@ function needsReplacing({ revocable, expires_at, created_at }: OpenedLease, now:
  * Opens the lease that all processes of the run share for a role. Undefined if that lease has just been
  * closed.
  *
- * The idempotency key counts the role's closed leases, so every process arrives at the same key, and closing
- * the lease moves them all on to the next key. The broker's sealed reply acts as their cache, which keeps the
+ * The idempotency key contains the number of the role's closed leases. So every process arrives at the same
+ * key, and closing the lease moves them all on to the next key. The broker's sealed reply acts as their cache, which keeps the
  * AWS keys off the disk.
  */
 async function openSharedLease(call: CallAsRun, role: string): Promise<OpenedLease | undefined> {

@@ -290,8 +290,7 @@ export class Run {
       // A listener that throws causes an unhandled rejection. If the process survives, heartbeats must
       // continue.
       this.#inOutage = false;
-      // Set after the listeners have run, because this heartbeat does not confirm a lock that it reports
-      // lost.
+      // Set last, so that `onLost` sees the time that is left from the previous heartbeat.
       this.#confirmedAt = sentAt;
       const now = Date.now();
       const untilExpiryCheckMs = this.#leases.nextMaxExpiryAt(now) - now + MAX_EXPIRY_CHECK_DELAY_MS;

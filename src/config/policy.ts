@@ -2,7 +2,7 @@
 import type { CredentialSource } from '../leases/ports/provider.ts';
 import type { RolePolicy } from '../policy/authorize.ts';
 import type { PolicySettings } from '../policy/policy.ts';
-import type { RunningProvider } from '../providers/provider-type.ts';
+import type { Providers, RunningProvider } from '../providers/provider-type.ts';
 import { quotasOf } from './identities.ts';
 import type { Config } from './load.ts';
 import {
@@ -11,8 +11,6 @@ import {
   settingsForAnyCaller,
   settingsForCaller,
 } from './role-settings.ts';
-
-type Providers = ReadonlyMap<string, RunningProvider<unknown>>;
 
 /** For a role without placeholders. Every caller gets the same source, which is built at its first use. */
 function sharedSource(role: RoleConfig, provider: RunningProvider<unknown>): RolePolicy['sourceFor'] {

@@ -1,10 +1,8 @@
 import type { ResolvedConfig } from '../config/resolve.ts';
 import type { Clock } from '../leases/ports/clock.ts';
 import type { Log } from '../leases/ports/observer.ts';
-import type { RunningProvider } from '../providers/provider-type.ts';
+import type { Providers, RunningProvider } from '../providers/provider-type.ts';
 import { createSealer, systemEntropy } from '../store/sealing.ts';
-
-export type Providers = ReadonlyMap<string, RunningProvider<unknown>>;
 
 /** Creates every configured provider. No provider calls its service until it is started or used. */
 export async function createProviders(config: ResolvedConfig, clock: Clock, log: Log): Promise<Providers> {

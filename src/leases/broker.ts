@@ -82,7 +82,8 @@ export class Broker {
   }
 
   /** Like `countRequest`, and a refusal also counts as a failed open of the role. */
-  async countOpenRequest(principal: RunPrincipal, role: string): Promise<void> {
+  async countOpenRequest(principal: RunPrincipal, runId: string, role: string): Promise<void> {
+    this.#context.policy.authorize(principal, 'useRun', runId);
     // The open of a run that is over gets `run_ended`, and must not use up the requests of the account's live runs.
     if (!isLive(principal.run, this.#context.clock.now())) return;
     await this.countRequest(principal).catch((error: unknown) => {

@@ -12,7 +12,7 @@ export interface LiveToken {
   readonly expiresAt: number;
 }
 
-/** Undefined for a token that is unknown, has ended, or is not the principal's to check. The RFC requires one answer. */
+/** Undefined for a token that is unknown, has ended, or is not the principal's to check: the RFC treats all three alike. */
 export async function introspect(
   { policy, records, sealer, clock }: Context,
   principal: IdentityPrincipal,

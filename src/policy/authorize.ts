@@ -1,10 +1,10 @@
 // Decides what an authenticated principal may do. Every refusal by policy is thrown from this file.
 //
-// Two other places refuse requests. Before this file is asked, `server/route-table.ts` says which kind of token and
-// which rate limit a route has. Afterwards, the write that saves a run or a lease checks whatever depends on stored
-// records: quotas, blocks and finished CI jobs.
+// Before this file is asked, `server/access.ts` checks the request's token and rate limit. Afterwards,
+// `leases/runs/begin-run.ts` and `leases/open/intent.ts` check what depends on stored records: quotas, blocks and
+// finished CI jobs.
 import type { Caller, Claims } from '../leases/model/run.ts';
-import { BrokerError, DeniedError, notFoundError } from '../leases/ports/errors.ts';
+import { BrokerError, RoleDeniedError, notFoundError } from '../leases/ports/errors.ts';
 import type { Actions, OpenPermit, Principal, Role } from '../leases/ports/policy.ts';
 import type { CredentialSource } from '../leases/ports/provider.ts';
 import type { Result } from '../util/result.ts';
@@ -45,7 +45,7 @@ function requireRole({ roles }: AccessRules, caller: Caller, name: string): Open
   const causes =
     decision && !decision.isAllowed ? decision.causes.slice(0, MAX_CAUSES) : ['there is no such role'];
   const message = `The role "${name}" does not exist, or does not allow ${describeCaller(caller)}. ${ASK_AN_OPERATOR}`;
-  throw new DeniedError(message, { caller, role: name, causes });
+  throw new RoleDeniedError(message, { caller, role: name, causes });
 }
 
 function requireAnyRole({ roles }: AccessRules, caller: Caller): void {
@@ -56,7 +56,7 @@ function requireAnyRole({ roles }: AccessRules, caller: Caller): void {
     if (causes.length < MAX_CAUSES) causes.push(...decision.causes.map((cause) => `${role.name}: ${cause}`));
   }
   const denial = { caller, role: null, causes: causes.slice(0, MAX_CAUSES) };
-  throw new DeniedError(`No role allows ${describeCaller(caller)}. ${ASK_AN_OPERATOR}`, denial);
+  throw new RoleDeniedError(`No role allows ${describeCaller(caller)}. ${ASK_AN_OPERATOR}`, denial);
 }
 
 /** The only roles that the principal's token covers. Null if the token is not limited to named roles. */

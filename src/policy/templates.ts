@@ -1,5 +1,5 @@
 // Fills the placeholders `{{ claims.NAME }}` and `{{ vars.NAME }}` in a role's settings. A caller can choose some
-// claims, such as a branch name, so each value is checked to stay plain text in the place where the value is put.
+// claims, such as a branch name, so each value is checked, and cannot inject a path segment or a wildcard.
 import { isMapping, textAt } from '../util/json.ts';
 
 const PLACEHOLDER = /\{\{(.*?)\}\}/g;
@@ -64,7 +64,7 @@ function fillText(text: string, lookup: Lookup, strict: StrictFields, path: Sett
     if (value.length <= MAX_VALUE_LENGTH && safeFormOf(placeholder).test(value)) return value;
     throw new TemplateError(
       path,
-      `uses ${reference.trim()}, whose value is empty, too long, or could leave its ${isPath ? 'segment' : 'field'}`,
+      `uses ${reference.trim()}, whose value is empty, too long, or has a character that is not allowed in this ${isPath ? 'path' : 'field'}`,
     );
   });
 }

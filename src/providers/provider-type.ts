@@ -58,6 +58,9 @@ export interface RunningProvider<With> extends Provider {
   stop?(): Promise<void>;
 }
 
+/** The configured providers, by name. */
+export type Providers = ReadonlyMap<string, RunningProvider<unknown>>;
+
 /**
  * A type of provider, such as `vault`. Only `create` may import the provider's SDK,
  * so that a broker loads only the SDKs that its configuration uses.

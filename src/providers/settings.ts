@@ -36,7 +36,7 @@ export const FILE_TITLE = 'File';
 /** Fills a claim's placeholder in a role's settings when there is no caller, as in checks and printed policies. */
 export const ANY_CLAIM = 'ANY_CLAIM';
 
-export const NAME_PATTERN = '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$';
+const NAME_PATTERN = '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$';
 
 /** A mapping in which an unknown key is an error. */
 export function Mapping<Properties extends TProperties>(
@@ -95,11 +95,6 @@ export function Url(example: string, description?: string): TString {
 /** Catches what the pattern of `Url` lets through, such as a port that is out of range. */
 export function checkUrl(path: ConfigPath, text: string | undefined): ConfigIssue[] {
   return text === undefined || URL.canParse(text) ? [] : [{ path, message: 'is not a valid URL' }];
-}
-
-/** Removes one trailing slash. */
-export function trimSlash(text: string): string {
-  return text.replace(/\/$/, '');
 }
 
 export function FilePath(description: string): TString {

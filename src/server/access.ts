@@ -82,7 +82,7 @@ function countRequest({ broker }: Services, request: FastifyRequest): Promise<vo
   const role = roleToOpen(request);
   return role === undefined
     ? broker.countRequest(principalOf(request, 'identity', 'run', 'operator'))
-    : broker.countOpenRequest(principalOf(request, 'run'), role);
+    : broker.countOpenRequest(principalOf(request, 'run'), stringAt(request.params, 'id') ?? '', role);
 }
 
 /** Gives each route that is added from now on the hooks that its entry in the route table calls for. */

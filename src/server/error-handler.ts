@@ -1,13 +1,13 @@
 // What happens when a request fails: the audit and the log hear of the failure, and the caller gets a problem document.
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { BrokerError, causeOf, DeniedError, framesOf, hasCode } from '../leases/ports/errors.ts';
+import { BrokerError, causeOf, RoleDeniedError, framesOf, hasCode } from '../leases/ports/errors.ts';
 import { DENIAL_CODES, type DenialCode, type Log, type LogFields } from '../leases/ports/observer.ts';
 import { roleToOpen } from './access.ts';
 import { problem, problemOf, sendProblem } from './problems.ts';
 import { publicPathOf } from './route-table.ts';
 import type { Services } from './services.ts';
 
-/** Reports a denial to the audit and the metrics, and saves a denial by policy for `sublet policy explain`. */
+/** Reports a denial to the audit and the metrics, and saves a refused role for `sublet policy explain`. */
 export async function recordDenial(
   { observe, broker }: Services,
   error: unknown,
@@ -15,7 +15,7 @@ export async function recordDenial(
 ): Promise<void> {
   if (!hasCode(error, ...DENIAL_CODES)) return;
   const { principal } = request;
-  const denial = error instanceof DeniedError ? error.denial : undefined;
+  const denial = error instanceof RoleDeniedError ? error.denial : undefined;
   observe({
     type: 'denial',
     code: error.code as DenialCode,
@@ -31,7 +31,7 @@ export async function recordDenial(
 }
 
 function denialLogFields(error: unknown): LogFields {
-  if (!(error instanceof DeniedError)) return {};
+  if (!(error instanceof RoleDeniedError)) return {};
   const { caller, role, causes } = error.denial;
   return { identity: caller.identity, job: caller.job?.name, role, failed_conditions: causes.join('; ') };
 }

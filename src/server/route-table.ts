@@ -15,7 +15,7 @@ export type AuthScheme =
   | 'runOrOperator';
 
 export type RateLimit =
-  /** No limit. A heartbeat, a renewal or a close that was refused would cost a run its credentials or their revocation. */
+  /** No limit. Refusing a heartbeat or a renewal could lose credentials, and refusing a close would leave them valid. */
   | 'none'
   /** The request counts against `requests_per_minute` of the caller's account. */
   | 'account'

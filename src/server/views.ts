@@ -1,5 +1,3 @@
-// Converts records into the API's replies. Each field is listed by name, so a new field in a record is never exposed
-// by accident.
 import type { Introspection } from '../api/introspection.ts';
 import type * as leases from '../api/leases.ts';
 import type * as operator from '../api/operator.ts';
@@ -15,14 +13,9 @@ import type { Stats } from '../leases/operator/stats.ts';
 import type { Role } from '../leases/ports/policy.ts';
 import type { LeaseStatus, Receipt } from '../leases/records/status.ts';
 import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
-
-function time(at: number): string {
-  return new Date(at).toISOString();
-}
-
-function timeOrNull(at: number | null): string | null {
-  return at === null ? null : time(at);
-}
+// Converts records into the API's replies. Each field is listed by name, so a new field in a record is never exposed
+// by accident.
+import { isoTime, isoTimeOrNull } from '../util/time.ts';
 
 export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStatus): leases.Lease {
   const { grant } = lease;
@@ -40,20 +33,20 @@ export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStat
     revocable: grant?.revocable ?? false,
     guarded: Boolean(grant?.guardId),
     exclusive: isLock(lease),
-    held_until: timeOrNull(lease.state === 'revoking' ? (lease.heldUntil ?? null) : null),
-    expires_at: timeOrNull(expiresAt),
-    max_expires_at: timeOrNull(maxExpiresAt),
-    renew_at: timeOrNull(renewAt),
+    held_until: isoTimeOrNull(lease.state === 'revoking' ? (lease.heldUntil ?? null) : null),
+    expires_at: isoTimeOrNull(expiresAt),
+    max_expires_at: isoTimeOrNull(maxExpiresAt),
+    renew_at: isoTimeOrNull(renewAt),
     lost: lease.lost,
     reason: lease.reason,
     last_error: lease.lastError,
     abandoned_by: lease.abandonment?.by ?? null,
     abandon_reason: lease.abandonment?.reason ?? null,
-    created_at: time(lease.createdAt),
-    opened_at: timeOrNull(lease.openedAt),
-    renewed_at: timeOrNull(lease.renewedAt),
-    closed_at: timeOrNull(lease.closedAt),
-    ended_at: timeOrNull(lease.endedAt),
+    created_at: isoTime(lease.createdAt),
+    opened_at: isoTimeOrNull(lease.openedAt),
+    renewed_at: isoTimeOrNull(lease.renewedAt),
+    closed_at: isoTimeOrNull(lease.closedAt),
+    ended_at: isoTimeOrNull(lease.endedAt),
   };
 }
 
@@ -68,17 +61,17 @@ export function runView(run: Run): runs.Run {
     roles: run.roles && [...run.roles],
     labels: run.labels,
     heartbeat_timeout_seconds: run.heartbeatTimeoutMs / 1000,
-    deadline: time(run.deadline),
-    created_at: time(run.createdAt),
-    ending_at: timeOrNull(run.endingAt),
-    ended_at: timeOrNull(run.endedAt),
+    deadline: isoTime(run.deadline),
+    created_at: isoTime(run.createdAt),
+    ending_at: isoTimeOrNull(run.endingAt),
+    ended_at: isoTimeOrNull(run.endedAt),
   };
 }
 
 export function receiptView({ run, seenAt, leases: statuses }: Receipt): runs.Receipt {
   return Object.assign(runView(run), {
     claims: run.caller.claims,
-    last_heartbeat_at: time(seenAt),
+    last_heartbeat_at: isoTime(seenAt),
     leases: statuses.map(leaseView),
   });
 }
@@ -88,11 +81,11 @@ export function heartbeatView(run: Run, { activeIds, lost, nearingMax }: Heartbe
     id: run.id,
     state: run.state,
     heartbeat_timeout_seconds: run.heartbeatTimeoutMs / 1000,
-    deadline: time(run.deadline),
+    deadline: isoTime(run.deadline),
     active_leases: [...activeIds],
     lost_leases: lost.map(({ id, role, reason }) => ({ id, role, reason: reason ?? 'expired' })),
     expiring_leases: nearingMax.flatMap(({ id, role, grant }) =>
-      grant.term?.maxExpiresAt ? { id, role, max_expires_at: time(grant.term.maxExpiresAt) } : [],
+      grant.term?.maxExpiresAt ? { id, role, max_expires_at: isoTime(grant.term.maxExpiresAt) } : [],
     ),
   };
 }
@@ -127,7 +120,14 @@ export function roleView({ name, description, provider, env, files, params }: Ro
 
 export function denialView({ caller, role, causes, createdAt }: DenialRecord): policy.Denial {
   const { identity, claims, job } = caller;
-  return { identity, name: job?.name ?? null, claims, role, causes: [...causes], denied_at: time(createdAt) };
+  return {
+    identity,
+    name: job?.name ?? null,
+    claims,
+    role,
+    causes: [...causes],
+    denied_at: isoTime(createdAt),
+  };
 }
 
 export function blockView({ id, state, callers, by, reason, createdAt, until }: Block): operator.Block {
@@ -138,8 +138,8 @@ export function blockView({ id, state, callers, by, reason, createdAt, until }: 
     claims: (callers.claims ?? {}) as Record<string, string>,
     blocked_by: by.name ? `${by.identity} (${by.name})` : by.identity,
     reason,
-    created_at: time(createdAt),
-    until: timeOrNull(until),
+    created_at: isoTime(createdAt),
+    until: isoTimeOrNull(until),
   };
 }
 
@@ -147,5 +147,5 @@ export function summaryView(stats: Stats): operator.Summary {
   const leaseCounts: Record<string, number> = Object.fromEntries(LEASE_STATES.map((state) => [state, 0]));
   for (const { state, count } of stats.leases) leaseCounts[state] = (leaseCounts[state] ?? 0) + count;
   const runCounts = Object.fromEntries(stats.runs.map(({ state, count }) => [state, count]));
-  return { now: time(stats.takenAt), runs: runCounts, leases: leaseCounts };
+  return { now: isoTime(stats.takenAt), runs: runCounts, leases: leaseCounts };
 }

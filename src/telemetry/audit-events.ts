@@ -1,8 +1,9 @@
-// Decides which of the broker's events go into the audit log, and with which fields. Fields are picked
-// one by one, because the records in an event also hold sealed values and token hashes.
 import type { Lease } from '../leases/model/lease.ts';
 import type { Caller } from '../leases/model/run.ts';
 import type { BrokerEvent, OperatorAction } from '../leases/ports/observer.ts';
+// Decides which of the broker's events go into the audit log, and with which fields. Fields are picked
+// one by one, because the records in an event also hold sealed values and token hashes.
+import { isoTimeOrNull } from '../util/time.ts';
 
 /** A field whose value is undefined is left out of the line. */
 type AuditFields = Readonly<Record<string, unknown>>;
@@ -13,10 +14,6 @@ export interface AuditEvent {
 }
 
 type EventOfType<Type> = Extract<BrokerEvent, { type: Type }>;
-
-function isoTimeOrNull(at: number | null | undefined): string | null {
-  return typeof at === 'number' ? new Date(at).toISOString() : null;
-}
 
 function callerFields({ identity, job }: Caller): AuditFields {
   return { identity, name: job?.name, url: job?.url ?? undefined };

@@ -17,3 +17,8 @@ export interface TlsKeyPair {
   readonly cert: string;
   readonly key: string;
 }
+
+/** A URL or a path without its trailing slash. */
+export function trimSlash(text: string): string {
+  return text.replace(/\/$/, '');
+}

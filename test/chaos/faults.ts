@@ -4,7 +4,7 @@ import { type Started, waitFor } from '../support/processes.ts';
 import type { Site } from './site.ts';
 
 /** Resolves once it has healed. */
-type ConfigIssue = (site: Site, lastsMs: number, chance: Chance) => Promise<unknown>;
+type Fault = (site: Site, lastsMs: number, chance: Chance) => Promise<unknown>;
 
 interface Restartable {
   process: Started;
@@ -27,7 +27,7 @@ async function untilReplaced({ redis }: Site, primary: unknown) {
   await waitFor('a failover', async () => (await redis.primary()) !== primary, 60_000);
 }
 
-export const FAULTS: Record<string, ConfigIssue> = {
+export const FAULTS: Record<string, Fault> = {
   'a broker is killed': (site, lastsMs, chance) => kill([chance.pick(site.brokers)], lastsMs),
   'both brokers are killed': (site, lastsMs) => kill(site.brokers, lastsMs),
   'a broker is paused': (site, lastsMs, chance) => pause([chance.pick(site.brokers)], lastsMs),

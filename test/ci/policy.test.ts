@@ -207,12 +207,14 @@ describe('quotas', () => {
     expect(replies.map(({ status }) => status)).toEqual([200, 200, 200, 200, 201]);
   });
 
-  it('on requests count a refused open as denied, and do not count the open of an ended run', async () => {
+  it('on requests count a refused open as denied, and count no open in an ended or foreign run', async () => {
     const { own, begin } = await startWith({ requests_per_minute: 3 });
     const [ended, live] = [await begin(), await begin()];
     await ended.end();
     await ended.heartbeat();
     expect((await ended.tryOpen('api')).body.code).toBe('run_ended');
+    const foreign = await live.request('POST', `/v1/runs/${ended.id}/leases`, { body: { role: 'api' } });
+    expect(foreign.status).toBe(404);
     await live.open('api');
     expect((await live.tryOpen('api')).body.code).toBe('rate_limited');
     expect(await own.operations('open', 'api', 'denied')).toBe(2);

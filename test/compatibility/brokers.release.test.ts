@@ -45,11 +45,12 @@ describe.skipIf(!haveStack() || !have('moto'))('two releases on one Redis', () =
   afterAll(() => issuer.stop());
 
   /** Starts a broker of each build, for one test, on a prefix in Redis that only they use. */
-  async function startReplicas(builds: readonly Build[], runs: object = {}) {
+  async function startReplicas(builds: readonly Build[], runs: object = {}, quotas?: object) {
     const config: any = stack.config({
       guardTtl: `${TTL_MS / 1000}s`,
       runs: { heartbeat_timeout: '10m', ...runs },
     });
+    config.identities.laptop.quotas = quotas;
     config.identities.github = issuer.identity('github');
     config.providers.locks = awsProvider('s3-lock', moto.endpoint);
     config.roles = {
@@ -250,6 +251,12 @@ describe.skipIf(!haveStack() || !have('moto'))('two releases on one Redis', () =
       await expect.poll(lockedState.lockIds).toEqual([]);
       await rival.end();
     });
+  });
+
+  it.for(PAIRS)('the brokers from %s and from %s count requests together', async ([, , builds]) => {
+    const { brokers } = await startReplicas(builds, {}, { requests_per_minute: 1 });
+    await brokers[0].begin();
+    await expect(brokers[1].begin()).rejects.toThrow('rate_limited');
   });
 
   it.for(PAIRS)(

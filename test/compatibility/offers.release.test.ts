@@ -20,6 +20,8 @@ describe.for(RELEASES.map((release) => [release.name, release] as const))(
         'POST /v1/runs request application/json body.labels.*: string',
         'GET /v1/runs/{id} 200 application/json body.leases[].state = "revoked"',
         'GET /v1/leases query find',
+        'POST /v1/runs request application/json body.labels is optional',
+        'POST /v1/runs 201 application/json body.token is always present',
       ));
 
     it('every config key', () =>
@@ -31,6 +33,9 @@ describe.for(RELEASES.map((release) => [release.name, release] as const))(
 
     it('every metric and label', () =>
       expectNoneLost(offers.metrics, 'sublet_runs gauge', 'sublet_leases{role}'));
+
+    it('every field of the log and the audit', () =>
+      expectNoneLost(offers.logAndAuditFields, 'grant: lease_id', 'denial: cause', 'run ended: end_reason'));
 
     it('every command and flag', () =>
       expectNoneLost(offers.commandsAndFlags, 'sublet exec --no-mask', 'sublet leases retry --reason VALUE'));

@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { TOKENS } from '../support/api.ts';
 import { mustRun } from '../support/processes.ts';
 import { baseConfig, BrokerProcess } from '../support/sublet.ts';
 import { homeWithProvider, Workspace } from '../support/terraform.ts';
@@ -11,6 +12,13 @@ import type { Build } from './releases.ts';
 const readFrom = ({ root }: Build, path: string) => readFileSync(join(root, path), 'utf8');
 
 const firstGroups = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, group]) => group);
+
+/** A user may keep leaving out what was optional in a request or a file, and keep relying on what a reply always had. */
+function presenceLine(path: string, isRequired: boolean) {
+  const isReply = /^\S+ \S+ (\d{3}|default) /.test(path);
+  if (isReply) return isRequired ? [`${path} is always present`] : [];
+  return isRequired ? [] : [`${path} is optional`];
+}
 
 /** Every key of a JSON schema, with its types and fixed values. It follows no `$ref`, and so refuses one. */
 function schemaLines(path: string, schema: any): string[] {
@@ -24,9 +32,10 @@ function schemaLines(path: string, schema: any): string[] {
     ...[schema.type ?? []].flat().map((type) => `${path}: ${type}`),
     ...values.map((value) => `${path} = ${JSON.stringify(value)}`),
     ...alternatives.flatMap((alternative) => schemaLines(path, alternative)),
-    ...Object.entries(schema.properties ?? {}).flatMap(([key, child]) =>
-      schemaLines(`${path}.${key}`, child),
-    ),
+    ...Object.entries(schema.properties ?? {}).flatMap(([key, child]) => [
+      ...presenceLine(`${path}.${key}`, schema.required?.includes(key)),
+      ...schemaLines(`${path}.${key}`, child),
+    ]),
     ...anyKey.flatMap((child) => schemaLines(`${path}.*`, child)),
     ...schemaLines(`${path}[]`, schema.items),
   ];
@@ -41,6 +50,22 @@ function bodyLines(path: string, body: any) {
 async function withBroker<T>(build: Build, use: (broker: BrokerProcess) => Promise<T>) {
   const broker = await BrokerProcess.start(baseConfig(), {}, build.sublet);
   return use(broker).finally(() => broker.kill());
+}
+
+/** The fields of the log's and the audit's lines, over one run and one denial. */
+export function logAndAuditFields(build: Build) {
+  return withBroker(build, async (broker) => {
+    await broker.request('POST', '/v1/runs', { token: TOKENS.stranger });
+    const run = await broker.begin({ labels: { stage: 'prod' } });
+    await run.open('api');
+    await broker.request('DELETE', `/v1/runs/${run.id}?reason=test`, { token: TOKENS.ops });
+    await broker.process.until('the run ended', () => /"run ended".*\n/.test(broker.logs));
+    const lines = broker.logs
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    return lines.flatMap((line) => Object.keys(line).map((key) => `${line.audit ?? line.msg}: ${key}`));
+  });
 }
 
 export async function routesAndFields(build: Build) {

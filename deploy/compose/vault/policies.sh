@@ -2,7 +2,7 @@
 set -e
 
 # For the provider "vault" at http://vault:8200.
-# Give the broker's own login the policy "sublet-broker", beside Vault's default policy.
+# Give the broker's own login the policy "sublet-broker", in addition to Vault's default policy.
 
 vault policy write sublet-broker - <<'POLICY'
 path "auth/token/create/sublet-run" {

@@ -47,7 +47,7 @@ export function addBlockCommands(program: Command): void {
     .description("End a caller's runs and refuse new runs from that caller, as an operator")
     .requiredOption(
       '--identity <name>',
-      "the caller's identity; without --claim, all of its callers are blocked",
+      "the caller's identity; without --claim, all of its callers are blocked (required)",
     )
     .option(
       '--claim <name=value>',
@@ -55,7 +55,7 @@ export function addBlockCommands(program: Command): void {
       collectPairs,
     )
     .option('--for <duration>', 'how long the block lasts; default: until it is lifted', parseDurationOption)
-    .requiredOption('--reason <text>', 'the reason, for the audit log')
+    .requiredOption('--reason <text>', 'the reason, for the audit log (required)')
     .option('--dry-run', 'only list the runs that would be ended')
     .option('--json', 'print JSON')
     .action(addBlock);

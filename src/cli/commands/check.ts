@@ -20,7 +20,7 @@ export function addCheckCommand(program: Command): void {
   program
     .command('check')
     .description('Check a configuration file, and then the store and the providers that it names')
-    .requiredOption('--config <file>', 'the configuration file')
+    .requiredOption('--config <file>', 'the configuration file (required)')
     .option('--offline', 'check only the file, without reading secrets or connecting to anything')
     .action(check);
 }

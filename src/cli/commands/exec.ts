@@ -20,17 +20,17 @@ export function addExecCommand(program: Command): void {
     )
     .option(
       '--heartbeat-timeout <duration>',
-      'how long the credentials stay valid if sublet is killed',
+      'revoke the credentials this long after sublet exec is killed, such as 30s',
       parseDurationOption,
     )
     .option('--wait <duration>', 'how long to wait for a lock that someone else holds', parseDurationOption)
     .addOption(
-      new Option('--on-loss <action>', 'when a lease is lost, only warn, or stop the command')
+      new Option('--on-loss <action>', 'what to do if a credential stops working')
         .choices(['warn', 'stop'])
         .default('warn'),
     )
     .option('--no-mask', "do not mask secrets in the command's output")
-    .option('--keep-ci-identity', "let the command get the CI job's identity token too")
+    .option('--keep-ci-identity', "pass the CI system's token variables to the command")
     .passThroughOptions()
     .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : EXIT_SUBLET_FAILED))
     .action(async (command: [string, ...string[]], options: ExecOptions) => {

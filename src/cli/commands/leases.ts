@@ -84,7 +84,7 @@ export function addLeaseCommands(program: Command): void {
   ] as const;
   for (const [action, description] of stuckLeaseActions) {
     addCommand(`${action} <id>`, description)
-      .requiredOption('--reason <text>', 'the reason, for the audit log')
+      .requiredOption('--reason <text>', 'the reason, for the audit log (required)')
       .action(async (id: string, options: JsonOption & { reason: string }) => {
         const client = await OperatorClient.fromEnvironment();
         printOutcome(await client.resolveStuckLease(action, id, options.reason), options);

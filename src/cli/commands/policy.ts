@@ -72,7 +72,7 @@ export function addPolicyCommands(program: Command): void {
     .addOption(
       new Option(
         '--expect <outcome>',
-        'exit with 1 if the outcome differs; without --role, deny means that every role is denied',
+        'exit with 1 unless this is the outcome; without --role, allow means that some role allows',
       ).choices(['allow', 'deny']),
     )
     .action(explain);

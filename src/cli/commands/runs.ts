@@ -68,7 +68,7 @@ export function addRunCommands(program: Command): void {
 
   runs
     .command('show <id>')
-    .description("Show a run's receipt")
+    .description('Show a run and all of its leases')
     .option('--json', 'print JSON')
     .action(showRun);
 

@@ -86,7 +86,7 @@ export function addServeCommands(program: Command): void {
   program
     .command('serve')
     .description('Run the broker')
-    .requiredOption('--config <file>', 'the configuration file')
+    .requiredOption('--config <file>', 'the configuration file (required)')
     .action((options: { config: string }) =>
       serveUntilSignal(() => reloadOnSighup(startFromConfigFile(options))),
     );

@@ -16,9 +16,7 @@ export function addTerraformCommands(program: Command): void {
 
   terraform
     .command('lock')
-    .description(
-      "Write the provider's entry in .terraform.lock.hcl, valid on every platform, with Node or the single executable",
-    )
+    .description('Pin the provider in .terraform.lock.hcl, for all platforms')
     .argument('[dir...]', 'the folders of the root modules', ['.'])
     .action((folders: string[]) => {
       for (const folder of folders) process.stdout.write(`${updateDependencyLockFile(folder)}\n`);

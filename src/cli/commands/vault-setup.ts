@@ -10,7 +10,7 @@ export function addVaultSetupCommand(program: Command): void {
   program
     .command('vault-setup')
     .description('Print the least-privilege Vault policies and the token role that a configuration needs')
-    .requiredOption('--config <file>', 'the configuration file')
+    .requiredOption('--config <file>', 'the configuration file (required)')
     .addOption(
       new Option('--format <format>', 'print shell commands or Terraform code')
         .choices(['shell', 'terraform'])

@@ -35,13 +35,13 @@ export function withFilterOptions(command: Command): Command {
       collectPairs,
     )
     .option('--label <name=value>', 'only where the run has this label; may be repeated', collectPairs)
-    .option('--role <name>', 'only leases of this role, or runs that have such a lease')
+    .option('--role <name>', 'only where this role was leased')
     .option('--json', 'print JSON');
 }
 
 export function withListOptions(command: Command): Command {
   return withFilterOptions(command)
-    .option('--state <state>', 'only those in this state')
+    .option('--state <state>', 'only those in this state, such as active')
     .option('--limit <count>', 'the most results to list', parseLimit, DEFAULT_LIMIT);
 }
 

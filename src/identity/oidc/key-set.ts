@@ -3,7 +3,7 @@ import { Agent, request } from 'undici';
 import type { Clock } from '../../leases/ports/clock.ts';
 import { BrokerError } from '../../leases/ports/errors.ts';
 import { textAt } from '../../util/json.ts';
-import { isLoopback } from '../../util/network.ts';
+import { isLoopback, trimSlash } from '../../util/network.ts';
 
 /** The least time between two fetches of an issuer's keys, however many tokens name an unknown key. */
 const MIN_FETCH_INTERVAL_MS = 5_000;
@@ -123,7 +123,7 @@ export class KeySet {
 
   async #discoverJwksUrl(): Promise<string> {
     const { issuer } = this.#source;
-    const metadata = await this.#getJson(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`);
+    const metadata = await this.#getJson(`${trimSlash(issuer)}/.well-known/openid-configuration`);
     if (textAt(metadata, 'issuer') !== issuer)
       throw new BadReplyError('its discovery document names another issuer');
     const url = textAt(metadata, 'jwks_uri') ?? '';

@@ -1,3 +1,4 @@
+import { trimSlash } from '../../util/network.ts';
 import { buildkite } from './buildkite.ts';
 import { github } from './github.ts';
 import { gitlab } from './gitlab.ts';
@@ -17,7 +18,5 @@ export type PresetName = keyof typeof PRESETS;
 
 /** The preset of the vendor whose customers all share this issuer. Undefined for any other issuer. */
 export function presetOfSharedIssuer(issuer: string): Preset | undefined {
-  return Object.values(PRESETS).find(({ sharedIssuers }) =>
-    sharedIssuers.includes(issuer.replace(/\/$/, '')),
-  );
+  return Object.values(PRESETS).find(({ sharedIssuers }) => sharedIssuers.includes(trimSlash(issuer)));
 }

@@ -1,6 +1,7 @@
-// What a preset is, and the helpers that the presets share.
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { Claims } from '../../leases/model/run.ts';
+// What a preset is, and the helpers that the presets share.
+import { trimSlash } from '../../util/network.ts';
 
 /**
  * The parts that identify a CI job, or a group of jobs that finishes together.
@@ -65,7 +66,7 @@ export function urlIfComplete(origin: string, ...parts: Parts): string | undefin
   if (!parts.every(Boolean)) return undefined;
   const segments = parts.join('/').split('/');
   const path = segments.map((segment) => encodeURIComponent(segment.toWellFormed())).join('/');
-  return `${origin.replace(/\/$/, '')}/${path}`;
+  return `${trimSlash(origin)}/${path}`;
 }
 
 /** Joins the parts that are present with spaces. */

@@ -81,7 +81,7 @@ export async function endGuard(context: Context, guard: Guard, mode: RevocationM
     await revokeGuard(context, current);
 }
 
-/** If the run is still live, the guard is ending because the guard was lost. Then its leases are lost too. */
+/** A guard that ends while its run is live has been lost. Then its leases are closed as lost too. */
 async function closeLeasesOfLostGuard(context: Context, guard: Guard): Promise<void> {
   const run = await context.records.load('run', guard.runId);
   if (!run || !isLive(run, context.clock.now())) return;
@@ -102,7 +102,7 @@ async function isGuardNeeded(
   const run = await records.load('run', guard.runId);
   if (run?.state === 'active') return true;
   // The store refuses new intents for a run that is not active, so no intent can appear after this read.
-  const live = await records.loadIndex('lease', INDEX.liveLeasesOfRun(guard.runId));
+  const live = await records.loadIndex('lease', INDEX.unfinishedLeasesOfRun(guard.runId));
   return live.unreadable > 0 || live.records.some((lease) => lease.state === 'opening');
 }
 

@@ -53,7 +53,7 @@ async function createGuard(
   await operations
     .revoke(handle)
     .catch((error: unknown) => context.observe({ type: 'guard_trouble', guard, cause: causeOf(error) }));
-  if (saved === 'runEnded') throw await context.runCache.evictAndExplain(run.id);
+  if (saved === 'runEnded') throw await context.runCache.evictAndGetError(run.id);
   return undefined;
 }
 

@@ -1,4 +1,4 @@
-// Everything in which a lock differs from other leases. A lock, such as Terraform's state lock, keeps others out
+// How a lock differs from other leases. A lock, such as Terraform's state lock, keeps others out
 // while its holder works. Two rules follow:
 //
 // - A lock is released only when its holder has stopped. Otherwise two processes could work at once.

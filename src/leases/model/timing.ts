@@ -7,7 +7,7 @@ const MAX_RENEW_RETRY_MS = 30_000;
 const MIN_DELAY_MS = 100;
 
 /**
- * When a request does a record's work itself, the record is still due this much later.
+ * The delay of the wake-up for work that a request does itself.
  * If the replica dies during the request, the wake-up finishes the work.
  */
 export const FALLBACK_DELAY_MS = 2_000;

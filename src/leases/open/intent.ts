@@ -22,7 +22,7 @@ import { recordHeartbeat } from '../runs/heartbeat.ts';
 /** The most leases that one run may ever open. This limit bounds the size of a receipt. */
 const MAX_LEASE_RECORDS_PER_RUN = 10_000;
 
-/** How long an unanswered mint request is given to reach the provider, before its foreseen handle is revoked. */
+/** How long an unanswered mint request is given to reach the provider, before its credential is revoked. */
 const STRAY_REQUEST_MS = 5_000;
 
 /** An open whose idempotency key an earlier open has claimed. */
@@ -41,7 +41,7 @@ export function idempotencyOf(
   return { keyHash: hash(key), requestHash: hash([role, sortedParams]), sealedReply: null };
 }
 
-/** The intent's idempotency with the sealed secret, for `replayOpen` to send again. Null if the open has no key. */
+/** Adds the sealed secret to the idempotency data, so that a retry can get it. Null if the open has no key. */
 export function withSealedReply(
   sealer: Sealer,
   runToken: string,
@@ -105,10 +105,10 @@ async function writeIntent(
     conditions: {
       runEnded: isActive(run.id),
       keyTaken: idempotency ? isEmpty(INDEX.leaseOfIdempotencyKey(run.id, idempotency.keyHash)) : undefined,
-      runFull: hasRoom(INDEX.liveLeasesOfRun(run.id), maxOfRun),
+      runFull: hasRoom(INDEX.unfinishedLeasesOfRun(run.id), maxOfRun),
       receiptFull: hasRoom(INDEX.leasesOfRun(run.id), MAX_LEASE_RECORDS_PER_RUN),
-      accountFull: hasRoom(INDEX.liveLeasesOfAccount(intent.account), maxOfAccount),
-      roleFull: hasRoom(INDEX.liveLeasesOfRole(role.name), role.maxLeases),
+      accountFull: hasRoom(INDEX.unfinishedLeasesOfAccount(intent.account), maxOfAccount),
+      roleFull: hasRoom(INDEX.unfinishedLeasesOfRole(role.name), role.maxLeases),
     },
     heartbeat: { id: run.id, at: intent.createdAt },
   });
@@ -119,16 +119,16 @@ async function writeIntent(
     case 'keyTaken':
       return { repeatOf: idempotency as Idempotency };
     case 'runEnded':
-      throw await context.runCache.evictAndExplain(run.id);
+      throw await context.runCache.evictAndGetError(run.id);
     case 'runFull':
       throw quotaError(
-        `The run has ${maxOfRun} live leases, which is runs.max_leases_per_run. Close one first.`,
+        `The run has ${maxOfRun} leases that are open or being revoked, which is runs.max_leases_per_run.`,
       );
     case 'receiptFull':
       throw quotaError(`The run has opened ${MAX_LEASE_RECORDS_PER_RUN} leases in all. Begin a new run.`);
     case 'accountFull':
       throw quotaError(
-        `This caller has ${maxOfAccount} live leases, which is its identity's max_leases. Close one first.`,
+        `This caller has ${maxOfAccount} leases that are open or being revoked, which is its identity's max_leases.`,
       );
     case 'roleFull':
       throw quotaError(
@@ -203,8 +203,8 @@ export async function failIntent(context: Context, intent: Intent, error: unknow
     const latest = await records.load('lease', intent.id);
     if (latest?.state !== 'opening') return;
     const now = clock.now();
-    const mayHaveMintedBy = mayHaveMinted ? now + STRAY_REQUEST_MS : null;
-    await records.save(latest, asFailed(latest, { reason, lastError: causeOf(error), mayHaveMintedBy }, now));
+    const strayMintEndsAt = mayHaveMinted ? now + STRAY_REQUEST_MS : null;
+    await records.save(latest, asFailed(latest, { reason, lastError: causeOf(error), strayMintEndsAt }, now));
   });
   await finishRunOfLease(context, intent, 'queued');
 }
@@ -218,6 +218,6 @@ export async function expireIntent(
   const now = clock.now();
   await records.save(
     intent,
-    asFailed(intent, { reason: 'open_interrupted', lastError, mayHaveMintedBy: now }, now),
+    asFailed(intent, { reason: 'open_interrupted', lastError, strayMintEndsAt: now }, now),
   );
 }

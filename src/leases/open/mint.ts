@@ -20,7 +20,7 @@ import { retryThroughOutage } from '../replica/waiting.ts';
 import { asUndelivered } from '../revoke/close-lease.ts';
 import { withSealedReply } from './intent.ts';
 
-/** How often a lease is committed again after a failover of the store has lost the commit. */
+/** The most attempts to commit a lease, if failovers of the store keep losing the write. */
 const MAX_COMMITS = 3;
 
 /** An open whose intent is saved. */
@@ -149,7 +149,7 @@ async function replaceIntent(
   if (!secret.ok) return saveUndelivered('rejected', secret.error);
   if (isUnwanted(opening)) return saveUndelivered('caller_gone');
   const now = clock.now();
-  // The store's condition below cannot see a deadline that has passed before the run's wake-up has saved that.
+  // A run stays `active` in the store until its wake-up comes, so the deadline must be checked here.
   if (now >= principal.run.deadline) return saveUndelivered('deadline');
 
   const active = moveTo(intent, 'active', now, {
@@ -209,7 +209,7 @@ async function saveCredential(context: Context, opening: Opening, minted: MintRe
       const saved = await replaceIntent(context, opening, minted);
       if (saved !== 'conflict') return saved;
       const latest = await context.records.load('lease', intent.id);
-      // Only this open can give the lease a grant. So an earlier attempt took effect, and its answer was lost.
+      // If the lease has a grant, an earlier write of this open succeeded, and only its reply was lost.
       if (latest?.grant) return latest;
       lateId ??= newId('lease', context.clock.now(), context.entropy);
       return saveLateMint(context, intent, minted.grant, lateId);

@@ -3,7 +3,7 @@
 // 1. Authorize, and check the params.
 // 2. Save an intent (`intent.ts`). If the replica dies from here on, the intent's wake-up cleans up.
 // 3. Mint under the run's guard (`mint.ts`). If the replica dies before step 4, nobody has the secret,
-//    and the credential ends with the guard, with its foreseen handle, or at its own expiry.
+//    and the credential ends with the guard, by a handle that was known before the mint, or at its expiry.
 // 4. Commit the lease as active, if the run still is active (`mint.ts`). From here on, any replica renews and revokes.
 // 5. Deliver. If the reply is lost, a repeat with the same idempotency key gets the same secret.
 import type { Guard } from '../model/guard.ts';
@@ -32,7 +32,7 @@ export interface OpenRequest {
   readonly role: string;
   readonly params: Params;
   readonly idempotencyKey?: string | undefined;
-  /** Whether the client joined a run that another process began, and will end. */
+  /** Whether the client only joined the run, which another process owns. */
   readonly isJoined?: boolean | undefined;
   /** True once the caller has closed its connection. */
   isCallerGone(this: void): boolean;
@@ -46,7 +46,7 @@ const CODE_OF_FAILURE: Readonly<Record<ProviderFailure, BrokerErrorCode>> = {
   held: 'lock_held',
 };
 
-/** The errors that the metrics count as a `denied` open. Any other error counts as a `failure`. */
+/** The errors that `sublet_lease_operations_total` counts as a `denied` open. Any other error counts as a `failure`. */
 const DENIED_OPEN_CODES: readonly BrokerErrorCode[] = [
   'role_not_allowed',
   'invalid_params',
@@ -99,13 +99,14 @@ async function discardUndelivered(
   committed: Lease,
   { secret }: MintResult,
 ): Promise<BrokerError> {
+  // The lease is still active only if its caller has gone. Otherwise this close changes nothing.
   const closed = await closeLease(context, committed, { reason: 'caller_gone', lost: false }, 'inline');
   const lease = await revokeInline(context, closed);
   await finishRunOfLease(context, lease, 'inline');
 
   if (!secret.ok) return new BrokerError('provider_refused', secret.error);
   const run = await context.records.load('run', lease.runId);
-  if (!run || !isLive(run, context.clock.now())) return context.runCache.evictAndExplain(lease.runId);
+  if (!run || !isLive(run, context.clock.now())) return context.runCache.evictAndGetError(lease.runId);
   if (lease.openedAt !== null) return leaseClosedError(lease);
   return new BrokerError(
     'provider_unavailable',

@@ -46,8 +46,8 @@ export class BrokerError extends Error {
   }
 }
 
-/** The policy refuses a role. The caller gets the message, and only operators see the `denial`. */
-export class DeniedError extends BrokerError {
+/** No rule under a role's `allow` matches the caller. The caller gets the message, and only operators see the `denial`. */
+export class RoleDeniedError extends BrokerError {
   readonly denial: Denial;
 
   constructor(message: string, denial: Denial) {

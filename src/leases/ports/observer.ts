@@ -10,7 +10,7 @@ export type Operation = (typeof OPERATIONS)[number];
 /** `denied` means that the broker itself refused an open, for example because of the policy, params or a quota. */
 export type OperationResult = 'success' | 'failure' | 'denied';
 
-/** The error codes that count as a denial in the metrics and the audit. */
+/** The error codes that the audit reports as a denial, and that `sublet_denials_total` counts. */
 export const DENIAL_CODES = [
   'invalid_token',
   'unknown_signing_key',

@@ -47,7 +47,7 @@ export interface Role extends FieldMappings {
 /** The policy's permission for one caller to open one role. */
 export interface OpenPermit {
   readonly role: Role;
-  /** Mints for this caller. A role's settings can contain the caller's claims, so callers' sources can differ. */
+  /** Mints with the role's settings, filled in from this caller's claims. */
   readonly source: CredentialSource;
   /** The position, in the role's `allow`, of the rule that matched. */
   readonly rule: number;

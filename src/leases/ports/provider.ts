@@ -65,7 +65,7 @@ export interface CredentialSource {
    * So `revoke` must succeed for a credential that was made only in part, or not at all.
    */
   foreseeHandle?(leaseId: string): Handle;
-  /** Creates a credential. The broker never aborts a mint, since that could leave a credential that nobody knows. */
+  /** Creates a credential. A mint goes on even if its caller leaves, since stopping could leave an unknown credential. */
   mint(request: MintRequest): Promise<Minted>;
 }
 
@@ -105,7 +105,7 @@ export interface ProviderHealth {
 }
 
 export type ProviderFailure =
-  /** The service gave no answer, or gave an error that a retry may not meet. */
+  /** The service gave no answer, or gave a temporary error. */
   | 'unavailable'
   /** The service denied access. A mint under a guard that has ended also fails in this way. */
   | 'denied'

@@ -23,7 +23,7 @@ function bucketOf(term: string): number {
   return (hash >>> 0) % SEARCH_BUCKETS;
 }
 
-/** The name of each index. A live lease is a lease that is not final yet. */
+/** The name of each index. An unfinished lease is a lease that is not final yet. */
 export const INDEX = {
   runs: 'runs',
   activeRuns: 'runs:active',
@@ -34,9 +34,9 @@ export const INDEX = {
   stuckLeases: 'leases:stuck',
   leasesOfRun: (runId: string): string => `${runId}:leases`,
   activeLeasesOfRun: (runId: string): string => `${runId}:active`,
-  liveLeasesOfRun: (runId: string): string => `${runId}:live`,
-  liveLeasesOfRole: (role: string): string => `role:${role}:live`,
-  liveLeasesOfAccount: (account: string): string => `account:${account}:live`,
+  unfinishedLeasesOfRun: (runId: string): string => `${runId}:live`,
+  unfinishedLeasesOfRole: (role: string): string => `role:${role}:live`,
+  unfinishedLeasesOfAccount: (account: string): string => `account:${account}:live`,
   /** The leases that a heartbeat's reply must warn about: those that are lost, or near their maximum TTL. */
   leasesToReport: (runId: string): string => `${runId}:notices`,
   /** The leases whose search terms fall into this term's bucket. The reader must still compare the terms. */
@@ -110,9 +110,9 @@ function leaseIndexes(lease: Lease): string[] {
   const indexes = [INDEX.leases, INDEX.leasesOfRun(runId)];
   if (!isFinal(lease))
     indexes.push(
-      INDEX.liveLeasesOfRun(runId),
-      INDEX.liveLeasesOfRole(role),
-      INDEX.liveLeasesOfAccount(account),
+      INDEX.unfinishedLeasesOfRun(runId),
+      INDEX.unfinishedLeasesOfRole(role),
+      INDEX.unfinishedLeasesOfAccount(account),
     );
   if (state === 'active') indexes.push(INDEX.activeLeasesOfRun(runId));
   if (state === 'stuck') indexes.push(INDEX.stuckLeases);

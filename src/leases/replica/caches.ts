@@ -33,8 +33,8 @@ export class RunCache {
     setBounded(this.#runs, run.id, run);
   }
 
-  /** For a run that the store has just found not to be active: drops the run's entry, and loads the caller's error. */
-  async evictAndExplain(id: string): Promise<BrokerError> {
+  /** Drops a cached run that is no longer active, and resolves to the error that says why the run is over. */
+  async evictAndGetError(id: string): Promise<BrokerError> {
     this.#runs.delete(id);
     const run = await this.#records.load('run', id);
     return run ? runEndedError(run) : unknownRunTokenError();

@@ -61,21 +61,21 @@ export interface OpenFailure {
   readonly reason: UndeliveredReason;
   readonly lastError: string;
   /** If the provider may have made a credential all the same: the time by which the provider must have finished. */
-  readonly mayHaveMintedBy: number | null;
+  readonly strayMintEndsAt: number | null;
 }
 
-/** An intent that got no credential. If one may exist all the same and its handle is known, that handle is revoked. */
+/** The intent as `failed`, or as `revoking` if the mint may have succeeded and the intent has the handle. */
 export function asFailed(
   intent: Intent,
-  { mayHaveMintedBy, ...cause }: OpenFailure,
+  { strayMintEndsAt, ...cause }: OpenFailure,
   now: number,
 ): ClosedLease {
-  if (!intent.foreseenHandle || mayHaveMintedBy === null) return moveTo(intent, 'failed', now, cause);
+  if (!intent.foreseenHandle || strayMintEndsAt === null) return moveTo(intent, 'failed', now, cause);
   return moveTo(intent, 'revoking', now, {
     ...cause,
     closedAt: now,
-    heldUntil: mayHaveMintedBy,
-    dueAt: mayHaveMintedBy,
+    heldUntil: strayMintEndsAt,
+    dueAt: strayMintEndsAt,
   });
 }
 

@@ -48,12 +48,12 @@ async function findBlockError(
 
 /**
  * Saves a new run. The write itself checks the caller's quota, and that the caller's CI job has not finished.
- * Resolves to undefined if `extraCondition` fails.
+ * Resolves to undefined if `noBlocks` fails.
  */
 async function saveRun(
   { records, policy }: Context,
   run: Run,
-  extraCondition?: Condition,
+  noBlocks?: Condition,
 ): Promise<Run | undefined> {
   const { identity, account, job } = run.caller;
   const maxRuns = policy.quotas.get(identity)?.maxRuns ?? null;
@@ -63,7 +63,7 @@ async function saveRun(
   ]);
   const saved = await records.save<Run, string>(null, run, {
     conditions: {
-      extraFailed: extraCondition,
+      hasBlocks: noBlocks,
       ...Object.fromEntries(jobConditions),
       tooManyRuns: hasRoom(INDEX.activeRunsOfAccount(account), maxRuns),
     },
@@ -71,7 +71,7 @@ async function saveRun(
   });
   if (typeof saved !== 'string') return saved;
   switch (saved) {
-    case 'extraFailed':
+    case 'hasBlocks':
       return undefined;
     case 'conflict':
       throw new RangeError('A new run id is taken');
@@ -94,12 +94,8 @@ async function saveRun(
  * searched for, so when a run and a block race, either this function sees the block or the block finds the run.
  */
 async function saveUnlessBlocked(context: Context, run: Run): Promise<Run> {
-  const savedWithoutBlocks = await saveRun(
-    context,
-    run,
-    isEmpty(INDEX.blocksOfIdentity(run.caller.identity)),
-  );
-  if (savedWithoutBlocks) return savedWithoutBlocks;
+  const savedIfNoBlocks = await saveRun(context, run, isEmpty(INDEX.blocksOfIdentity(run.caller.identity)));
+  if (savedIfNoBlocks) return savedIfNoBlocks;
 
   const blockedBefore = await findBlockError(context, run.caller);
   if (blockedBefore) throw blockedBefore;

@@ -57,7 +57,7 @@ export async function closeRunLeases(
     if (isOwnerDone && isHeldByRunOwner(closed)) closed = await markHolderStopped(context, closed);
     if (mode === 'inline') await revokeInline(context, closed);
   };
-  const { records: live } = await context.records.loadIndex('lease', INDEX.liveLeasesOfRun(run.id));
+  const { records: live } = await context.records.loadIndex('lease', INDEX.unfinishedLeasesOfRun(run.id));
   await allFinished(live.map(close));
   await finishRunIfDone(context, run, mode);
 }
@@ -84,12 +84,12 @@ async function anyLeaseNeedsGuard(records: Records, newestFirst: readonly string
   return false;
 }
 
-/** Step 3. The guards are revoked even while a lease's revocation is being retried, since a guard's end may help. */
+/** Step 3. A guard is revoked even while a lease's revocation is failing, since Vault then revokes the lease too. */
 async function finishRunIfDone(context: Context, run: Run, mode: RevocationMode): Promise<void> {
   if (run.state !== 'ending') return;
   const { store, records, clock, policy } = context;
   const [liveIds, guardIds] = await Promise.all([
-    store.members(INDEX.liveLeasesOfRun(run.id)),
+    store.members(INDEX.unfinishedLeasesOfRun(run.id)),
     store.members(INDEX.guardsOfRun(run.id)),
   ]);
   if (await anyLeaseNeedsGuard(records, liveIds)) return;

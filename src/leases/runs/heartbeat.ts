@@ -7,7 +7,7 @@ import type { RunWithHeartbeat } from '../records/records.ts';
 import type { Context } from '../replica/context.ts';
 import { asEnding, closeRunLeases, markEnding } from './end-run.ts';
 
-/** The most extra timeouts that one silence can earn. Without a limit, a crash loop would keep a dead run alive. */
+/** The most extra timeouts between two heartbeats. Without a limit, a crash loop would keep a dead run alive. */
 const MAX_GRACES = 3;
 
 /** What a heartbeat's reply tells the client about the run's leases. */
@@ -26,7 +26,7 @@ export async function recordHeartbeat(
   const now = clock.now();
   if (!isLive(run, now)) throw runEndedError(run);
   const wasActive = await store.recordHeartbeat({ id: run.id, at: now }, 'active');
-  if (!wasActive) throw await runCache.evictAndExplain(run.id);
+  if (!wasActive) throw await runCache.evictAndGetError(run.id);
 }
 
 /** Records a heartbeat, and reports on the run's leases. */

@@ -1,11 +1,11 @@
 import { sign } from 'node:crypto';
 import { ProviderError } from '../../leases/ports/provider.ts';
 import { stringAt } from '../../util/json.ts';
+import { trimSlash } from '../../util/network.ts';
 import { failureOfStatus, readProviderSecret } from '../failures.ts';
 import { type HttpReply, JsonHttpClient } from '../json-http-client.ts';
 import type { ProviderContext } from '../provider-type.ts';
 import { scrub } from '../scrub.ts';
-import { trimSlash } from '../settings.ts';
 import type { GithubSettings } from './settings.ts';
 
 export const GITHUB_TIMEOUT_MS = 10_000;

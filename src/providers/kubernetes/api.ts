@@ -1,10 +1,11 @@
 import { ProviderError } from '../../leases/ports/provider.ts';
 import { stringAt } from '../../util/json.ts';
+import { trimSlash } from '../../util/network.ts';
 import { failureOfStatus, readProviderSecret } from '../failures.ts';
 import { type HttpReply, JsonHttpClient } from '../json-http-client.ts';
 import type { ProviderContext } from '../provider-type.ts';
 import { scrub } from '../scrub.ts';
-import { POD_CA_CERT, POD_TOKEN, trimSlash } from '../settings.ts';
+import { POD_CA_CERT, POD_TOKEN } from '../settings.ts';
 import type { KubernetesSettings } from './settings.ts';
 
 export const KUBERNETES_TIMEOUT_MS = 10_000;

@@ -1,12 +1,11 @@
 // Works out from Vault's reply to a mint whether the credential can be renewed and revoked, whether it dies with
 // its guard, and when it expires. A Vault lease alone does not answer this, because the engines differ.
+import type { SecretData } from '../../leases/model/secret.ts';
 import { type GuardAccess, type Minted, ProviderError } from '../../leases/ports/provider.ts';
 import { isMapping } from '../../util/json.ts';
 import type { VaultAuthReply, VaultReply } from './client.ts';
 import { guardPoliciesOf } from './guards.ts';
 import { sshCertificateExpiry } from './ssh-certificate.ts';
-
-type SecretData = Minted['data'];
 
 /** The traits of a credential over which Vault has no control once the credential is issued. */
 const UNMANAGED = { handle: {}, renewable: false, revocable: false, guarded: false } as const;

@@ -1,9 +1,10 @@
 import { renewalDelayMs } from '../../leases/model/timing.ts';
 import { causeOf } from '../../leases/ports/errors.ts';
 import { ProviderError } from '../../leases/ports/provider.ts';
+import { trimSlash } from '../../util/network.ts';
 import { readProviderSecret } from '../failures.ts';
 import type { ProviderContext } from '../provider-type.ts';
-import { POD_TOKEN, trimSlash } from '../settings.ts';
+import { POD_TOKEN } from '../settings.ts';
 import { authOf, type VaultCall, type VaultClient, type VaultReply } from './client.ts';
 import type { VaultAuth } from './settings.ts';
 

@@ -1,7 +1,8 @@
 import { type Static, type TString, Type } from 'typebox';
 import { durationMs } from '../../util/duration.ts';
+import { trimSlash } from '../../util/network.ts';
 import type { RoleSettings } from '../provider-type.ts';
-import { ANY_CLAIM, Duration, FilePath, Mapping, Name, Secret, Text, trimSlash, Url } from '../settings.ts';
+import { ANY_CLAIM, Duration, FilePath, Mapping, Name, Secret, Text, Url } from '../settings.ts';
 
 /**
  * One segment of a Vault path. The characters are an allow-list, because `..`, `%`, `\`, `?` and `#`

@@ -1,5 +1,5 @@
 // `sublet vault-setup`: prints the policies and the token role that a configuration needs in Vault.
-import { trimSlash } from '../settings.ts';
+import { trimSlash } from '../../util/network.ts';
 import { brokerRules, guardMaxTtlMs, guardRules, type PathRule } from './access.ts';
 import { guardRoleOf, type VaultRole, type VaultSettings } from './settings.ts';
 

@@ -1,12 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { afterEach, beforeEach, expect, it } from 'vitest';
 import type { Backend } from '../../src/store/backend.ts';
-import { createMemoryBackend } from '../../src/store/memory/memory-backend.ts';
-import { RedisBackend } from '../../src/store/redis/redis-backend.ts';
-import { recordingLog } from '../support/daemon.ts';
 import { holdsUntil, waitFor } from '../support/processes.ts';
-import { have } from '../support/programs.ts';
-import { Valkey } from '../support/valkey.ts';
 
 function record(id: string, version = 1, fields: object = {}) {
   return {
@@ -22,7 +16,7 @@ function record(id: string, version = 1, fields: object = {}) {
 }
 
 /** The tests that every backend must pass. */
-function describeBackend(create: () => Promise<Backend>) {
+export function describeBackend(create: () => Promise<Backend>) {
   let backend: Backend;
   beforeEach(async () => void (backend = await create()));
   afterEach(() => backend.close());
@@ -216,17 +210,3 @@ function describeBackend(create: () => Promise<Backend>) {
     await expect.poll(() => woken.map(({ jobId }) => jobId)).toContain('free.1');
   });
 }
-
-describe('the memory store', () => describeBackend(async () => createMemoryBackend()));
-
-describe.skipIf(!have('valkey'))('the Redis store', () => {
-  let valkey: Valkey;
-  beforeAll(async () => void (valkey = await Valkey.start()));
-
-  describeBackend(async () => {
-    const topology = { kind: 'single', node: { host: '127.0.0.1', port: valkey.port } } as const;
-    const backend = new RedisBackend({ topology, prefix: randomUUID() }, recordingLog());
-    await backend.connect();
-    return backend;
-  });
-});

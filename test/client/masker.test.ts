@@ -1,0 +1,81 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { Masker } from '../../src/client/delivery/masker.ts';
+import { textsToMask } from '../../src/client/delivery/secret-texts.ts';
+
+/** A simple, slow masker to compare with. Takes the whole text at once, with one character for each byte. */
+function referenceMask(text: string, secrets: string[]) {
+  const covered = (at: number) =>
+    secrets.some((secret) =>
+      [...Array(secret.length).keys()].some((back) => back <= at && text.startsWith(secret, at - back)),
+    );
+  return text
+    .split('')
+    .map((character, at) => (!covered(at) ? character : at > 0 && covered(at - 1) ? '' : '***'))
+    .join('');
+}
+
+/** The text's UTF-8 bytes, as one character each. */
+const bytesOf = (text: string) => Buffer.from(text).toString('latin1');
+
+describe('Masker', () => {
+  // Few letters, so that secrets overlap, repeat and share prefixes.
+  const letters = fc.constantFrom('a', 'a', 'b', '\n', 'é');
+  const secrets = fc.array(
+    fc.oneof(
+      fc.string({ unit: letters, minLength: 4, maxLength: 7 }),
+      fc.string({ unit: letters, minLength: 33, maxLength: 50 }),
+    ),
+    { minLength: 1, maxLength: 4 },
+  );
+  const scenarios = secrets.chain((list) => {
+    const secret = fc.constantFrom(...list.map(bytesOf));
+    const piece = fc.oneof(
+      secret,
+      fc.tuple(secret, fc.nat(50)).map(([text, length]) => text.slice(0, length)),
+      letters.map(bytesOf),
+      fc.constantFrom('\0', '\xff', 'x'),
+    );
+    return fc.tuple(
+      fc.constant(list),
+      fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join('')),
+      fc.array(fc.nat(9), { maxLength: 80 }),
+    );
+  });
+
+  it('lets no secret through and alters no other byte, however the output is cut', () => {
+    fc.assert(
+      fc.property(scenarios, ([list, text, sizes]) => {
+        const masker = new Masker(list);
+        const input = Buffer.from(text, 'latin1');
+        let at = 0;
+        const parts = [...sizes, input.length].map((size) => masker.push(input.subarray(at, (at += size))));
+        const output = Buffer.concat([...parts, masker.end()]).toString('latin1');
+        expect(output).toBe(referenceMask(text, list.map(bytesOf)));
+        expect(list.filter((secret) => output.includes(bytesOf(secret)))).toEqual([]);
+        expect(input.toString('latin1')).toBe(text);
+      }),
+      { numRuns: 3_000 },
+    );
+  });
+
+  it('masks a secret in base64 at any offset, in Go-style JSON, and in a lone access_key field', () => {
+    const secret = `<${'s3cr3t&'.repeat(12)}>`;
+    const masked = (text: string) => {
+      const masker = new Masker(textsToMask([{ data: { access_key: secret } }]));
+      return Buffer.concat([masker.push(Buffer.from(text)), masker.end()]).toString();
+    };
+    for (const before of ['', 'u', 'us', 'user:'])
+      expect(masked(btoa(`${before}${secret}\n`))).toMatch(/^.{0,7}\*\*\*.{0,5}$/);
+    expect(masked(btoa(secret).replace(/.{76}/, '$&\n'))).toMatch(/^\*\*\*\n\*\*\*.{0,3}$/);
+    expect(masked(`\\u003c${'s3cr3t\\u0026'.repeat(12)}\\u003e`)).toBe('***');
+    expect(textsToMask([{ data: { access_key: 'ASIA-public', secret_key: 'abc' } }])).toEqual(['abc']);
+  });
+
+  it('holds back only what could still become a secret', () => {
+    const masker = new Masker(['hunter2']);
+    expect(
+      ['Name? ', 'a hun', 'dred', ' hunter', '2'].map((chunk) => masker.push(Buffer.from(chunk)).toString()),
+    ).toEqual(['Name? ', 'a ', 'hundred', ' ', '***']);
+  });
+});
