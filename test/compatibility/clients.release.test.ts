@@ -44,13 +44,14 @@ describe.skipIf(!haveStack() || !have('terraform'))("today's broker", () => {
   let env: Record<string, string>;
 
   beforeAll(async () => {
-    const settings = { allow: [...LAPTOP, { identity: 'github' }], public_fields: ['username'] };
+    const settings = { public_fields: ['username'] };
     [stack, issuer] = await Promise.all([
       startSharedStack({ orders: { ttl: `${TTL_MS / 1000}s`, settings } }),
       startIssuer(),
     ]);
     const config: any = stack.config();
     config.identities.github = issuer.identity('github', { webhook_secrets: undefined });
+    config.roles.orders.allow = [...LAPTOP, { identity: 'github' }];
     broker = await stack.startBroker(config);
     env = { ...broker.clientEnv, ...postgresEnv(stack.postgres.port) };
   });
