@@ -1,7 +1,10 @@
-import { rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { callBroker } from '../client/broker-connection.ts';
 import type { Receipt } from '../client/index.ts';
+import { ResumeTickets } from '../client/resume-tickets.ts';
 import { resolveSettings } from '../client/settings.ts';
+import { writeFileAtomically } from '../client/write-atomically.ts';
 
 /**
  * The details that are needed to end the CI job's run. The main step passes them to the heartbeat process and
@@ -16,10 +19,29 @@ export interface JobRun {
   readonly folder: string;
 }
 
+const TICKETS_FILE = 'resume-tickets.json';
+
+/** Leaves the run's resume tickets for the post step, in case the broker loses the run just before that step. */
+export function saveTickets({ folder }: JobRun, tickets: Record<string, string>): void {
+  try {
+    if (existsSync(folder)) writeFileAtomically(join(folder, TICKETS_FILE), JSON.stringify(tickets), 0o600);
+  } catch {
+    // The disk may be full. Heartbeats must go on.
+  }
+}
+
+function loadTickets(folder: string): ResumeTickets {
+  const file = join(folder, TICKETS_FILE);
+  return ResumeTickets.from(
+    existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as Record<string, string>) : {},
+  );
+}
+
 /** Removes the secret files and ends the run. Safe to call more than once. */
 export function endJobRun({ address, token, caCertFile, folder }: JobRun): Promise<Receipt> {
+  const tickets = loadTickets(folder);
   rmSync(folder, { recursive: true, force: true });
   // An empty `caCertFile` keeps out any SUBLET_CACERT that a later step has set.
   const settings = resolveSettings({ address, caCertFile: caCertFile ?? '' });
-  return callBroker(settings, { method: 'DELETE', path: '/v1/runs/self', token });
+  return tickets.endRun((request) => callBroker(settings, { ...request, token }), undefined);
 }

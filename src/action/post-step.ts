@@ -2,7 +2,7 @@
 import { describeError } from '../client/errors.ts';
 import type { Receipt } from '../client/index.ts';
 import { printLines } from '../client/output.ts';
-import { summarizeReceipt } from '../client/receipt-summary.ts';
+import { summarizeFailedEnd, summarizeReceipt } from '../client/receipt-summary.ts';
 import { endJobRun, type JobRun } from './job-run.ts';
 import { appendLine, getState, sendCommand } from './runner.ts';
 
@@ -49,10 +49,7 @@ export async function runPostStep(): Promise<void> {
   } catch (error) {
     // Without heartbeats, the broker ends the run by itself.
     killHeartbeatProcess();
-    return sendCommand(
-      'warning',
-      `The leases are not confirmed revoked. The heartbeat timeout will end the run. ${describeError(error)}`,
-    );
+    return sendCommand('warning', `${summarizeFailedEnd(error)} ${describeError(error)}`);
   }
 
   // If the run ended earlier, the heartbeat process has exited, and another process may have its pid by now.

@@ -13,6 +13,7 @@ import {
   Text,
   Time,
 } from './fields.ts';
+import { ticketFields } from './resume.ts';
 
 const LEASE_STATES = [
   'opening',
@@ -91,9 +92,15 @@ const leaseFields = {
 export const Lease = Type.Object(leaseFields, { description: 'A lease, without its secret.' });
 export type Lease = Static<typeof Lease>;
 
+export const RenewedLease = Type.Object(
+  { ...leaseFields, ...ticketFields },
+  { description: 'A lease with a new resume ticket, and without its secret.' },
+);
+
 export const OpenedLease = Type.Object(
   {
     ...leaseFields,
+    ...ticketFields,
     data: AnyObject('The secret: the fields of the credential, such as `username` and `password`.'),
     env: MapOf(Type.String(), {
       description: "The environment variables to set, filled from the secret as the role's `env` says.",

@@ -86,3 +86,9 @@ export const Summary = Type.Object(
   { description: 'Counts of runs and leases, over all replicas of the broker.' },
 );
 export type Summary = Static<typeof Summary>;
+
+export const Epoch = Type.Object(
+  { epoch: Text('The name of the new epoch.'), started_at: Time('When the new epoch started.') },
+  { description: 'A new epoch has started. Runs that began earlier keep their leases, and open no more.' },
+);
+export type Epoch = Static<typeof Epoch>;

@@ -17,6 +17,7 @@ export const PROBLEM_STATUS = {
   open_in_progress: 409,
   lease_not_stuck: 409,
   lock_held: 409,
+  earlier_epoch: 409,
   run_ended: 410,
   lease_closed: 410,
   body_too_large: 413,

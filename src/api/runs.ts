@@ -13,6 +13,7 @@ import {
   Time,
 } from './fields.ts';
 import { Lease } from './leases.ts';
+import { ticketFields } from './resume.ts';
 
 const RUN_STATES = ['active', 'ending', 'ended'] as const;
 
@@ -88,6 +89,7 @@ export type Run = Static<typeof Run>;
 export const BegunRun = Type.Object(
   {
     ...runFields,
+    ...ticketFields,
     token: Text("The run's bearer token, for all further requests about the run and its leases."),
   },
   { description: 'The new run, with its token.' },
@@ -99,11 +101,22 @@ export const Receipt = Type.Object(
     ...runFields,
     claims: AnyObject('The claims of the token that began the run. Empty for a static identity.'),
     last_heartbeat_at: Time("When the broker last heard from the run's client."),
-    leases: Type.Array(Lease, { description: 'Every lease of the run, in any state.' }),
+    leases: Type.Array(Lease, { description: 'Every lease of the run, in any state, oldest first.' }),
+    next_cursor: Type.Optional(NextCursor),
   },
   { description: 'A receipt: a run and all of its leases, without secrets.' },
 );
 export type Receipt = Static<typeof Receipt>;
+
+/** Other parameters are ignored, as they were before receipts had pages. */
+export const ReceiptQuery = Type.Object({
+  cursor: pageParameters.cursor,
+  limit: Type.Optional({
+    ...pageParameters.limit,
+    description:
+      'The most leases to return, from 1 to 500. Without `limit` and `cursor`, the receipt is whole.',
+  }),
+});
 
 export const NarrowRequest = Strict({
   roles: Type.Array(Name(), { maxItems: 100, description: 'The only roles that the new token may lease.' }),

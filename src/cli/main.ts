@@ -6,6 +6,7 @@ import { addLeaseCommands } from './commands/leases.ts';
 import { addPolicyCommands } from './commands/policy.ts';
 import { addRunCommands } from './commands/runs.ts';
 import { addServeCommands } from './commands/serve.ts';
+import { addStoreCommands } from './commands/store.ts';
 import { addVaultSetupCommand } from './commands/vault-setup.ts';
 import { createClientProgram, runProgram } from './program.ts';
 
@@ -17,4 +18,5 @@ addPolicyCommands(program);
 addRunCommands(program);
 addLeaseCommands(program);
 addBlockCommands(program);
+addStoreCommands(program);
 runProgram(program, process.argv.slice(2));

@@ -1,9 +1,10 @@
 // Supplies a role's AWS keys to the AWS SDKs, which run `sublet aws-credentials` as a `credential_process`.
 import type { OpenedLease } from '../api/leases.ts';
 import type { Receipt } from '../api/runs.ts';
-import { type BrokerRequest, callBroker } from './broker-connection.ts';
+import { callBroker } from './broker-connection.ts';
 import { hasCode, SubletError } from './errors.ts';
 import { parseToken } from './identity-token.ts';
+import type { CallAsRun } from './resume-tickets.ts';
 import { invalidSettings, resolveSettings } from './settings.ts';
 
 /**
@@ -28,8 +29,6 @@ export interface ProcessCredentials {
   readonly SessionToken: string | undefined;
   readonly Expiration: string | undefined;
 }
-
-type CallAsRun = <Reply>(request: Omit<BrokerRequest, 'token'>) => Promise<Reply>;
 
 function toProcessCredentials({ role, data, expires_at }: OpenedLease): ProcessCredentials {
   if (typeof data.access_key !== 'string' || typeof data.secret_key !== 'string')

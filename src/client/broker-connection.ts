@@ -4,7 +4,7 @@ import type { Problem } from '../api/problems.ts';
 import { isMapping, parseJson } from '../util/json.ts';
 import { tlsFailureOf } from '../util/network.ts';
 import { SubletError, systemErrorCode } from './errors.ts';
-import { withRetries } from './retry.ts';
+import { withFirstCallRetries } from './retry.ts';
 import type { Settings } from './settings.ts';
 
 /** Longer than a broker takes to answer, or to report that it cannot. */
@@ -32,17 +32,25 @@ export interface BrokerRequest {
 interface RawReply {
   readonly status: number;
   readonly text: string;
+  readonly retryAfterSeconds: number | undefined;
+}
+
+/** `Retry-After` holds a number of seconds, or a date. */
+function parseRetryAfter(header: string | undefined): number | undefined {
+  if (header === undefined) return undefined;
+  const seconds = /^\d+$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;
+  return seconds >= 0 ? seconds : undefined;
 }
 
 function isProblem(body: unknown): body is Problem {
   return isMapping(body) && typeof body.code === 'string' && 'detail' in body;
 }
 
-function errorFromProblem(problem: Problem, status: number): SubletError {
+function errorFromProblem(problem: Problem, { status, retryAfterSeconds }: RawReply): SubletError {
   const { code, detail, reason, holder, request_id: requestId } = problem;
   // An operator needs the request's id to explain a denial, and is often shown nothing but this message.
   const message = code === 'role_not_allowed' ? `${detail} (request ${requestId})` : detail;
-  return new SubletError(code, message, { status, reason, requestId, holder });
+  return new SubletError(code, message, { status, reason, requestId, holder, retryAfterSeconds });
 }
 
 function headersFor({ token, body, idempotencyKey, joined }: BrokerRequest): Record<string, string> {
@@ -71,15 +79,16 @@ export class BrokerConnection {
 
   /** Makes one attempt. Redirects are not followed, because the token would be sent to the new address. */
   async send<Reply>(request: BrokerRequest): Promise<Reply> {
-    const { status, text } = await this.#exchange(request).catch((error: unknown) => {
+    const reply = await this.#exchange(request).catch((error: unknown) => {
       request.signal?.throwIfAborted();
       throw this.#networkError(error);
     });
+    const { status, text, retryAfterSeconds } = reply;
     const body = parseJson(text);
     if (status >= 200 && status < 300 && body instanceof Object) return body as Reply;
-    if (isProblem(body)) throw errorFromProblem(body, status);
+    if (isProblem(body)) throw errorFromProblem(body, reply);
     const message = `${this.#address} answered ${status}, but not as a Sublet broker does. Check the address.`;
-    throw new SubletError('unexpected_reply', message, { status });
+    throw new SubletError('unexpected_reply', message, { status, retryAfterSeconds });
   }
 
   close(): void {
@@ -108,7 +117,11 @@ export class BrokerConnection {
         });
         response.on('error', reject);
         response.on('end', () =>
-          resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }),
+          resolve({
+            status: response.statusCode ?? 0,
+            text: Buffer.concat(chunks).toString(),
+            retryAfterSeconds: parseRetryAfter(response.headers['retry-after']),
+          }),
         );
       });
       outgoing.end(body === undefined ? undefined : JSON.stringify(body));
@@ -136,9 +149,7 @@ export class BrokerConnection {
 export async function callBroker<Reply>(settings: Settings, request: BrokerRequest): Promise<Reply> {
   const connection = new BrokerConnection(settings);
   try {
-    return await withRetries(settings.firstCallRetryTimeoutMs, request.signal, () =>
-      connection.send<Reply>(request),
-    );
+    return await withFirstCallRetries(settings, request.signal, () => connection.send<Reply>(request));
   } finally {
     connection.close();
   }

@@ -34,11 +34,19 @@ export class SubletError extends Error {
   readonly requestId: string | undefined;
   /** The lock information that the lock's holder wrote. Set with the code `lock_held`. */
   readonly holder: Readonly<Record<string, string>> | undefined;
+  /** How long the reply's `Retry-After` header asks the client to wait. */
+  readonly retryAfterSeconds: number | undefined;
 
   constructor(
     code: SubletErrorCode,
     message: string,
-    details: { status?: number; reason?: string; requestId?: string; holder?: Record<string, string> } = {},
+    details: {
+      status?: number;
+      reason?: string;
+      requestId?: string;
+      holder?: Record<string, string>;
+      retryAfterSeconds?: number;
+    } = {},
   ) {
     super(message);
     this.code = code;
@@ -46,6 +54,7 @@ export class SubletError extends Error {
     this.reason = details.reason;
     this.requestId = details.requestId;
     this.holder = details.holder;
+    this.retryAfterSeconds = details.retryAfterSeconds;
   }
 }
 

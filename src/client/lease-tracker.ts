@@ -31,6 +31,8 @@ interface TrackedLease {
   maxExpiresAt: string | null;
   /** False once this client has closed the lease or has reported it lost. */
   isActive: boolean;
+  /** True once this client has asked the broker to close the lease. */
+  isClosing: boolean;
 }
 
 /**
@@ -45,7 +47,7 @@ export class LeaseTracker {
   }
 
   add({ id, role, max_expires_at: maxExpiresAt }: Lease): void {
-    this.#leases.set(id, { role, maxExpiresAt, isActive: true });
+    this.#leases.set(id, { role, maxExpiresAt, isActive: true, isClosing: false });
   }
 
   /** Whether this client opened the lease, whatever has happened to the lease since. */
@@ -58,6 +60,11 @@ export class LeaseTracker {
     return [...this.#leases].filter(([, lease]) => lease.isActive).map(([id]) => id);
   }
 
+  /** The ids of the active leases that this client is not closing. The broker is expected to have these. */
+  expectedIds(): string[] {
+    return this.activeIds().filter((id) => !this.#isClosing(id));
+  }
+
   /**
    * The next time, by the broker's clock, at which an active lease reaches its maximum. Infinity if none
    * will.
@@ -67,6 +74,16 @@ export class LeaseTracker {
       isActive && maxExpiresAt ? [Date.parse(maxExpiresAt)] : [],
     );
     return Math.min(...times.filter((time) => time > now));
+  }
+
+  markClosing(id: string): void {
+    const lease = this.#leases.get(id);
+    if (lease) lease.isClosing = true;
+  }
+
+  /** Reports a lease that the broker no longer keeps, unless this client has asked for that. */
+  markLostUnlessClosing(id: string, reason: string): void {
+    if (!this.#isClosing(id)) this.markLost(id, reason);
   }
 
   /** Records the broker's reply to a close. The reply may say that the lease had already been lost. */
@@ -84,14 +101,17 @@ export class LeaseTracker {
   }
 
   /**
-   * Records a heartbeat's reply. `expectedIds` are the leases that the reply must list as active: those that
-   * were active before the heartbeat was sent and are not being closed.
+   * Records a heartbeat's reply. `expectedIds` is what that method returned before the heartbeat was sent.
    */
   applyHeartbeat(heartbeat: Heartbeat, expectedIds: readonly string[]): void {
     for (const { id, reason } of heartbeat.lost_leases) this.markLost(id, reason);
     for (const id of expectedIds)
-      if (!heartbeat.active_leases.includes(id)) this.markLost(id, 'unknown_to_broker');
+      if (!heartbeat.active_leases.includes(id)) this.markLostUnlessClosing(id, 'unknown_to_broker');
     for (const expiring of heartbeat.expiring_leases) this.#markExpiring(expiring);
+  }
+
+  #isClosing(id: string): boolean {
+    return this.#leases.get(id)?.isClosing ?? false;
   }
 
   #markExpiring(expiring: ExpiringLease): void {

@@ -1,5 +1,5 @@
 import type { Lease } from '../api/leases.ts';
-import type { Block, BlockRequest, EndRunsRequest, NewBlock } from '../api/operator.ts';
+import type { Block, BlockRequest, EndRunsRequest, Epoch, NewBlock } from '../api/operator.ts';
 import type { Denial } from '../api/policy.ts';
 import type { Receipt, Run } from '../api/runs.ts';
 import { type BrokerRequest, callBroker } from './broker-connection.ts';
@@ -97,6 +97,10 @@ export class OperatorClient {
 
   liftBlock(id: string, reason: string | undefined): Promise<Block> {
     return this.#call('DELETE', apiPath(['blocks', id], { reason }));
+  }
+
+  declareRestored(reason: string | undefined): Promise<Epoch> {
+    return this.#call('POST', apiPath(['store', 'restored'], { reason }));
   }
 
   #call<Reply>(method: BrokerRequest['method'], path: string, body?: unknown): Promise<Reply> {

@@ -1,5 +1,6 @@
 import type { Lease } from '../api/leases.ts';
 import type { Receipt } from '../api/runs.ts';
+import { hasCode } from './errors.ts';
 
 /** How one lease appears in the summary. */
 interface Entry {
@@ -40,4 +41,12 @@ export function summarizeReceipt({ leases }: Receipt): string {
       return `${heading}: ${listWithCounts(texts)}.`;
     })
     .join(' ');
+}
+
+/** What becomes of a run's leases when the request to end the run has failed with this error. */
+export function summarizeFailedEnd(error: unknown): string {
+  return hasCode(error, 'invalid_token')
+    ? 'The leases are not revoked: the broker has no record of the run, and could not resume it. ' +
+        'A guarded credential stops working when its guard expires, and any other at its own expiry.'
+    : "The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats.";
 }

@@ -1,5 +1,7 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, SubletError } from './errors.ts';
+import type { Settings } from './settings.ts';
 
 const FIRST_DELAY_MS = 100;
 const MAX_DELAY_MS = 1_000;
@@ -14,7 +16,7 @@ const OPEN_IN_PROGRESS_TIMEOUT_MS = 3 * 60_000;
 const RETRYABLE_PROXY_STATUSES = [429, 502, 503, 504];
 
 /** Whether the same call may succeed a moment later. */
-function isRetryable(error: unknown): boolean {
+export function isRetryable(error: unknown): error is SubletError {
   if (!(error instanceof SubletError)) return false;
   if (error.code === 'unexpected_reply') return RETRYABLE_PROXY_STATUSES.includes(error.status ?? 0);
   return (
@@ -23,24 +25,82 @@ function isRetryable(error: unknown): boolean {
   );
 }
 
-/** Retries a call, which must be safe to repeat, with backoff. After the timeout, throws the last error. */
-export async function withRetries<T>(
-  timeoutMs: number,
+/**
+ * Retries a call, which must be safe to repeat, with backoff and never sooner than `Retry-After` asks.
+ * Throws the last error once the next attempt would start after the timeout for that error.
+ */
+async function retry<T>(
+  timeoutMsFor: (error: SubletError) => number,
   signal: AbortSignal | undefined,
   call: () => Promise<T>,
 ): Promise<T> {
   const startedAt = performance.now();
-  for (let delayMs = FIRST_DELAY_MS; ; delayMs = Math.min(delayMs * 2, MAX_DELAY_MS)) {
+  for (let backoffMs = FIRST_DELAY_MS; ; backoffMs = Math.min(backoffMs * 2, MAX_DELAY_MS)) {
     try {
       return await call();
     } catch (error) {
-      const limitMs = hasCode(error, 'open_in_progress')
-        ? Math.max(timeoutMs, OPEN_IN_PROGRESS_TIMEOUT_MS)
-        : timeoutMs;
-      if (!isRetryable(error) || performance.now() - startedAt >= limitMs) throw error;
+      if (!isRetryable(error)) throw error;
+      const askedMs = (error.retryAfterSeconds ?? 0) * 1000;
+      if (performance.now() + askedMs - startedAt >= timeoutMsFor(error)) throw error;
+      await pause(askedMs + withJitter(backoffMs), signal);
     }
-    // An aborted sleep rejects with an error of its own, but callers expect the signal's reason.
-    await sleep(withJitter(delayMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
+  }
+}
+
+export function withRetries<T>(
+  timeoutMs: number,
+  signal: AbortSignal | undefined,
+  call: () => Promise<T>,
+): Promise<T> {
+  const timeoutMsFor = ({ code }: SubletError): number =>
+    code === 'open_in_progress' ? Math.max(timeoutMs, OPEN_IN_PROGRESS_TIMEOUT_MS) : timeoutMs;
+  return retry(timeoutMsFor, signal, call);
+}
+
+/** Like `withRetries`, with the shorter timeout for as long as no broker has answered at the address. */
+export function withFirstCallRetries<T>(
+  settings: Pick<Settings, 'retryTimeoutMs' | 'firstCallRetryTimeoutMs'>,
+  signal: AbortSignal | undefined,
+  call: () => Promise<T>,
+): Promise<T> {
+  let hasBrokerAnswered = false;
+  const timeoutMsFor = (error: SubletError): number => {
+    hasBrokerAnswered ||= hasCode(error, 'store_unavailable', 'overloaded', 'shutting_down', 'rate_limited');
+    return hasBrokerAnswered ? settings.retryTimeoutMs : settings.firstCallRetryTimeoutMs;
+  };
+  return retry(timeoutMsFor, signal, call);
+}
+
+export async function pause(delayMs: number, signal: AbortSignal | undefined): Promise<void> {
+  // An aborted sleep rejects with an error of its own, but callers expect the signal's reason.
+  await sleep(delayMs, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+/**
+ * Makes the call, and makes it again at each interval while no call has had an outcome. The first outcome wins.
+ * Behind a load balancer, each new call has a chance of reaching another replica than the one that hangs.
+ */
+export async function withHedging<T>(
+  intervalMs: number,
+  signal: AbortSignal,
+  call: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  const calls = new AbortController();
+  setMaxListeners(0, calls.signal);
+  const abortCalls = (): void => calls.abort(signal.reason);
+  signal.addEventListener('abort', abortCalls);
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    return await new Promise<T>((resolve, reject) => {
+      const start = (): void => void call(calls.signal).then(resolve, reject);
+      timer = setInterval(start, intervalMs).unref();
+      start();
+    });
+  } finally {
+    clearInterval(timer);
+    signal.removeEventListener('abort', abortCalls);
+    abortCalls();
   }
 }
 

@@ -1,28 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { Lease, OpenedLease, OpenRequest } from '../api/leases.ts';
-import type { Heartbeat, Receipt } from '../api/runs.ts';
+import type { BegunRun, Heartbeat, Receipt } from '../api/runs.ts';
 import type { BrokerConnection, BrokerRequest } from './broker-connection.ts';
 import { hasCode, SubletError } from './errors.ts';
+import { Heartbeats } from './heartbeats.ts';
 import { type LeaseListeners, LeaseTracker } from './lease-tracker.ts';
-import { unlessAborted, withJitter, withRetries } from './retry.ts';
+import { type CallAsRun, ResumeTickets } from './resume-tickets.ts';
+import { unlessAborted, withRetries } from './retry.ts';
 import type { Settings } from './settings.ts';
-
-/**
- * Applies even if the heartbeat timeout is long, because heartbeats are how the client learns of a lost
- * lease.
- */
-const MAX_HEARTBEAT_INTERVAL_MS = 10_000;
-const MIN_HEARTBEAT_REQUEST_TIMEOUT_MS = 1_000;
-const MIN_HEARTBEAT_RETRY_MS = 250;
-/** When a lease reaches its maximum, an extra heartbeat is sent this much later to learn of the loss. */
-const MAX_EXPIRY_CHECK_DELAY_MS = 250;
 
 export interface RunListeners extends LeaseListeners {
   /** Called once if the run ends other than by `end()`, with the run's end reason or `unknown_to_broker`. */
   onEnded?: ((reason: string) => void) | undefined;
   /** Called with the error when heartbeats begin to fail, and with null when they work again. */
   onOutage?: ((error: SubletError | null) => void) | undefined;
+  /** @internal Called with all of the run's resume tickets whenever one is new. */
+  onTickets?: ((tickets: Record<string, string>) => void) | undefined;
 }
 
 export interface CallOptions {
@@ -42,9 +36,11 @@ interface RunInit {
   readonly token: string;
   readonly joined: boolean;
   /** The broker's reply to the request that began or joined the run. */
-  readonly reply: Pick<Heartbeat, 'id' | 'deadline' | 'heartbeat_timeout_seconds'>;
+  readonly reply: BegunRun | Heartbeat;
   /** When that request was sent, by `performance.now()`. */
   readonly sentAt: number;
+  /** Begins a new run for the same caller. Rejects with the code `invalid_settings` if the process has no identity. */
+  beginAgain(this: void, signal: AbortSignal): Promise<Run>;
 }
 
 /**
@@ -65,21 +61,23 @@ export class Run {
   readonly #token: string;
   readonly #listeners: RunListeners;
   readonly #retryTimeoutMs: number;
-  readonly #heartbeatIntervalMs: number;
+  readonly #heartbeats: Heartbeats;
+  readonly #tickets = new ResumeTickets();
+  readonly #beginAgain: RunInit['beginAgain'];
   readonly #leases: LeaseTracker;
   readonly #opensInFlight = new Set<Promise<unknown>>();
-  /** The leases on which `close()` has been called. */
-  readonly #closingIds = new Set<string>();
   /** Aborted by `end()`, or when the broker says that the run has ended. */
   readonly #ended = new AbortController();
-  #heartbeatTimer: NodeJS.Timeout | undefined;
-  /** When the last heartbeat that the broker answered was sent, by `performance.now()`. */
-  #confirmedAt: number;
-  #inOutage = false;
+  /**
+   * Once the broker's store has lost data, this run opens nothing more. Further leases are then opened in this
+   * second run, which ends together with this run.
+   */
+  #successor: Run | undefined;
+  #beginningSuccessor: Promise<Run> | undefined;
   #ending: Promise<Receipt> | undefined;
 
   /** @internal */
-  constructor({ connection, settings, listeners, token, joined, reply, sentAt }: RunInit) {
+  constructor({ connection, settings, listeners, token, joined, reply, sentAt, beginAgain }: RunInit) {
     this.id = reply.id;
     this.deadline = reply.deadline;
     this.joined = joined;
@@ -89,23 +87,36 @@ export class Run {
     this.#token = token;
     this.#listeners = listeners;
     this.#retryTimeoutMs = settings.retryTimeoutMs;
-    this.#heartbeatIntervalMs = Math.min(
-      (this.heartbeatTimeoutSeconds * 1000) / 3,
-      MAX_HEARTBEAT_INTERVAL_MS,
-    );
+    this.#beginAgain = beginAgain;
     this.#leases = new LeaseTracker(listeners);
-    this.#confirmedAt = sentAt;
+    this.#tickets.keep(reply);
     setMaxListeners(0, this.#ended.signal);
-    this.#scheduleHeartbeat(this.#heartbeatIntervalMs);
+    this.#heartbeats = new Heartbeats({
+      runId: this.id,
+      timeoutMs: this.heartbeatTimeoutSeconds * 1000,
+      startedAt: sentAt,
+      send: this.#send,
+      leases: this.#leases,
+      tickets: this.#tickets,
+      signal: this.#ended.signal,
+      onEnded: (error) => this.#handleEndByBroker(error),
+      onOutage: (error) => listeners.onOutage?.(error),
+      onTicketsChanged: () => listeners.onTickets?.(this.#tickets.toJSON()),
+    });
+  }
+
+  /** @internal Gets the resume tickets of a run that has just been joined. */
+  fetchTickets(heartbeat: Heartbeat): Promise<void> {
+    return this.#heartbeats.maintainTickets(heartbeat, []);
   }
 
   /** The run token. Pass it to a child process as `SUBLET_RUN_TOKEN` to let that process join the run. */
   get token(): string {
-    return this.#token;
+    return this.#successor?.token ?? this.#token;
   }
 
   /**
-   * For how many more seconds the broker is sure to keep the run's locks, such as a state lock, if no further
+   * The seconds that are left before the broker may release the run's locks, such as a state lock, if no further
    * heartbeat arrives. Work that depends on a lock must have stopped by then. Inside `onLost` and `onEnded`,
    * this is the time left to stop that work.
    *
@@ -113,7 +124,7 @@ export class Run {
    * if (run.confirmedForSeconds < 5) apply.kill();
    */
   get confirmedForSeconds(): number {
-    return Math.max(this.heartbeatTimeoutSeconds - (performance.now() - this.#confirmedAt) / 1000, 0);
+    return Math.min(this.#heartbeats.confirmedForMs / 1000, this.#successor?.confirmedForSeconds ?? Infinity);
   }
 
   /**
@@ -122,9 +133,33 @@ export class Run {
    * @example
    * const { data } = await run.open('web-cert', { params: { common_name: 'api.example.com' } });
    */
-  async open(role: string, { params, signal }: OpenOptions = {}): Promise<OpenedLease> {
+  async open(role: string, options: OpenOptions = {}): Promise<OpenedLease> {
+    this.#ended.signal.throwIfAborted();
+    if (this.#successor) return this.#successor.open(role, options);
+    try {
+      return await this.#openHere(role, options);
+    } catch (error) {
+      if (!hasCode(error, 'earlier_epoch')) throw error;
+      const successor = await unlessAborted(this.#beginSuccessor(error), options.signal);
+      return successor.open(role, options);
+    }
+  }
+
+  #beginSuccessor(cause: SubletError): Promise<Run> {
+    this.#beginningSuccessor ??= this.#track(
+      this.#beginAgain(this.#ended.signal).then(
+        (run) => (this.#successor = run),
+        (error: unknown) => {
+          this.#beginningSuccessor = undefined;
+          throw hasCode(error, 'invalid_settings') ? cause : error;
+        },
+      ),
+    );
+    return this.#beginningSuccessor;
+  }
+
+  async #openHere(role: string, { params, signal }: OpenOptions): Promise<OpenedLease> {
     const ended = this.#ended.signal;
-    ended.throwIfAborted();
     signal?.throwIfAborted();
     const request = {
       method: 'POST',
@@ -138,17 +173,24 @@ export class Run {
     } as const;
     const stopRetries = AbortSignal.any([ended, ...(signal ? [signal] : [])]);
     const opening = withRetries(this.#retryTimeoutMs, stopRetries, () =>
-      this.#send<OpenedLease>(request),
+      this.#tickets.callOrResume<OpenedLease>(this.#send, request),
     ).then(async (lease) => {
       this.#leases.add(lease);
+      this.#tickets.keep(lease);
+      this.#heartbeats.noticeNewTicket();
       if (signal?.aborted && !ended.aborted) await this.close(lease.id);
       return lease;
     });
-    const inFlight: Promise<unknown> = opening
+    return unlessAborted(this.#track(opening), signal);
+  }
+
+  /** Makes `end()` wait for the work. Returns the same promise. */
+  #track<T>(work: Promise<T>): Promise<T> {
+    const inFlight: Promise<unknown> = work
       .catch(() => undefined)
       .finally(() => this.#opensInFlight.delete(inFlight));
     this.#opensInFlight.add(inFlight);
-    return unlessAborted(opening, signal);
+    return work;
   }
 
   /**
@@ -158,11 +200,15 @@ export class Run {
    * const { expires_at } = await run.renew(lease.id);
    */
   async renew(leaseId: string, options: CallOptions = {}): Promise<Lease> {
+    if (this.#successor && !this.#leases.has(leaseId)) return this.#successor.renew(leaseId, options);
     try {
-      return await this.#call('POST', `/v1/leases/${encodeURIComponent(leaseId)}/renew`, options);
+      const path = `/v1/leases/${encodeURIComponent(leaseId)}/renew`;
+      const lease = await this.#call<Lease>({ method: 'POST', path, signal: options.signal }, leaseId);
+      this.#tickets.keep(lease);
+      return lease;
     } catch (error) {
-      if (hasCode(error, 'lease_closed') && !this.#closingIds.has(leaseId))
-        this.#leases.markLost(leaseId, error.reason ?? 'closed');
+      if (hasCode(error, 'lease_closed'))
+        this.#leases.markLostUnlessClosing(leaseId, error.reason ?? 'closed');
       throw error;
     }
   }
@@ -175,8 +221,11 @@ export class Run {
    * const { state } = await run.close(lease.id);
    */
   async close(leaseId: string, options: CallOptions = {}): Promise<Lease> {
-    this.#closingIds.add(leaseId);
-    const lease = await this.#call<Lease>('DELETE', `/v1/leases/${encodeURIComponent(leaseId)}`, options);
+    if (this.#successor && !this.#leases.has(leaseId)) return this.#successor.close(leaseId, options);
+    this.#leases.markClosing(leaseId);
+    const path = `/v1/leases/${encodeURIComponent(leaseId)}`;
+    const lease = await this.#call<Lease>({ method: 'DELETE', path, signal: options.signal }, leaseId);
+    if (lease.ended_at !== null) this.#tickets.forget(leaseId);
     this.#leases.markClosed(lease);
     return lease;
   }
@@ -188,12 +237,21 @@ export class Run {
    * const env = { ...process.env, SUBLET_RUN_TOKEN: await run.narrowedToken(['orders-readonly']) };
    */
   async narrowedToken(roles: readonly string[], options: CallOptions = {}): Promise<string> {
-    return (await this.#call<{ token: string }>('POST', '/v1/runs/self/tokens', options, { roles })).token;
+    if (this.#successor) return this.#successor.narrowedToken(roles, options);
+    const request = {
+      method: 'POST',
+      path: '/v1/runs/self/tokens',
+      body: { roles },
+      signal: options.signal,
+    } as const;
+    return (await this.#call<{ token: string }>(request)).token;
   }
 
   /** Gets the broker's record of the run and all of its leases, without secrets. */
-  receipt(options: CallOptions = {}): Promise<Receipt> {
-    return this.#call('GET', '/v1/runs/self', options);
+  async receipt(options: CallOptions = {}): Promise<Receipt> {
+    return joinReceipts(
+      ...(await Promise.all([this.#ownReceipt(options), this.#successor?.receipt(options)])),
+    );
   }
 
   /**
@@ -210,104 +268,75 @@ export class Run {
    * }
    */
   end(options: CallOptions = {}): Promise<Receipt> {
-    this.#markEnded(
+    this.#ended.abort(
       new SubletError('run_ended', 'The run has been ended by this client.', { reason: 'completed' }),
     );
     this.#ending ??= unlessAborted(Promise.all(this.#opensInFlight), options.signal)
-      .then(() => (this.joined ? this.#leaveJoinedRun(options) : this.#endOwnRun(options)))
+      .then(() => this.#endWithSuccessor(options))
       .catch((error: unknown) => {
         this.#ending = undefined;
+        // Whatever has failed, the successor's heartbeats must stop too.
+        this.#successor?.end(options).catch(() => undefined);
         throw error;
       })
       .finally(() => this.#connection.close());
     return this.#ending;
   }
 
+  async #endWithSuccessor(options: CallOptions): Promise<Receipt> {
+    const ending = this.joined ? this.#leaveJoinedRun(options) : this.#endOwnRun(options);
+    const [receipt, successor] = await Promise.all([ending, this.#successor?.end(options)]);
+    return joinReceipts(receipt, successor);
+  }
+
   async #leaveJoinedRun(options: CallOptions): Promise<Receipt> {
     await Promise.all(this.#leases.activeIds().map((id) => this.close(id, options)));
-    const receipt = await this.receipt(options);
+    const receipt = await this.#ownReceipt(options);
     return { ...receipt, leases: receipt.leases.filter(({ id }) => this.#leases.has(id)) };
   }
 
   async #endOwnRun(options: CallOptions): Promise<Receipt> {
-    const receipt = await this.#call<Receipt>('DELETE', '/v1/runs/self', options);
+    const receipt = await this.#tickets.endRun(this.#sendWithRetries, options.signal);
     if (receipt.end_reason !== 'completed') this.#markLeasesLost(receipt.end_reason ?? 'unknown_to_broker');
     for (const lease of receipt.leases) this.#leases.markClosed(lease);
     return receipt;
   }
 
+  #ownReceipt({ signal }: CallOptions): Promise<Receipt> {
+    return this.#call({ method: 'GET', path: '/v1/runs/self', signal });
+  }
+
   /** Makes one attempt, with the run token. */
-  #send<Reply>(request: Omit<BrokerRequest, 'token'>): Promise<Reply> {
-    return this.#connection.send({ ...request, token: this.#token });
-  }
+  readonly #send: CallAsRun = (request) => this.#connection.send({ ...request, token: this.#token });
 
-  /** Sends a request with retries. */
-  #call<Reply>(
-    method: BrokerRequest['method'],
-    path: string,
-    { signal }: CallOptions,
-    body?: unknown,
-  ): Promise<Reply> {
-    return withRetries(this.#retryTimeoutMs, signal, () => this.#send({ method, path, signal, body }));
-  }
+  readonly #sendWithRetries: CallAsRun = (request) =>
+    withRetries(this.#retryTimeoutMs, request.signal, () => this.#send(request));
 
-  /** Stops the heartbeats. From here on, `open()` throws the given error. */
-  #markEnded(error: SubletError): void {
-    clearTimeout(this.#heartbeatTimer);
-    this.#ended.abort(error);
-  }
-
-  #exceptClosing(leaseIds: readonly string[]): string[] {
-    return leaseIds.filter((id) => !this.#closingIds.has(id));
+  /** Sends a request with retries, and resumes the run or the given lease if the broker has lost it. */
+  #call<Reply>(request: Omit<BrokerRequest, 'token'>, leaseId?: string): Promise<Reply> {
+    return this.#tickets.callOrResume(this.#sendWithRetries, request, leaseId);
   }
 
   #markLeasesLost(reason: string): void {
-    for (const id of this.#exceptClosing(this.#leases.activeIds())) this.#leases.markLost(id, reason);
+    for (const id of this.#leases.expectedIds()) this.#leases.markLost(id, reason);
   }
 
-  #scheduleHeartbeat(delayMs: number): void {
-    this.#heartbeatTimer = setTimeout(() => void this.#sendHeartbeat(), delayMs).unref();
-  }
-
-  async #sendHeartbeat(): Promise<void> {
-    const { signal } = this.#ended;
-    const activeBefore = this.#leases.activeIds();
-    const timeoutMs = Math.max(this.#heartbeatIntervalMs / 2, MIN_HEARTBEAT_REQUEST_TIMEOUT_MS);
-    const sentAt = performance.now();
-    let reply: Heartbeat;
-    try {
-      reply = await this.#send({ method: 'POST', path: '/v1/runs/self/heartbeat', timeoutMs, signal });
-    } catch (error) {
-      if (!signal.aborted) this.#handleFailedHeartbeat(error as SubletError);
-      return;
+  /** From here on, `open()` throws the given error. */
+  #handleEndByBroker(error: SubletError): void {
+    const reason = error.reason ?? 'unknown_to_broker';
+    this.#ended.abort(error);
+    if (this.#successor) {
+      this.#successor.#markLeasesLost(reason);
+      this.#successor.end().catch(() => undefined);
     }
-    if (signal.aborted) return;
-
-    try {
-      if (this.#inOutage) this.#listeners.onOutage?.(null);
-      this.#leases.applyHeartbeat(reply, this.#exceptClosing(activeBefore));
-    } finally {
-      // A listener that throws causes an unhandled rejection. If the process survives, heartbeats must
-      // continue.
-      this.#inOutage = false;
-      // Set last, so that `onLost` sees the time that is left from the previous heartbeat.
-      this.#confirmedAt = sentAt;
-      const now = Date.now();
-      const untilExpiryCheckMs = this.#leases.nextMaxExpiryAt(now) - now + MAX_EXPIRY_CHECK_DELAY_MS;
-      if (!signal.aborted) this.#scheduleHeartbeat(Math.min(this.#heartbeatIntervalMs, untilExpiryCheckMs));
-    }
+    this.#markLeasesLost(reason);
+    this.#listeners.onEnded?.(reason);
   }
+}
 
-  #handleFailedHeartbeat(error: SubletError): void {
-    if (error.code === 'run_ended' || error.code === 'invalid_token') {
-      const reason = error.reason ?? 'unknown_to_broker';
-      this.#markEnded(error);
-      this.#markLeasesLost(reason);
-      this.#listeners.onEnded?.(reason);
-      return;
-    }
-    this.#scheduleHeartbeat(withJitter(Math.max(MIN_HEARTBEAT_RETRY_MS, this.#heartbeatIntervalMs / 10)));
-    if (!this.#inOutage) this.#listeners.onOutage?.(error);
-    this.#inOutage = true;
-  }
+/** One receipt for a run and its successor. The run counts as `ended` only if the successor does too. */
+function joinReceipts(receipt: Receipt, successor: Receipt | undefined): Receipt {
+  if (!successor) return receipt;
+  const state = receipt.state === 'ended' ? successor.state : receipt.state;
+  return { ...receipt, state, leases: [...receipt.leases, ...successor.leases] };
 }

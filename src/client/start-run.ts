@@ -2,7 +2,7 @@ import type { BegunRun, Heartbeat } from '../api/runs.ts';
 import { BrokerConnection, type BrokerRequest } from './broker-connection.ts';
 import { SubletError } from './errors.ts';
 import { parseToken, resolveIdentityToken } from './identity-token.ts';
-import { withRetries } from './retry.ts';
+import { withFirstCallRetries } from './retry.ts';
 import { type CallOptions, Run, type RunListeners } from './run.ts';
 import { type ConnectOptions, parseAddress, resolveSettings, type Settings } from './settings.ts';
 
@@ -27,7 +27,7 @@ export interface BeginOptions extends JoinOptions {
 /** Sends the request that begins or joins a run, and builds the `Run` from the reply. */
 async function connectToRun(
   settings: Settings,
-  options: JoinOptions,
+  options: BeginOptions,
   request: Pick<BrokerRequest, 'path' | 'token' | 'body'>,
 ): Promise<Run> {
   const { signal } = options;
@@ -35,7 +35,7 @@ async function connectToRun(
   try {
     let sentAt = 0;
     // Retrying a begin can leave an extra run behind. That run has no leases, and times out.
-    const reply = await withRetries(settings.firstCallRetryTimeoutMs, signal, () => {
+    const reply = await withFirstCallRetries(settings, signal, () => {
       sentAt = performance.now();
       return connection.send<BegunRun | Heartbeat>({ ...request, method: 'POST', signal });
     });
@@ -48,7 +48,20 @@ async function connectToRun(
     // Only the reply to a begin carries a run token.
     const isNewRun = 'token' in reply;
     const token = isNewRun ? reply.token : request.token;
-    return new Run({ connection, settings, listeners: options, reply, sentAt, token, joined: !isNewRun });
+    const beginAgain = (ended: AbortSignal): Promise<Run> =>
+      beginRun({ ...options, heartbeatTimeoutSeconds: reply.heartbeat_timeout_seconds, signal: ended });
+    const run = new Run({
+      connection,
+      settings,
+      listeners: options,
+      reply,
+      sentAt,
+      token,
+      joined: !isNewRun,
+      beginAgain,
+    });
+    if (!isNewRun) await run.fetchTickets(reply);
+    return run;
   } catch (error) {
     connection.close();
     throw error;

@@ -1,6 +1,6 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { systemErrorCode, UsageError } from '../errors.ts';
+import { systemErrorCode, UsageError } from './errors.ts';
 
 /** Writes a temporary file and renames it, because Terraform may be reading or running the file at `path`. */
 export function writeFileAtomically(

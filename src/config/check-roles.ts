@@ -39,7 +39,12 @@ export function checkRules(rules: readonly Rule[], identities: Identities): Conf
   return rules.flatMap((rule, index) => under([index], checkRule(rule, identities)));
 }
 
-function checkRule(rule: Rule, identities: Identities): ConfigIssue[] {
+/** A block grants nothing, so a block may match the callers of any owner. */
+export function checkBlocks(rules: readonly Rule[], identities: Identities): ConfigIssue[] {
+  return rules.flatMap((rule, index) => under([index], checkRule(rule, identities, { needsOwner: false })));
+}
+
+function checkRule(rule: Rule, identities: Identities, { needsOwner = true } = {}): ConfigIssue[] {
   const identity = Object.hasOwn(identities, rule.identity) ? identities[rule.identity] : undefined;
   if (!identity) return [unknownNameIssue('identity', rule.identity, 'identities', Object.keys(identities))];
   if (identity.type === 'static')
@@ -50,7 +55,7 @@ function checkRule(rule: Rule, identities: Identities): ConfigIssue[] {
     ...Object.entries(rule.claims ?? {}).flatMap(([claim, expected]) =>
       checkCondition(['claims', claim], expected),
     ),
-    ...checkOwnerIsPinned(rule, issuerOf(identity)),
+    ...(needsOwner ? checkOwnerIsPinned(rule, issuerOf(identity)) : []),
   ];
 }
 

@@ -31,6 +31,9 @@ function Quota(key: keyof typeof DEFAULT_OIDC_QUOTAS, meaning: string) {
   return Type.Optional(Type.Integer({ minimum: 1, maximum: 10_000_000, description }));
 }
 
+/** About 700 MB of Redis. */
+const DEFAULT_MAX_RECORDS = 250_000;
+
 const QuotaSettings = Mapping(
   {
     max_runs: Quota('max_runs', 'The most runs that one account may have active at once.'),
@@ -41,6 +44,13 @@ const QuotaSettings = Mapping(
     requests_per_minute: Quota(
       'requests_per_minute',
       'The most requests a minute in which one account may begin a run, open a lease or list roles.',
+    ),
+    max_records: Type.Optional(
+      Type.Integer({
+        minimum: 1,
+        maximum: 1_000_000_000,
+        description: `The most runs and leases that one account may create in one period of runs.retention. Default: ${DEFAULT_MAX_RECORDS}.`,
+      }),
     ),
   },
   'Limits for each account of this identity. With a preset, an account is a repository, project, workspace, pipeline or service account. Without one, it is a "sub" claim. A static identity is one account.',
@@ -127,6 +137,7 @@ export function quotasOf({ type, quotas }: IdentitySettings): Quotas {
     maxRuns: settings.max_runs ?? null,
     maxLeases: settings.max_leases ?? null,
     requestsPerMinute: settings.requests_per_minute ?? null,
+    maxRecords: settings.max_records ?? DEFAULT_MAX_RECORDS,
   };
 }
 

@@ -4,7 +4,7 @@ import { BUILT_IN, CATALOG } from '../providers/catalog.ts';
 import type { ProviderType, RoleSettings } from '../providers/provider-type.ts';
 import { type ConfigIssue, under } from '../providers/settings.ts';
 import { checkPort } from './addresses.ts';
-import { checkRole, checkRules, type ProvidersByName } from './check-roles.ts';
+import { checkBlocks, checkRole, checkRules, type ProvidersByName } from './check-roles.ts';
 import { checkSchema } from './check-schema.ts';
 import { type ConfigDocument, readConfigDocument } from './document.ts';
 import { checkIdentities } from './identities.ts';
@@ -64,6 +64,7 @@ export function checkConfig(main: ConfigDocument): Config {
     ...checkLimits(file.runs),
     ...checkIdentities(file.identities),
     ...under(['operators'], checkRules(file.operators ?? [], file.identities)),
+    ...under(['blocks'], checkBlocks(file.blocks ?? [], file.identities)),
     ...providers.flatMap(({ name, type, settings }) =>
       under(['providers', name], type.checkSettings(settings)),
     ),

@@ -5,12 +5,7 @@ import type { PolicySettings } from '../policy/policy.ts';
 import type { Providers, RunningProvider } from '../providers/provider-type.ts';
 import { quotasOf } from './identities.ts';
 import type { Config } from './load.ts';
-import {
-  hasPlaceholders,
-  type RoleConfig,
-  settingsForAnyCaller,
-  settingsForCaller,
-} from './role-settings.ts';
+import { hasPlaceholders, type RoleConfig, settingsForCaller } from './role-settings.ts';
 
 /** For a role without placeholders. Every caller gets the same source, which is built at its first use. */
 function sharedSource(role: RoleConfig, provider: RunningProvider<unknown>): RolePolicy['sourceFor'] {
@@ -26,14 +21,7 @@ function sharedSource(role: RoleConfig, provider: RunningProvider<unknown>): Rol
 function sourcePerCaller(role: RoleConfig, provider: RunningProvider<unknown>): RolePolicy['sourceFor'] {
   return (rule, claims) => {
     const settings = settingsForCaller(role, rule, claims);
-    if (!settings.ok) return settings;
-    const source = provider.source(settings.value);
-    // Each mount has its own lanes. The mount's name leaves out the claims, so callers cannot create endless lanes.
-    const general = settingsForAnyCaller(role, rule);
-    return {
-      ok: true,
-      value: general.ok ? { ...source, mount: provider.source(general.value).mount } : source,
-    };
+    return settings.ok ? { ok: true, value: provider.source(settings.value) } : settings;
   };
 }
 
@@ -63,6 +51,7 @@ export function policySettingsOf({ file, roles, limits }: Config, providers: Pro
     limits,
     roles: new Map(roles.map((role) => [role.name, rolePolicyOf(role, providers)])),
     operators: file.operators ?? [],
+    blocks: file.blocks ?? [],
     identities: new Map(identities.map(([name, { type }]) => [name, { hasClaims: type !== 'static' }])),
     quotas: new Map(identities.map(([name, identity]) => [name, quotasOf(identity)])),
   };

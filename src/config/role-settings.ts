@@ -63,7 +63,7 @@ export function settingsForCaller(
 }
 
 /** The role's settings with `ANY_CLAIM` in place of each claim, for when there is no caller. */
-export function settingsForAnyCaller(role: RoleConfig, rule: Rule | undefined): FilledSettings {
+function settingsForAnyCaller(role: RoleConfig, rule: Rule | undefined): FilledSettings {
   return fillAndCheck(role, rule, () => ANY_CLAIM);
 }
 

@@ -190,6 +190,12 @@ function MainFile<With extends TSchema>(withSchema: With) {
           'Rules for who is an operator. An operator may see and end every run and lease, and block callers.',
         ),
       ),
+      blocks: Type.Optional(
+        Rules(
+          Rule,
+          "Rules for callers that may begin no run, and whose active runs are ended. Unlike an operator's blocks, these survive any loss of the store.",
+        ),
+      ),
       roles: Type.Optional(Roles(withSchema)),
       include: Type.Optional(
         Type.Union([Type.String(), Type.Array(Type.String(), { maxItems: 32 })], {

@@ -5,6 +5,7 @@ import type { ResolvedConfig } from '../config/resolve.ts';
 import { configWarnings } from '../config/warnings.ts';
 import { fingerprintOf, watchConfig } from '../config/watch.ts';
 import { Broker } from '../leases/broker.ts';
+import type { Stats } from '../leases/operator/stats.ts';
 import { BrokerError } from '../leases/ports/errors.ts';
 import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
 import { within } from '../leases/replica/waiting.ts';
@@ -13,15 +14,19 @@ import type { App, Services } from '../server/services.ts';
 import type { Backend } from '../store/backend.ts';
 import { createSealer, systemEntropy } from '../store/sealing.ts';
 import { Audit } from '../telemetry/audit.ts';
+import { Batch } from '../telemetry/batch.ts';
 import { createEventLog } from '../telemetry/event-log.ts';
+import { flushStandardStreams } from '../telemetry/line-writer.ts';
 import { Metrics } from '../telemetry/metrics.ts';
-import { Batch } from '../telemetry/output.ts';
 import { openBackend, StartError } from './backend.ts';
 import { LiveConfig } from './live-config.ts';
 import { Reloader, logStrandedLeases } from './reload.ts';
 
 /** A stop waits for requests in flight for `runs.open_wait` plus this long, and then closes their connections. */
 const CLOSE_SLACK_MS = 5_000;
+
+/** How long a stop waits for the log's reader to take the last lines. */
+const LOG_FLUSH_MS = 2_000;
 
 export interface DaemonOptions {
   readonly log: Log;
@@ -53,30 +58,34 @@ interface Components extends DaemonOptions {
 
 function servicesOf({ audit, backend, broker, live, metrics, observe, log, version }: Components): Services {
   const isConfigured = (provider: string): boolean => live.isConfigured(provider);
+  const readStats = async (): Promise<Stats> => {
+    metrics.setStoreFull((await backend.checkHealth()) === 'full');
+    return broker.operator.stats();
+  };
   return {
     broker,
     observe,
     log,
     version,
+    audit,
+    clock: backend.clock,
     authenticator: { authenticate: (token) => live.current.authenticator.authenticate(token) },
     readWebhook: (...delivery) => live.current.readWebhook(...delivery),
     authorize: live.policy.authorize,
     metrics: {
       contentType: metrics.contentType,
-      render: () =>
-        metrics.render({ stats: broker.operator.stats(), health: live.providerHealth(), isConfigured }),
+      render: () => metrics.render({ stats: readStats(), health: live.providerHealth(), isConfigured }),
       countRequest: (method, route, status) => metrics.countRequest(method, route, status),
     },
-    flushAudit: () => audit.flush(),
-    checkReady: () => backend.ping(),
+    checkReady: () => backend.checkHealth(),
   };
 }
 
-function openAudit({ file, document }: ResolvedConfig, log: Log, metrics: Metrics): Audit {
+async function openAudit({ file, document }: ResolvedConfig, log: Log, metrics: Metrics): Promise<Audit> {
   const { audit = 'stdout' } = file;
   const target = typeof audit === 'string' ? audit : { file: resolve(dirname(document.file), audit.file) };
   try {
-    return new Audit(target, log, () => metrics.countAuditFailure());
+    return await Audit.open(target, log, () => metrics.countAuditFailure());
   } catch (error) {
     const { path, code } = error as NodeJS.ErrnoException;
     throw new StartError(
@@ -121,7 +130,7 @@ async function start(config: ResolvedConfig, options: DaemonOptions, closers: Cl
   const { tls, file } = config;
   const fingerprint = load && (await fingerprintOf(config));
   const metrics = new Metrics();
-  const audit = openAudit(config, log, metrics);
+  const audit = await openAudit(config, log, metrics);
   closers.push(() => audit.close());
   const { backend, warnings } = await openBackend(config, log);
   closers.push(() => backend.close());
@@ -144,7 +153,7 @@ async function start(config: ResolvedConfig, options: DaemonOptions, closers: Cl
       // This server starts before the API's server and stops after it. Readiness must describe the API's server.
       checkReady: () =>
         isServing
-          ? backend.ping()
+          ? backend.checkHealth()
           : Promise.reject(new BrokerError('shutting_down', 'This replica is starting or stopping.')),
     });
     metricsAddress = await listen(metricsApp, file.metrics_listen, 'http');
@@ -173,7 +182,7 @@ async function start(config: ResolvedConfig, options: DaemonOptions, closers: Cl
   return {
     address,
     async reload() {
-      audit.reopen();
+      await audit.reopen();
       await reloader?.reload();
     },
     async stop() {
@@ -190,6 +199,7 @@ async function start(config: ResolvedConfig, options: DaemonOptions, closers: Cl
       await broker.drain();
       await closeAll(closers);
       log.info({}, 'stopped');
+      await within(clock, LOG_FLUSH_MS, flushStandardStreams());
     },
   };
 }

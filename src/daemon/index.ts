@@ -9,3 +9,4 @@ export { type Daemon, startDaemon } from './daemon.ts';
 export { DEV_ROLE, devConfig } from '../config/dev-config.ts';
 export { explainPolicy } from '../config/explain-policy.ts';
 export { vaultSetup } from '../config/vault-setup.ts';
+export { declareStoreRestored } from './restored.ts';

@@ -12,23 +12,34 @@ import type { WakeUpHandler } from './ports/store.ts';
 import {
   type LeaseStatus,
   loadReceipt,
+  loadReceiptPage,
   loadStatus,
   type OpenedLease,
   type Receipt,
+  type ReceiptPage,
+  type ReceiptPageQuery,
 } from './records/status.ts';
 import { renewLease } from './renew/renew-lease.ts';
 import { type Context, createContext, loadAuthorizedLease, type Ports } from './replica/context.ts';
 import { waitBriefly } from './replica/waiting.ts';
-import { closeLease, type Closure } from './revoke/close-lease.ts';
+import { type ResumeResult, resumeRun } from './resume/resume-run.ts';
+import { issueTicket, issueTickets, type Ticket } from './resume/tickets.ts';
+import { closeLease, type Closure, makeCloseDurable } from './revoke/close-lease.ts';
 import { revokeInline } from './revoke/revoke-lease.ts';
 import { type BeginRequest, beginRun, type BegunRun } from './runs/begin-run.ts';
-import { closeRunLeases, finishRunOfLease, markEnding } from './runs/end-run.ts';
-import { finishJobs } from './runs/finish-jobs.ts';
+import { closeRunLeases, finishRunOfLease, makeEndDurable, markEnding } from './runs/end-run.ts';
+import { type JobEnds, finishJobs } from './runs/finish-jobs.ts';
 import { answerHeartbeat, type HeartbeatReport, recordHeartbeat } from './runs/heartbeat.ts';
 import { authenticateRun, sealNarrowedToken } from './runs/run-tokens.ts';
 import { wakeUp } from './wake-up.ts';
 
 const RATE_WINDOW_MS = 60_000;
+
+/** The answer to an end or a close. */
+interface Durability {
+  /** Whether a failover of the store can no longer undo the end. */
+  readonly isDurable: boolean;
+}
 
 /** The lifecycle of runs and leases on one replica: a method for each request, and a handler for wake-ups. */
 export class Broker {
@@ -47,10 +58,12 @@ export class Broker {
   /** Call this once clients can reach the replica. Until then the replica times out no run. */
   startTakingHeartbeats(): void {
     this.#context.outageDetector.start();
+    this.#context.epochs.start();
   }
 
   stopTakingHeartbeats(): void {
     this.#context.outageDetector.stop();
+    this.#context.epochs.stop();
   }
 
   /** Waits until every open in flight has saved its result. */
@@ -74,10 +87,14 @@ export class Broker {
   async countRequest({ caller }: Principal): Promise<void> {
     const { policy, store } = this.#context;
     const limit = policy.quotas.get(caller.identity)?.requestsPerMinute ?? null;
-    if (limit === null || (await store.countInWindow(caller.account, RATE_WINDOW_MS)) <= limit) return;
+    if (limit === null) return;
+    const { count, resetsInMs } = await store.countInWindow(caller.account, RATE_WINDOW_MS);
+    if (count <= limit) return;
     throw new BrokerError(
       'rate_limited',
       `This caller has made more than ${limit} requests in a minute, which is its identity's requests_per_minute.`,
+      undefined,
+      { retryAfterMs: resetsInMs },
     );
   }
 
@@ -116,11 +133,20 @@ export class Broker {
     return sealNarrowedToken(sealer, { token: principal.token, roles });
   }
 
-  async getReceipt(principal: RunPrincipal | OperatorPrincipal, runId: string): Promise<Receipt> {
+  async getReceipt(
+    principal: RunPrincipal | OperatorPrincipal,
+    runId: string,
+    query: ReceiptPageQuery = {},
+  ): Promise<Receipt> {
     const run = await this.#loadAuthorizedRun(principal, runId);
-    const receipt = await loadReceipt(this.#context, run.id);
+    const receipt = await loadReceipt(this.#context, run.id, query);
     if (!receipt) throw notFoundError('run');
     return receipt;
+  }
+
+  /** A further page of a receipt that `getReceipt` or `endRun` has authorized. */
+  getReceiptPage({ run }: Receipt, cursor: string): Promise<ReceiptPage> {
+    return loadReceiptPage(this.#context, run, { cursor });
   }
 
   /** Ends a run, and waits briefly for the revocations. `reason` is an operator's, for the audit. */
@@ -128,24 +154,41 @@ export class Broker {
     principal: RunPrincipal | OperatorPrincipal,
     runId: string,
     reason?: string,
-  ): Promise<Receipt> {
+  ): Promise<Receipt & Durability> {
     const context = this.#context;
     const found = await this.#loadAuthorizedRun(principal, runId);
     const run =
       principal.kind === 'run'
         ? await markEnding(context, found, 'completed')
         : await markEndingByOperator(context, found, operatorRequestOf(principal, reason));
-    if (run.state === 'ending')
-      await waitBriefly(
-        context,
-        closeRunLeases(context, run, 'inline', { isOwnerDone: principal.kind === 'run' }),
-      );
-    return this.getReceipt(principal, run.id);
+    const isOwnerDone = principal.kind === 'run';
+    // The revocations do not wait for the store's replicas.
+    const [isDurable] = await Promise.all([
+      makeEndDurable(context, run),
+      run.state === 'ending' && waitBriefly(context, closeRunLeases(context, run, 'inline', { isOwnerDone })),
+    ]);
+    return { ...(await this.getReceipt(principal, run.id)), isDurable };
   }
 
-  /** Ends the runs of CI jobs that a webhook has reported as finished. Resolves to the number of runs. */
-  finishJobs(keys: readonly string[], keepMs: number): Promise<number> {
+  /** Ends the runs of CI jobs that a webhook has reported as finished. */
+  finishJobs(keys: readonly string[], keepMs: number): Promise<JobEnds> {
     return finishJobs(this.#context, keys, keepMs);
+  }
+
+  // Surviving a loss of the store's data
+
+  /** The resume ticket for a lease that a request has just returned, or for the run itself. */
+  issueTicket(holder: Pick<RunPrincipal, 'run' | 'token'>, status?: LeaseStatus): Promise<Ticket> {
+    return issueTicket(this.#context, holder, status);
+  }
+
+  async issueTickets(principal: RunPrincipal, runId: string, ids: readonly string[]): Promise<Ticket[]> {
+    this.#context.policy.authorize(principal, 'useRun', runId);
+    return issueTickets(this.#context, principal, ids);
+  }
+
+  resumeRun(bearerToken: string, tickets: readonly string[]): Promise<ResumeResult[]> {
+    return resumeRun(this.#context, bearerToken, tickets);
   }
 
   // Leases
@@ -180,7 +223,7 @@ export class Broker {
     principal: RunPrincipal | OperatorPrincipal,
     leaseId: string,
     reason?: string,
-  ): Promise<LeaseStatus> {
+  ): Promise<LeaseStatus & Durability> {
     const context = this.#context;
     let lease = await loadAuthorizedLease(context, principal, leaseId);
     if (lease.state === 'opening') throw openInProgressError();
@@ -191,6 +234,7 @@ export class Broker {
     const closure: Closure =
       principal.kind === 'run' ? { reason: 'closed', lost: false } : { reason: 'operator', lost: true };
     lease = await closeLease(context, lease, closure, 'inline');
+    const durability = context.tasks.track(makeCloseDurable(context, lease, closure));
     if (principal.kind === 'run') lease = await markHolderStopped(context, lease);
 
     const revoke = async (): Promise<void> => {
@@ -198,7 +242,7 @@ export class Broker {
       await finishRunOfLease(context, lease, 'queued');
     };
     await waitBriefly(context, revoke());
-    return loadStatus(context, lease);
+    return { ...(await loadStatus(context, lease)), isDurable: await durability };
   }
 
   introspect(principal: IdentityPrincipal, token: string): Promise<LiveToken | undefined> {

@@ -14,7 +14,7 @@ export interface LiveToken {
 
 /** Undefined for a token that is unknown, has ended, or is not the principal's to check: the RFC treats all three alike. */
 export async function introspect(
-  { policy, records, sealer, clock }: Context,
+  { policy, records, sealer, clock, epochs }: Context,
   principal: IdentityPrincipal,
   token: string,
 ): Promise<LiveToken | undefined> {
@@ -28,5 +28,7 @@ export async function introspect(
   const run = await records.load('run', lease.runId);
   const now = clock.now();
   if (!run || !isLive(run, now) || now >= term.expiresAt) return undefined;
+  // The store may have lost the token's revocation.
+  if (!(await epochs.presentFor(run))) return undefined;
   return { lease, run, facts, expiresAt: Math.min(term.expiresAt, run.deadline) };
 }

@@ -17,6 +17,7 @@ import { handleDueJob } from './runs/finish-jobs.ts';
 import { handleDueActiveRun } from './runs/heartbeat.ts';
 
 const RETRY_MS = 1_000;
+const REMOVALS_AT_ONCE = 8;
 
 /** A lease is renewed only while its run is live. */
 async function handleDueActiveLease(context: Context, lease: ActiveLease): Promise<void> {
@@ -29,19 +30,21 @@ async function handleDueLease(context: Context, lease: Lease): Promise<void> {
   if (lease.state === 'active') return handleDueActiveLease(context, lease);
   if (lease.state === 'opening') await expireIntent(context, lease);
   else if (isBeingRevoked(lease)) await revokeLease(context, lease);
-  // The only final lease that is ever due is a late mint, at the end of its retention.
+  // The only final lease that is ever due is a late lease, at the end of its retention.
   else await context.records.remove([lease]);
   await finishRunOfLease(context, lease, 'queued');
 }
 
+/** A run's work grows with its leases, so each state has a lane. Then removals cannot delay a timeout. */
 function handleDueRun(context: Context, loaded: RunWithHeartbeat): Promise<void> {
+  const { limiter } = context;
   switch (loaded.run.state) {
     case 'active':
-      return handleDueActiveRun(context, loaded);
+      return limiter.run('active runs', () => handleDueActiveRun(context, loaded));
     case 'ending':
-      return handleDueEndingRun(context, loaded.run);
+      return limiter.run('ending runs', () => handleDueEndingRun(context, loaded.run));
     case 'ended':
-      return removeRun(context, loaded.run);
+      return limiter.run('ended runs', () => removeRun(context, loaded.run), { slots: REMOVALS_AT_ONCE });
   }
 }
 
@@ -60,6 +63,8 @@ function handleDueRecord(context: Context, record: AnyRecord, seenAt: number): P
       return handleDueBlock(context, record);
     case 'denial':
       return context.records.remove([record]);
+    case 'epoch':
+      throw new RangeError('An epoch is never due');
   }
 }
 

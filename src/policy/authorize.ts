@@ -22,6 +22,8 @@ export interface RolePolicy extends Role {
 export interface AccessRules {
   readonly roles: ReadonlyMap<string, RolePolicy>;
   readonly operators: readonly Rule[];
+  /** The callers that the configuration itself blocks. Operators' blocks are records in the store. */
+  readonly blocks: readonly Rule[];
 }
 
 /** The most causes that one denial keeps. */
@@ -59,6 +61,15 @@ function requireAnyRole({ roles }: AccessRules, caller: Caller): void {
   throw new RoleDeniedError(`No role allows ${describeCaller(caller)}. ${ASK_AN_OPERATOR}`, denial);
 }
 
+export function isBlocked({ blocks }: AccessRules, caller: Caller): boolean {
+  return blocks.some((rule) => matchesRule(rule, caller));
+}
+
+function requireNotBlocked(rules: AccessRules, caller: Caller): void {
+  if (isBlocked(rules, caller))
+    throw new BrokerError('caller_blocked', "The broker's configuration blocks this caller.");
+}
+
 /** The only roles that the principal's token covers. Null if the token is not limited to named roles. */
 function rolesOfToken(principal: Principal): readonly string[] | null {
   return principal.kind === 'run' ? principal.roles : null;
@@ -89,12 +100,14 @@ type Checks = {
 /** The check for each action. `Actions` says what each action means. */
 const CHECKS: Checks = {
   beginRun(rules, { caller }, roles) {
+    requireNotBlocked(rules, caller);
     if (roles.length === 0) requireAnyRole(rules, caller);
     for (const name of roles) requireRole(rules, caller, name);
   },
 
   // The role's rules are evaluated at every open, so a reload takes effect for runs that have already begun.
   openLease(rules, principal, name) {
+    requireNotBlocked(rules, principal.caller);
     requireTokenCovers(principal, name);
     return requireRole(rules, principal.caller, name);
   },

@@ -2,7 +2,7 @@ import type { CallerPattern } from '../leases/model/run.ts';
 import { BrokerError } from '../leases/ports/errors.ts';
 import type { Policy } from '../leases/ports/policy.ts';
 import { nearest } from '../util/nearest.ts';
-import { type AccessRules, authorize } from './authorize.ts';
+import { type AccessRules, authorize, isBlocked } from './authorize.ts';
 import { matchesRule } from './rules.ts';
 
 /** One version of the configuration, in the form that the policy needs. */
@@ -32,6 +32,7 @@ function requireMatchable({ identities }: PolicySettings, { identity, claims = {
 export function createPolicy(current: () => PolicySettings): Policy {
   return {
     authorize: (principal, action, ...target) => authorize(current(), principal, action, ...target),
+    isBlocked: (caller) => isBlocked(current(), caller),
     matches: matchesRule,
     requireMatchable: (pattern) => requireMatchable(current(), pattern),
     get roles() {

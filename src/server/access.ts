@@ -1,13 +1,19 @@
-// Enforces the route table: authenticates each request, and applies its route's rate limit.
-import type { FastifyRequest, onRequestAsyncHookHandler, preHandlerAsyncHookHandler } from 'fastify';
+// Enforces the route table: authenticates each request, and applies its route's limits.
+import type {
+  FastifyRequest,
+  onRequestAsyncHookHandler,
+  preHandlerAsyncHookHandler,
+  RouteHandlerMethod,
+} from 'fastify';
 import { BrokerError } from '../leases/ports/errors.ts';
 import type { IdentityPrincipal, Principal } from '../leases/ports/policy.ts';
+import { ConcurrencyLimiter } from '../leases/replica/concurrency-limiter.ts';
 import { isRunToken } from '../leases/runs/run-tokens.ts';
 import { notAnOperatorError } from '../policy/authorize.ts';
 import { stringAt } from '../util/json.ts';
-import { NewWorkThrottle } from './new-work-throttle.ts';
-import { type AuthScheme, type RouteAccess, routeAccessOf } from './route-table.ts';
+import { type AuthScheme, type RouteAccess, routeAccessOf, type Traffic } from './route-table.ts';
 import type { App, Services } from './services.ts';
+import { TurnThrottle } from './turn-throttle.ts';
 
 declare module 'fastify' {
   interface FastifyRequest {
@@ -16,13 +22,16 @@ declare module 'fastify' {
   }
 }
 
-type TokenScheme = Exclude<AuthScheme, 'none' | 'webhookSignature'>;
+/** The most requests that wait in each throttle. */
+const MAX_WAITING = 2_000;
+
+type TokenScheme = Exclude<AuthScheme, 'none' | 'webhookSignature' | 'resumeTickets'>;
 
 function takesToken(auth: AuthScheme): auth is TokenScheme {
-  return auth !== 'none' && auth !== 'webhookSignature';
+  return auth !== 'none' && auth !== 'webhookSignature' && auth !== 'resumeTickets';
 }
 
-function bearerTokenOf(request: FastifyRequest): string {
+export function bearerTokenOf(request: FastifyRequest): string {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
   if (token !== undefined) return token;
   throw new BrokerError(
@@ -43,8 +52,12 @@ function wrongTokenError(auth: 'identity' | 'operator' | 'run' | 'cachedRun'): B
 }
 
 /** Checks the request's token, and sets the request's principal. */
-async function authenticate(services: Services, auth: TokenScheme, request: FastifyRequest): Promise<void> {
-  const token = bearerTokenOf(request);
+async function authenticate(
+  services: Services,
+  auth: TokenScheme,
+  token: string,
+  request: FastifyRequest,
+): Promise<void> {
   if (isRunToken(token)) {
     if (auth === 'identity' || auth === 'operator') throw wrongTokenError(auth);
     request.principal = await services.broker.authenticateRun(token, { useCache: auth === 'cachedRun' });
@@ -85,24 +98,47 @@ function countRequest({ broker }: Services, request: FastifyRequest): Promise<vo
     : broker.countOpenRequest(principalOf(request, 'run'), stringAt(request.params, 'id') ?? '', role);
 }
 
+/** Whose requests share a route's `atOnce`: one run's, or else one account's. */
+function senderOf(request: FastifyRequest): string {
+  const principal = principalOf(request, 'identity', 'run', 'operator');
+  return principal.kind === 'run' ? principal.run.id : principal.caller.account;
+}
+
 /** Gives each route that is added from now on the hooks that its entry in the route table calls for. */
 export function enforceRouteTable(app: App, services: Services): void {
-  const throttle = new NewWorkThrottle();
+  const throttles: Record<Traffic, TurnThrottle | undefined> = {
+    vital: undefined,
+    newWork: new TurnThrottle(MAX_WAITING),
+    other: new TurnThrottle(MAX_WAITING),
+    public: new TurnThrottle(MAX_WAITING),
+  };
+  const limiter = new ConcurrencyLimiter(services.clock);
+
   // Runs before the body is read, so a request without a valid token costs little and learns nothing about the body.
-  const checkToken =
-    (auth: TokenScheme, { rateLimit }: RouteAccess): onRequestAsyncHookHandler =>
+  const admit =
+    ({ auth, traffic }: RouteAccess): onRequestAsyncHookHandler =>
     async (request) => {
-      if (rateLimit === 'newWork') await throttle.enter();
-      await authenticate(services, auth, request);
+      // A request with no token at all is refused first, so that it takes no place in a throttle.
+      const token = auth === 'none' || auth === 'webhookSignature' ? '' : bearerTokenOf(request);
+      await throttles[traffic]?.enter();
+      if (takesToken(auth)) await authenticate(services, auth, token, request);
     };
   // Runs after the body is validated, so a malformed request uses up none of the account's requests.
   const checkRate: preHandlerAsyncHookHandler = (request) => countRequest(services, request);
+  // The slot is held until the handler has finished, even if the caller hangs up sooner.
+  const limited = (name: string, slots: number, handler: RouteHandlerMethod): RouteHandlerMethod =>
+    function (request, reply) {
+      return limiter.run(`${name} for ${senderOf(request)}`, async () => handler.call(this, request, reply), {
+        slots,
+      });
+    };
 
   app.decorateRequest('principal', null);
   app.addHook('onRoute', (route) => {
-    const access = routeAccessOf(String(route.method), route.url);
-    if (takesToken(access.auth))
-      route.onRequest = [checkToken(access.auth, access), route.onRequest ?? []].flat();
-    if (access.rateLimit !== 'none') route.preHandler = [checkRate, route.preHandler ?? []].flat();
+    const method = String(route.method);
+    const access = routeAccessOf(method, route.url);
+    route.onRequest = [admit(access), route.onRequest ?? []].flat();
+    if (access.isRateLimited) route.preHandler = [checkRate, route.preHandler ?? []].flat();
+    if (access.atOnce) route.handler = limited(`${method} ${route.url}`, access.atOnce, route.handler);
   });
 }

@@ -1,22 +1,39 @@
 import { randomUUID } from 'node:crypto';
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox';
 import { errorCodes, fastify, type FastifyServerOptions } from 'fastify';
+import { BrokerError } from '../leases/ports/errors.ts';
 import type { TlsKeyPair } from '../util/network.ts';
 import { enforceRouteTable } from './access.ts';
 import { registerConsoleRoutes } from './console.ts';
-import { answerError, recordDenial } from './error-handler.ts';
+import { createErrorHandler } from './error-handler.ts';
 import { registerOpenApi } from './openapi.ts';
-import { answerClientError, MAX_BODY_BYTES, MAX_HEADER_BYTES, problem, sendProblem } from './problems.ts';
+import { answerClientError, MAX_BODY_BYTES, MAX_HEADER_BYTES } from './problems.ts';
 import { publicPathOf } from './route-table.ts';
 import { registerHealthRoutes, registerMetricsRoute } from './routes/health.ts';
 import { registerIntrospectRoute } from './routes/introspect.ts';
 import { registerLeaseRoutes } from './routes/leases.ts';
 import { registerOperatorActionRoutes } from './routes/operator-actions.ts';
 import { registerOperatorListRoutes } from './routes/operator-lists.ts';
+import { registerResumeRoutes } from './routes/resume.ts';
 import { registerRolesRoute } from './routes/roles.ts';
 import { registerRunRoutes } from './routes/runs.ts';
 import { registerWebhookRoute } from './routes/webhooks.ts';
 import type { App, Services } from './services.ts';
+import { limitUnfinishedRequests } from './unfinished-requests.ts';
+
+/** The time that a peer has for a TLS handshake, and again for sending a whole request. */
+const REQUEST_TIMEOUT_MS = 30_000;
+
+/** Each live run keeps one connection open. */
+const MAX_CONNECTIONS = 50_000;
+
+const HTTP_OPTIONS = {
+  maxHeaderSize: MAX_HEADER_BYTES,
+  // Node takes the larger of these two timeouts for the whole request, and applies both only at each check.
+  headersTimeout: REQUEST_TIMEOUT_MS,
+  requestTimeout: REQUEST_TIMEOUT_MS,
+  connectionsCheckingInterval: 1_000,
+};
 
 /** Accepts an empty body of any content type, because many HTTP clients name a content type even with no body. */
 function acceptEmptyBodies(app: App): void {
@@ -35,9 +52,8 @@ function acceptEmptyBodies(app: App): void {
 function refuseWhileStopping(app: App): void {
   let isStopping = false;
   app.addHook('preClose', async () => void (isStopping = true));
-  app.addHook('onRequest', (_request, reply, done) => {
-    if (isStopping) sendProblem(reply, problem('shutting_down', 'This replica is stopping. Try again.'));
-    else done();
+  app.addHook('onRequest', (_request, _reply, done) => {
+    done(isStopping ? new BrokerError('shutting_down', 'This replica is stopping. Try again.') : undefined);
   });
   app.addHook('onSend', (_request, reply, _payload, done) => {
     if (isStopping) reply.header('connection', 'close');
@@ -53,39 +69,38 @@ function addReplyHook(app: App, services: Services): void {
   app.addHook('onSend', ({ method, routeOptions: { url } }, reply, _payload, done) => {
     const apiPath = url && apiPaths.get(url);
     if (apiPath) services.metrics.countRequest(method, apiPath, reply.statusCode);
-    // The audit is written before the reply is sent, so no secret leaves without an audit line.
-    services.flushAudit();
+    services.audit.flush();
     reply.header('cache-control', 'no-store');
     done();
   });
 }
 
 function createApp(services: Services, tls?: TlsKeyPair): App {
+  const handleError = createErrorHandler(services);
   const options: FastifyServerOptions = {
     bodyLimit: MAX_BODY_BYTES,
-    requestTimeout: 30_000,
+    requestTimeout: REQUEST_TIMEOUT_MS,
     // Load balancers usually keep idle connections for 60 s. A shorter time here would have them reuse closed ones.
     keepAliveTimeout: 72_000,
     return503OnClosing: false,
     genReqId: () => randomUUID().replaceAll('-', ''),
     ajv: { customOptions: { removeAdditional: false, coerceTypes: false, allowUnionTypes: true } },
     clientErrorHandler: answerClientError,
-    frameworkErrors: (error, _request, reply) => void answerError(services.log, error, reply),
+    frameworkErrors: (error, request, reply) => void handleError(error, request, reply),
   };
   const app = fastify({
     ...options,
     ...(tls
-      ? { https: { ...tls, maxHeaderSize: MAX_HEADER_BYTES } }
-      : { http: { maxHeaderSize: MAX_HEADER_BYTES } }),
+      ? { https: { ...tls, ...HTTP_OPTIONS, handshakeTimeout: REQUEST_TIMEOUT_MS } }
+      : { http: HTTP_OPTIONS }),
   }).withTypeProvider<TypeBoxTypeProvider>() as App;
 
-  app.setErrorHandler(async (error, request, reply) => {
-    await recordDenial(services, error, request);
-    return answerError(services.log, error, reply);
+  app.server.maxConnections = MAX_CONNECTIONS;
+  app.setErrorHandler(handleError);
+  app.setNotFoundHandler(() => {
+    throw new BrokerError('not_found', 'No route has this method and path. /openapi.json lists them.');
   });
-  app.setNotFoundHandler((_request, reply) =>
-    sendProblem(reply, problem('not_found', 'No route has this method and path. /openapi.json lists them.')),
-  );
+  limitUnfinishedRequests(app);
   refuseWhileStopping(app);
   enforceRouteTable(app, services);
   addReplyHook(app, services);
@@ -116,6 +131,7 @@ export async function buildApp(
   registerOperatorActionRoutes(app, services);
   registerRunRoutes(app, services);
   registerLeaseRoutes(app, services);
+  registerResumeRoutes(app, services);
   registerRolesRoute(app, services);
   await app.register(async (scope: App) => registerWebhookRoute(scope, services));
   await app.register(async (scope: App) => registerIntrospectRoute(scope, services));

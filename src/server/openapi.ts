@@ -21,6 +21,7 @@ const SECURITY_SCHEMES = {
 const SECURITY_OF_AUTH: Readonly<Record<AuthScheme, readonly (keyof typeof SECURITY_SCHEMES)[]>> = {
   none: [],
   webhookSignature: [],
+  resumeTickets: ['run'],
   identity: ['identity'],
   run: ['run'],
   cachedRun: ['run'],

@@ -12,7 +12,6 @@ const RETRY_AFTER_SECONDS: Partial<Record<ProblemCode, number>> = {
   open_in_progress: 1,
   lock_held: 5,
   unknown_signing_key: 5,
-  rate_limited: 60,
 };
 const CONTENT_TYPE = 'application/problem+json';
 
@@ -57,7 +56,7 @@ export function problemOf(error: unknown): Problem | undefined {
   if (statusCode === 413)
     return problem(
       'body_too_large',
-      'The body is larger than the limit of 64 KiB, or of 8 MiB for a webhook.',
+      'The body is larger than the limit of 64 KiB, or of 256 KiB for a resume and 8 MiB for a webhook.',
     );
   if (statusCode === 415)
     return problem('unsupported_media_type', 'Send the body as "Content-Type: application/json".');

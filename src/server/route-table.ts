@@ -1,4 +1,4 @@
-// Who may call each route, and how often. The server refuses to start with a route that is missing here,
+// Who may call each route, and how much. The server refuses to start with a route that is missing here,
 // so no route is public by accident. `access.ts` enforces this table, and `policy/authorize.ts` decides the rest.
 
 /** The credential that a request must carry. */
@@ -6,6 +6,8 @@ export type AuthScheme =
   | 'none'
   /** The route's handler checks the CI system's signature, which covers the request's body. */
   | 'webhookSignature'
+  /** A run's token, which the route's handler checks against the tickets in the body. The store may lack the run. */
+  | 'resumeTickets'
   | 'identity'
   | 'run'
   /** A run's token, checked against the replica's cache. The route's own write checks that the run is active. */
@@ -14,57 +16,70 @@ export type AuthScheme =
   | 'identityOrRun'
   | 'runOrOperator';
 
-export type RateLimit =
-  /** No limit. Refusing a heartbeat or a renewal could lose credentials, and refusing a close would leave them valid. */
-  | 'none'
-  /** The request counts against `requests_per_minute` of the caller's account. */
-  | 'account'
-  /** As `account`. The request also waits in the `NewWorkThrottle` while the replica is flooded. */
-  | 'newWork';
+/** How a route's requests share a busy replica. Each class but the first waits in a `TurnThrottle` of its own. */
+export type Traffic =
+  /** Never throttled. Delaying a heartbeat or a renewal could lose credentials, and delaying a close leaves them valid. */
+  | 'vital'
+  | 'newWork'
+  /** Any other request that has a token. */
+  | 'other'
+  /** A request that needs no token. */
+  | 'public';
 
 export interface RouteAccess {
   readonly auth: AuthScheme;
-  readonly rateLimit: RateLimit;
+  readonly traffic: Traffic;
+  /** Whether a request counts against `requests_per_minute` of the caller's account. */
+  readonly isRateLimited?: boolean;
+  /** The most requests to this route that a replica handles at once for one run, or else for one account. */
+  readonly atOnce?: number;
 }
 
+const PUBLIC: RouteAccess = { auth: 'none', traffic: 'public' };
+const OPERATOR_READ: RouteAccess = { auth: 'operator', traffic: 'other', atOnce: 4 };
+const OPERATOR_ACTION: RouteAccess = { auth: 'operator', traffic: 'vital', atOnce: 4 };
+
 const ROUTE_TABLE: Readonly<Record<string, RouteAccess>> = {
-  'POST /v1/runs': { auth: 'identity', rateLimit: 'newWork' },
-  'POST /v1/runs/:id/heartbeat': { auth: 'cachedRun', rateLimit: 'none' },
-  'POST /v1/runs/:id/tokens': { auth: 'run', rateLimit: 'none' },
-  'GET /v1/runs/:id': { auth: 'runOrOperator', rateLimit: 'none' },
-  'DELETE /v1/runs/:id': { auth: 'runOrOperator', rateLimit: 'none' },
+  'POST /v1/runs': { auth: 'identity', traffic: 'newWork', isRateLimited: true },
+  'POST /v1/runs/:id/heartbeat': { auth: 'cachedRun', traffic: 'vital', atOnce: 4 },
+  'POST /v1/runs/:id/tokens': { auth: 'run', traffic: 'other', atOnce: 4 },
+  'POST /v1/runs/:id/tickets': { auth: 'cachedRun', traffic: 'other', atOnce: 2 },
+  'POST /v1/runs/self/resume': { auth: 'resumeTickets', traffic: 'other' },
+  'GET /v1/runs/:id': { auth: 'runOrOperator', traffic: 'other', atOnce: 2 },
+  'DELETE /v1/runs/:id': { auth: 'runOrOperator', traffic: 'vital', atOnce: 16 },
 
-  'POST /v1/runs/:id/leases': { auth: 'cachedRun', rateLimit: 'newWork' },
-  'POST /v1/leases/:id/renew': { auth: 'run', rateLimit: 'none' },
-  'GET /v1/leases/:id': { auth: 'runOrOperator', rateLimit: 'none' },
-  'DELETE /v1/leases/:id': { auth: 'runOrOperator', rateLimit: 'none' },
+  'POST /v1/runs/:id/leases': { auth: 'cachedRun', traffic: 'newWork', isRateLimited: true },
+  'POST /v1/leases/:id/renew': { auth: 'run', traffic: 'vital', atOnce: 32 },
+  'GET /v1/leases/:id': { auth: 'runOrOperator', traffic: 'other', atOnce: 32 },
+  'DELETE /v1/leases/:id': { auth: 'runOrOperator', traffic: 'vital', atOnce: 128 },
 
-  'GET /v1/roles': { auth: 'identityOrRun', rateLimit: 'account' },
-  'POST /v1/introspect': { auth: 'identity', rateLimit: 'none' },
-  'POST /v1/webhooks/:identity': { auth: 'webhookSignature', rateLimit: 'none' },
+  'GET /v1/roles': { auth: 'identityOrRun', traffic: 'other', isRateLimited: true },
+  'POST /v1/introspect': { auth: 'identity', traffic: 'other', atOnce: 128 },
+  'POST /v1/webhooks/:identity': { auth: 'webhookSignature', traffic: 'public' },
 
-  'GET /v1/summary': { auth: 'operator', rateLimit: 'none' },
-  'GET /v1/runs': { auth: 'operator', rateLimit: 'none' },
-  'GET /v1/leases': { auth: 'operator', rateLimit: 'none' },
-  'GET /v1/denials/:id': { auth: 'operator', rateLimit: 'none' },
-  'POST /v1/runs/end': { auth: 'operator', rateLimit: 'none' },
-  'POST /v1/leases/:id/retry': { auth: 'operator', rateLimit: 'none' },
-  'POST /v1/leases/:id/abandon': { auth: 'operator', rateLimit: 'none' },
-  'GET /v1/blocks': { auth: 'operator', rateLimit: 'none' },
-  'POST /v1/blocks': { auth: 'operator', rateLimit: 'none' },
-  'DELETE /v1/blocks/:id': { auth: 'operator', rateLimit: 'none' },
+  'GET /v1/summary': OPERATOR_READ,
+  'GET /v1/runs': OPERATOR_READ,
+  'GET /v1/leases': OPERATOR_READ,
+  'GET /v1/denials/:id': OPERATOR_READ,
+  'GET /v1/blocks': OPERATOR_READ,
+  'POST /v1/runs/end': OPERATOR_ACTION,
+  'POST /v1/leases/:id/retry': OPERATOR_ACTION,
+  'POST /v1/leases/:id/abandon': OPERATOR_ACTION,
+  'POST /v1/blocks': OPERATOR_ACTION,
+  'DELETE /v1/blocks/:id': OPERATOR_ACTION,
+  'POST /v1/store/restored': OPERATOR_ACTION,
 
-  'GET /healthz': { auth: 'none', rateLimit: 'none' },
-  'GET /readyz': { auth: 'none', rateLimit: 'none' },
-  'GET /metrics': { auth: 'none', rateLimit: 'none' },
-  'GET /openapi.json': { auth: 'none', rateLimit: 'none' },
+  'GET /healthz': PUBLIC,
+  'GET /readyz': PUBLIC,
+  'GET /metrics': PUBLIC,
+  'GET /openapi.json': PUBLIC,
 
   // The console's static files. The page gets its data from the operators' routes.
-  'GET /ui': { auth: 'none', rateLimit: 'none' },
-  'GET /ui/': { auth: 'none', rateLimit: 'none' },
-  'GET /ui/main.js': { auth: 'none', rateLimit: 'none' },
-  'GET /ui/style.css': { auth: 'none', rateLimit: 'none' },
-  'GET /ui/icon.svg': { auth: 'none', rateLimit: 'none' },
+  'GET /ui': PUBLIC,
+  'GET /ui/': PUBLIC,
+  'GET /ui/main.js': PUBLIC,
+  'GET /ui/style.css': PUBLIC,
+  'GET /ui/icon.svg': PUBLIC,
 };
 
 /** Throws if the table has no entry for the route. */

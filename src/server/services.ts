@@ -9,6 +9,7 @@ import type {
 import type { Authenticator } from '../identity/authenticator.ts';
 import type { WebhookReader } from '../identity/webhooks.ts';
 import type { Broker } from '../leases/broker.ts';
+import type { Clock } from '../leases/ports/clock.ts';
 import type { Log, Observer } from '../leases/ports/observer.ts';
 import type { Authorize } from '../leases/ports/policy.ts';
 
@@ -20,16 +21,23 @@ export interface Services {
   readonly readWebhook: WebhookReader;
   readonly observe: Observer;
   readonly log: Log;
+  readonly clock: Clock;
   readonly version: string;
   readonly metrics: {
     readonly contentType: string;
     render(): Promise<string>;
     countRequest(method: string, route: string, status: number): void;
   };
-  /** Writes out the audit events that are still buffered. */
-  flushAudit(): void;
+  readonly audit: {
+    /** Starts writing the events that are still buffered. */
+    flush(): void;
+    /** Throws the code `overloaded` while the audit's output takes nothing. */
+    requireWritable(): void;
+    /** Resolves once the events so far are written. Rejects with the code `overloaded` if that takes too long. */
+    awaitWritten(): Promise<void>;
+  };
   /** Rejects if this replica should get no traffic, for example because the store does not answer. */
-  checkReady(): Promise<void>;
+  checkReady(): Promise<'ok' | 'full'>;
 }
 
 /** A Fastify instance whose routes take their types from TypeBox schemas. */

@@ -1,15 +1,23 @@
 import { BrokerError } from '../leases/ports/errors.ts';
 
 const REQUESTS_PER_TURN = 16;
-const MAX_WAITING = 2_000;
 
 /**
- * Lets only a few begins and opens start in each turn of the event loop. A flood of new work waits here at almost
- * no cost, so the turns stay short for heartbeats, renewals and closes, which are never throttled.
+ * Lets only a few requests go on in each turn of the event loop. A flood waits here at almost no cost, so the turns
+ * stay short for heartbeats, renewals and closes, which are never throttled.
  */
-export class NewWorkThrottle {
+export class TurnThrottle {
   readonly #waiting: (() => void)[] = [];
+  readonly #maxWaiting: number;
   #startedThisTurn = 0;
+
+  constructor(maxWaiting: number) {
+    this.#maxWaiting = maxWaiting;
+  }
+
+  get isFull(): boolean {
+    return this.#waiting.length >= this.#maxWaiting;
+  }
 
   /**
    * Returns a promise to wait for, or undefined if the request may start at once.
@@ -20,7 +28,7 @@ export class NewWorkThrottle {
       this.#countStarted(1);
       return undefined;
     }
-    if (this.#waiting.length < MAX_WAITING) return new Promise((resolve) => this.#waiting.push(resolve));
+    if (!this.isFull) return new Promise((resolve) => this.#waiting.push(resolve));
     throw new BrokerError('overloaded', 'Too many requests are waiting at this replica. Try again shortly.');
   }
 

@@ -2,6 +2,7 @@ import type { Introspection } from '../api/introspection.ts';
 import type * as leases from '../api/leases.ts';
 import type * as operator from '../api/operator.ts';
 import type * as policy from '../api/policy.ts';
+import type * as resume from '../api/resume.ts';
 import type * as runs from '../api/runs.ts';
 import type { LiveToken } from '../leases/introspection.ts';
 import { isLock } from '../leases/locks/locks.ts';
@@ -12,6 +13,7 @@ import type { Run } from '../leases/model/run.ts';
 import type { Stats } from '../leases/operator/stats.ts';
 import type { Role } from '../leases/ports/policy.ts';
 import type { LeaseStatus, Receipt } from '../leases/records/status.ts';
+import type { Ticket } from '../leases/resume/tickets.ts';
 import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
 // Converts records into the API's replies. Each field is listed by name, so a new field in a record is never exposed
 // by accident.
@@ -47,6 +49,13 @@ export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStat
     renewed_at: isoTimeOrNull(lease.renewedAt),
     closed_at: isoTimeOrNull(lease.closedAt),
     ended_at: isoTimeOrNull(lease.endedAt),
+  };
+}
+
+export function ticketView({ text, refreshInMs }: Ticket): Omit<resume.Ticket, 'id'> {
+  return {
+    resume_ticket: text,
+    resume_ticket_refresh_seconds: refreshInMs === null ? null : refreshInMs / 1000,
   };
 }
 

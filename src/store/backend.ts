@@ -1,6 +1,9 @@
 import type { Clock } from '../leases/ports/clock.ts';
 import type { Store, WakeUpHandler } from '../leases/ports/store.ts';
 
+/** A store that is `full` is out of memory. Such a store refuses new work, and serves the runs that exist. */
+export type StoreHealth = 'ok' | 'full';
+
 /** A store, together with the store's clock and the wake-ups for records that fall due. */
 export interface Backend {
   readonly store: Store;
@@ -8,7 +11,7 @@ export interface Backend {
   startWakeUps(handler: WakeUpHandler): void;
   /** Stops starting wake-ups. Calls to the handler that are in flight are left to finish. */
   stopWakeUps(): Promise<void>;
-  /** Rejects with the code `store_unavailable` if the store does not answer. */
-  ping(): Promise<void>;
+  /** Rejects with the code `store_unavailable` if the store does not answer, or takes no writes. */
+  checkHealth(): Promise<StoreHealth>;
   close(): Promise<void>;
 }

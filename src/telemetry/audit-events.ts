@@ -1,5 +1,5 @@
 import type { Lease } from '../leases/model/lease.ts';
-import type { Caller } from '../leases/model/run.ts';
+import type { Caller, Run } from '../leases/model/run.ts';
 import type { BrokerEvent, OperatorAction } from '../leases/ports/observer.ts';
 // Decides which of the broker's events go into the audit log, and with which fields. Fields are picked
 // one by one, because the records in an event also hold sealed values and token hashes.
@@ -9,7 +9,15 @@ import { isoTimeOrNull } from '../util/time.ts';
 type AuditFields = Readonly<Record<string, unknown>>;
 
 export interface AuditEvent {
-  readonly name: 'grant' | 'redelivery' | 'loss' | 'revocation' | 'operator_action' | 'denial';
+  readonly name:
+    | 'grant'
+    | 'redelivery'
+    | 'loss'
+    | 'revocation'
+    | 'operator_action'
+    | 'denial'
+    | 'store_loss'
+    | 'resume';
   readonly fields: AuditFields;
 }
 
@@ -17,6 +25,10 @@ type EventOfType<Type> = Extract<BrokerEvent, { type: Type }>;
 
 function callerFields({ identity, job }: Caller): AuditFields {
   return { identity, name: job?.name, url: job?.url ?? undefined };
+}
+
+function runFields({ id, caller }: Run): AuditFields {
+  return { run_id: id, ...callerFields(caller) };
 }
 
 function leaseFields({ holder, runId, id, role, provider, grant }: Lease): AuditFields {
@@ -35,7 +47,8 @@ function leaseFields({ holder, runId, id, role, provider, grant }: Lease): Audit
 /** Describes the lease, run or block that an operator acted on. */
 function targetFields(action: OperatorAction): AuditFields {
   if ('lease' in action) return leaseFields(action.lease);
-  if ('run' in action) return { run_id: action.run.id, ...callerFields(action.run.caller) };
+  if ('run' in action) return runFields(action.run);
+  if (!('block' in action)) return {};
   const { id, callers, until } = action.block;
   return { block_id: id, identity: callers.identity, claims: callers.claims, until: isoTimeOrNull(until) };
 }
@@ -102,6 +115,10 @@ export function auditEventsOf(event: BrokerEvent): AuditEvent[] {
   if (event.type === 'lease') return leaseStateEvents(event.lease);
   if (event.type === 'delivery') return [deliveryEvent(event)];
   if (event.type === 'operator') return [operatorEvent(event)];
+  if (event.type === 'store_loss')
+    return [{ name: 'store_loss', fields: { reason: event.loss, epoch: event.epoch } }];
+  if (event.type === 'resumed')
+    return [{ name: 'resume', fields: event.lease ? leaseFields(event.lease) : runFields(event.run) }];
   // A denial of an unknown caller is not audited, or anyone without a token could flood the audit log.
   if (event.type === 'denial' && event.caller) return [denialEvent(event.caller, event)];
   return [];

@@ -1,5 +1,3 @@
-import { destination } from 'pino';
-
 /**
  * Collects items and handles them together: at the end of the current turn of the event loop,
  * when the process exits, or on `flush`, whichever comes first.
@@ -35,16 +33,4 @@ export class Batch<Item> {
     Batch.#pendingFlushes.delete(this.flush);
     if (items.length > 0) this.#handleItems(items);
   };
-}
-
-const standardStreams = new Map<string, Batch<string>>();
-
-/** Returns the process's only batch of lines for the stream, so that log lines and audit lines share one write. */
-export function standardStream(name: 'stdout' | 'stderr'): Batch<string> {
-  const existing = standardStreams.get(name);
-  if (existing) return existing;
-  const output = destination({ dest: name === 'stdout' ? 1 : 2, sync: true });
-  const batch = new Batch<string>((lines) => output.write(lines.join('')));
-  standardStreams.set(name, batch);
-  return batch;
 }

@@ -1,6 +1,7 @@
 import type { Lease } from '../leases/model/lease.ts';
 import { causeOf, framesOf } from '../leases/ports/errors.ts';
 import type { BrokerEvent, Log, Observer } from '../leases/ports/observer.ts';
+import { RepeatLimit } from '../util/repeat-limit.ts';
 
 const RUN_MESSAGES = { active: 'run begun', ending: 'run ending', ended: 'run ended' };
 
@@ -76,6 +77,13 @@ function logEvent(log: Log, event: BrokerEvent): void {
         },
         'undelivered credential has no record',
       );
+    case 'store_loss':
+      return log.error({ reason: event.loss, epoch: event.epoch }, 'store has lost data');
+    case 'resumed':
+      return log.warn(
+        { run_id: event.run.id, lease_id: event.lease?.id },
+        event.lease ? 'lease resumed' : 'run resumed',
+      );
     case 'unknown_format':
       return log.warn({ id: event.id }, 'record has an unknown format and is left untouched');
     case 'fault':
@@ -89,10 +97,19 @@ function logEvent(log: Log, event: BrokerEvent): void {
  */
 const UNKNOWN_FORMAT_WARNING_INTERVAL_MS = 60_000;
 
+/** The most lines a minute about one role's failed or denied opens, which a caller can cause at will. */
+const MAX_FAILED_OPEN_LINES = 100;
+
 /** Returns an observer that writes the broker's events to the log. */
 export function createEventLog(log: Log): Observer {
   let nextWarningAt = 0;
+  const failedOpens = new RepeatLimit<string>((role, repeats) =>
+    log.info({ role, repeats }, 'more opens failed'),
+  );
   return (event) => {
+    const isFailedOpen =
+      event.type === 'operation' && event.operation === 'open' && event.result !== 'success';
+    if (isFailedOpen && !failedOpens.admits(event.role, event.role, MAX_FAILED_OPEN_LINES)) return;
     if (event.type === 'unknown_format') {
       if (performance.now() < nextWarningAt) return;
       nextWarningAt = performance.now() + UNKNOWN_FORMAT_WARNING_INTERVAL_MS;

@@ -1,15 +1,16 @@
 import { pino, stdTimeFunctions } from 'pino';
 import type { Log } from '../leases/ports/observer.ts';
-import { standardStream } from './output.ts';
+import { standardStream } from './line-writer.ts';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 /**
- * Creates a log that writes one JSON object on each line. Lines are written at the end of each turn
- * of the event loop and at exit, so only SIGKILL can lose lines, and only those of the last turn.
+ * Creates a log that writes one JSON object on each line, at the end of each turn of the event loop.
+ * While the stream's reader takes nothing, lines wait in memory, and beyond a limit they are dropped.
  */
 export function createLog(level: LogLevel, stream: 'stdout' | 'stderr'): Log {
+  const writer = standardStream(stream);
   return pino(
     {
       level,
@@ -17,6 +18,6 @@ export function createLog(level: LogLevel, stream: 'stdout' | 'stderr'): Log {
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
-    standardStream(stream),
+    { write: (text) => writer.write({ text }) },
   );
 }

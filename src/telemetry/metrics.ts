@@ -1,3 +1,4 @@
+import { STORE_LOSSES } from '../leases/model/epoch.ts';
 import { LOSS_REASONS } from '../leases/model/lease.ts';
 import { END_REASONS, endReasonOf, type Run } from '../leases/model/run.ts';
 import type { Stats } from '../leases/operator/stats.ts';
@@ -30,6 +31,8 @@ export class Metrics {
     for (const code of DENIAL_CODES) series.denials.inc({ code }, 0);
     for (const result of RESULTS) series.reloads.inc({ result }, 0);
     for (const kind of ['lease', 'guard']) series.renewalLateness.zero({ kind });
+    for (const reason of STORE_LOSSES) series.storeLosses.inc({ reason }, 0);
+    for (const kind of ['run', 'lease']) series.resumed.inc({ kind }, 0);
     series.lastReloadSuccessful.set(1);
   }
 
@@ -69,6 +72,10 @@ export class Metrics {
       series.renewalLateness.observe({ kind: event.kind }, event.lateMs / 1000);
     } else if (event.type === 'denial') {
       series.denials.inc({ code: event.code });
+    } else if (event.type === 'store_loss') {
+      series.storeLosses.inc({ reason: event.loss });
+    } else if (event.type === 'resumed') {
+      series.resumed.inc({ kind: event.lease ? 'lease' : 'run' });
     } else if (event.type === 'unknown_format') {
       series.unknownFormatReads.inc();
     }
@@ -87,6 +94,10 @@ export class Metrics {
   countReload(succeeded: boolean): void {
     this.#series.reloads.inc({ result: succeeded ? 'success' : 'failure' });
     this.#series.lastReloadSuccessful.set(Number(succeeded));
+  }
+
+  setStoreFull(isFull: boolean): void {
+    this.#series.storeFull.set(Number(isFull));
   }
 
   countAuditFailure(): void {

@@ -41,7 +41,21 @@ export class Series {
   );
   readonly storeUp = this.#gauge(
     'sublet_store_up',
-    '1 if the store answered during this scrape. If 0, the cluster-wide gauges are absent.',
+    '1 if the store answered and took a write during this scrape. If 0, the cluster-wide gauges are absent.',
+  );
+  readonly storeFull = this.#gauge(
+    'sublet_store_full',
+    '1 if the store is out of memory, and takes no new work.',
+  );
+  readonly storeLosses = this.#counter(
+    'sublet_store_losses_total',
+    'Times that this replica noticed that the store had lost data.',
+    ['reason'],
+  );
+  readonly resumed = this.#counter(
+    'sublet_resumed_total',
+    "Runs and leases that the store had lost, and that this replica took back from clients' tickets.",
+    ['kind'],
   );
 
   readonly leaseOperations = this.#counter(

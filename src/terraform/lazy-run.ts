@@ -1,4 +1,5 @@
 import type { Run } from '../client/index.ts';
+import { summarizeFailedEnd } from '../client/receipt-summary.ts';
 import { type ProviderConfig, toBeginOptions } from './config.ts';
 import { DiagnosticError } from './protocol/definition.ts';
 
@@ -40,9 +41,9 @@ export class LazyRun {
   async end(): Promise<void> {
     this.#ended.abort();
     const run = await this.#run?.catch(() => undefined);
-    await run?.end({ signal: AbortSignal.timeout(END_TIMEOUT_MS) }).catch(() => {
+    await run?.end({ signal: AbortSignal.timeout(END_TIMEOUT_MS) }).catch((error: unknown) => {
       process.stderr.write(
-        `[WARN] The broker did not confirm the end of ${run.id}. Its leases are revoked once no process sends its heartbeats.\n`,
+        `[WARN] The broker did not confirm the end of ${run.id}. ${summarizeFailedEnd(error)}\n`,
       );
     });
   }

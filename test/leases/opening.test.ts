@@ -168,8 +168,8 @@ describe('an open', () => {
     expect(await run.leases()).toMatchObject([{ state: 'revoked', reason: 'rejected' }]);
   });
 
-  it('is refused when too many wait for one mount, which holds up no other', async () => {
-    const world = createWorld({ roles: { db: {}, other: { mount: 'other' } } });
+  it('is refused when too many wait for one target, which holds up no other', async () => {
+    const world = createWorld({ roles: { db: {}, other: { target: 'other' } } });
     const run = await world.begin();
     world.fake.mintMs = MINUTE;
     const outcomes = Array.from({ length: 40 }, () => codeOf(run.open()));

@@ -5,9 +5,9 @@ import { codeOf, createWorld, MINUTE, SECOND } from './world.ts';
 const many = <T>(count: number, make: () => T) => Array.from({ length: count }, make);
 
 describe('overload', () => {
-  it('has opens beyond a full queue refused at once, with no record, while another mount serves', async () => {
+  it('has opens beyond a full queue refused at once, with no record, while another target serves', async () => {
     const world = createWorld({
-      roles: { db: {}, other: { mount: 'other' } },
+      roles: { db: {}, other: { target: 'other' } },
       limits: { maxLeasesPerRun: 2_000 },
     });
     const run = await world.begin();
@@ -23,8 +23,8 @@ describe('overload', () => {
     expect((await Promise.all(queued)).filter((code) => code === 'overloaded')).toHaveLength(MAX_WAITING);
   });
 
-  it('has opens go one at a time while the renewals of their mount are late, and no longer', async () => {
-    const world = createWorld({ roles: { db: {}, other: { mount: 'other' } } });
+  it('has opens go one at a time while the renewals of their target are late, and no longer', async () => {
+    const world = createWorld({ roles: { db: {}, other: { target: 'other' } } });
     const run = await world.begin();
     await run.open();
     await world.stop();

@@ -53,6 +53,8 @@ describe('an open', () => {
     const run = await world.begin();
     const principal = await world.broker.authenticateRun(run.token);
     const replicas = [world.broker, world.addReplica()];
+    // The new replica learns the store's epoch first, or it would come too late for the race.
+    await replicas[1].heartbeat(principal, 'self');
     await Promise.all(replicas.map((broker) => broker.openLease(principal, 'self', OPEN)));
 
     expect(world.fake.timesOf('guard-create')).toHaveLength(2);

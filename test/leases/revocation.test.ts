@@ -80,8 +80,8 @@ describe('revocation', () => {
     });
   });
 
-  it('on a hanging mount is bounded, answers in time, and delays no renewal', async () => {
-    const world = createWorld({ roles: { db: {}, other: { mount: 'other', ttlMs: 4 * SECOND } } });
+  it('on a hanging target is bounded, answers in time, and delays no renewal', async () => {
+    const world = createWorld({ roles: { db: {}, other: { target: 'other', ttlMs: 4 * SECOND } } });
     const [backlog, bystander] = [await world.begin(), await world.begin()];
     for (let count = 0; count < 100; count++) await backlog.open();
     const kept = await bystander.open('other');

@@ -77,9 +77,9 @@ class FakeProvider {
     return { ...this.keeper(''), guards: { ...this.keeper('guard-'), create } };
   }
 
-  source({ ttlMs = MINUTE, maxMs = Infinity, mount = 'db', ...traits }: any) {
+  source({ ttlMs = MINUTE, maxMs = Infinity, target = 'db', ...traits }: any) {
     return {
-      mount,
+      target,
       mintTimeoutMs: 100 * SECOND,
       acceptParams: (params) => params,
       mint: async ({ guard }) => {
@@ -142,6 +142,7 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
       ]),
     ),
     quotas: new Map(),
+    blocks: [] as object[],
     identities: new Map([['ci', { hasClaims: true }]]),
     limits: {
       heartbeatTimeoutMs: 60 * MINUTE,
@@ -206,7 +207,9 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
         end: async () => world.broker.endRun(await principal(), 'self'),
         state: async () => (await world.broker.getReceipt(OPERATOR, run.id)).run,
         leases: async () =>
-          (await world.broker.getReceipt(OPERATOR, run.id)).leases.map(({ lease }) => lease),
+          (await world.broker.getReceipt(OPERATOR, run.id, { limit: 10_000 })).leases.map(
+            ({ lease }) => lease,
+          ),
       };
     },
 

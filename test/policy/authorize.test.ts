@@ -10,6 +10,7 @@ const roleFor = (name: string, identity: string) => ({
 const ROLES = [roleFor('api', 'ci'), roleFor('db', 'ci'), roleFor('admin', 'ops')];
 const RULES: any = {
   roles: new Map(ROLES.map((role) => [role.name, role])),
+  blocks: [{ identity: 'banned' }],
   operators: [{ identity: 'ops' }],
 };
 
@@ -28,6 +29,8 @@ const PRINCIPALS = {
   'an introspector': identity('service'),
   "an operator's identity": identity('ops'),
   'an operator': { kind: 'operator', caller: callerOf('ops') },
+  'a blocked caller': identity('banned'),
+  "a blocked caller's run": runOf('banned'),
   'a run': runOf('ci'),
   'a run narrowed to api': runOf('ci', ['api']),
   "an operator's run": runOf('ops'),
@@ -47,6 +50,8 @@ describe('authorize', () => {
     ['a caller', 'beginRun', [], 'allowed'],
     ['a caller', 'beginRun', ['db', 'admin'], 'role_not_allowed'],
     ['a stranger', 'beginRun', [], 'role_not_allowed'],
+    ['a blocked caller', 'beginRun', [], 'caller_blocked'],
+    ["a blocked caller's run", 'openLease', 'db', 'caller_blocked'],
     ['a run', 'openLease', 'db', 'allowed'],
     ['a run', 'openLease', 'admin', 'role_not_allowed'],
     ['a run narrowed to api', 'openLease', 'db', 'role_not_allowed'],

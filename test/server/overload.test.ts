@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { NewWorkThrottle } from '../../src/server/new-work-throttle.ts';
+import { TurnThrottle } from '../../src/server/turn-throttle.ts';
 
 describe('overload', () => {
   it('bounds the requests that wait for their turn, and lets them in in order', async () => {
-    const throttle = new NewWorkThrottle();
+    const throttle = new TurnThrottle(2_000);
     const order: number[] = [];
     const entered = Array.from({ length: 2_016 }, async (_, number) => {
       await throttle.enter();

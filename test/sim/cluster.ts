@@ -28,7 +28,10 @@ export class Cluster {
   readonly chance: Chance;
   readonly vault: SimVault;
   readonly judge: Judge;
-  readonly store = new MemoryStore(this.clock, (change) => this.onChange(change));
+  readonly store = new MemoryStore(this.clock, {
+    onChange: (change) => this.onChange(change),
+    onPostpone: (id, at) => this.wakeAt(id, this.due.get(id)!.version, at),
+  });
   readonly replicas: Replica[] = [];
   isFaulty = true;
   isStoreDown = false;
@@ -67,11 +70,15 @@ export class Cluster {
   private onChange(change: Change) {
     const { id, after } = change;
     this.judge.onChange(change);
-    if (!after?.due) return void this.due.delete(id);
-    this.due.set(id, { version: after.version, at: after.due.at });
+    if (after?.due) this.wakeAt(id, after.version, after.due.at);
+    else this.due.delete(id);
+  }
+
+  private wakeAt(id: string, version: number, at: number) {
+    this.due.set(id, { version, at });
     for (let copies = this.fault(0.1) ? 0 : this.fault(0.1) ? 2 : 1; copies > 0; copies--) {
       const offByMs = this.fault(0.1) ? this.chance.between(-2_000, 5_000) : 0;
-      this.wakeAfter(after.due.at - this.clock.now() + offByMs, id, after.version);
+      this.wakeAfter(at - this.clock.now() + offByMs, id, version);
     }
   }
 
@@ -149,7 +156,7 @@ export class Cluster {
     const leaseCalls = viaVault(vault.leaseCalls);
     const revoke = (handle) => (this.judge.onRevocationAttempt(handle.id), leaseCalls.revoke(handle));
     const source = {
-      mount: 'db',
+      target: 'db',
       mintTimeoutMs: MINT_TIMEOUT_MS,
       acceptParams: (params) => params,
       mint: ({ guard }) => {
@@ -184,10 +191,15 @@ export class Cluster {
         event.type === 'fault' && this.judge.fail(`the lifecycle threw ${event.error.stack}`),
       store: {
         ...Object.fromEntries(
-          ['read', 'commit', 'awaitReplication', 'recordHeartbeat', 'members', 'counters'].map((name) => [
-            name,
-            this.remote(replica, onStore(name), storeAway),
-          ]),
+          [
+            'read',
+            'commit',
+            'awaitReplication',
+            'recordHeartbeat',
+            'members',
+            'membersAfter',
+            'counters',
+          ].map((name) => [name, this.remote(replica, onStore(name), storeAway)]),
         ),
         // This call gets no random faults, because each fault would count as an outage.
         markBrokerAlive: onStore('markBrokerAlive'),
@@ -196,6 +208,7 @@ export class Cluster {
         providers: new Map([['vault', { ...leaseCalls, revoke, guards: viaVault(vault.guardCalls) }]]),
         roles: new Map([['db', role]]),
         quotas: new Map(),
+        blocks: [],
         limits: {
           heartbeatTimeoutMs: 10_000,
           maxHeartbeatTimeoutMs: 10_000,

@@ -65,6 +65,7 @@ export class Judge {
   }
 
   onChange({ id, after }: Change) {
+    if (id.startsWith('epoch')) return;
     const [before, record] = [this.records.get(id), after && JSON.parse(after.body)];
     if (record) this.records.set(id, record);
     else this.records.delete(id);

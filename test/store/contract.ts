@@ -15,6 +15,8 @@ function record(id: string, version = 1, fields: object = {}) {
   };
 }
 
+const NO_EXTRAS = { indexes: [], postponeTo: null };
+
 /** The tests that every backend must pass. */
 export function describeBackend(create: () => Promise<Backend>) {
   let backend: Backend;
@@ -122,25 +124,68 @@ export function describeBackend(create: () => Promise<Backend>) {
     for (const id of ['b', 'd', 'a', 'c']) await save(null, record(id, 1, { indexes: ['all'] }));
     expect(await backend.store.members('all', { limit: 3 })).toEqual(['d', 'c', 'b']);
     expect(await backend.store.members('all', { before: 'c', limit: 3 })).toEqual(['b', 'a']);
+    expect(await backend.store.membersAfter('all', '', 3)).toEqual(['a', 'b', 'c']);
+    expect(await backend.store.membersAfter('all', 'c', 3)).toEqual(['d']);
   });
 
   it('records a heartbeat only in the given state, never backwards, and without a new version', async () => {
     const at = Date.UTC(2030, 0, 1) + 1;
     await save(null, record('run'));
-    expect(await backend.store.recordHeartbeat({ id: 'run', at }, 'active')).toBe(true);
-    expect(await backend.store.recordHeartbeat({ id: 'run', at: at - 1 }, 'active')).toBe(true);
+    expect(await backend.store.recordHeartbeat({ id: 'run', at }, 'active', NO_EXTRAS)).toEqual([]);
+    expect(await backend.store.recordHeartbeat({ id: 'run', at: at - 1 }, 'active', NO_EXTRAS)).toEqual([]);
     expect(await save(record('run'), record('run', 2, { state: 'ending' }))).toEqual({ outcome: 'saved' });
-    expect(await backend.store.recordHeartbeat({ id: 'run', at: at + 1 }, 'active')).toBe(false);
+    expect(
+      await backend.store.recordHeartbeat({ id: 'run', at: at + 1 }, 'active', NO_EXTRAS),
+    ).toBeUndefined();
     expect((await backend.store.read('run'))!.seenAt).toBe(at);
-    expect(await backend.store.recordHeartbeat({ id: 'missing', at }, 'active')).toBe(false);
+    expect(await backend.store.recordHeartbeat({ id: 'missing', at }, 'active', NO_EXTRAS)).toBeUndefined();
     expect(await backend.store.read('missing')).toBeUndefined();
   });
 
   it('counts each name separately, and starts again once the window has passed', async () => {
-    expect(await Promise.all(['a', 'a', 'b'].map((name) => backend.store.countInWindow(name, 500)))).toEqual([
-      1, 2, 1,
+    const count = (name: string) => backend.store.countInWindow(name, 500);
+    const windows = await Promise.all(['a', 'a', 'b'].map(count));
+    expect(windows).toMatchObject([{ count: 1 }, { count: 2 }, { count: 1 }]);
+    for (const { resetsInMs } of windows) expect(resetsInMs).toBeLessThanOrEqual(500);
+    await expect.poll(() => count('a')).toMatchObject({ count: 1 });
+  });
+
+  it('lets no more writes meet an allowance than it has, and counts only those that are saved', async () => {
+    const allowance = { kind: 'allowance', name: 'a', max: 2, windowMs: 60_000 };
+    const failing = { kind: 'state', id: 'missing', state: 'active' };
+    await save(null, record('refused'), { conditions: [allowance, failing] });
+    const outcomes: string[] = [];
+    for (const id of ['a', 'b', 'c'])
+      outcomes.push((await save(null, record(id), { conditions: [allowance] })).outcome);
+    expect(outcomes).toEqual(['saved', 'saved', 'unmet']);
+  });
+
+  it("refuses a write if a replica's confirmed write is missing", async () => {
+    const saveAs = async (id: string, replicaId: string, write: number, confirmed: number) =>
+      (await save(null, record(id), { watermark: { replicaId, write, confirmed } })).outcome;
+    expect(await saveAs('a', 'one', 5, 0)).toBe('saved');
+    expect(await saveAs('b', 'one', 4, 0)).toBe('saved');
+    expect(await saveAs('c', 'one', 6, 5)).toBe('saved');
+    expect([await saveAs('d', 'one', 8, 7), await saveAs('d', 'two', 2, 1)]).toEqual(['rewound', 'rewound']);
+    expect(await backend.store.read('d')).toBeUndefined();
+  });
+
+  it('takes a record with the same version in another state for a conflict', async () => {
+    await save(null, record('a'));
+    expect(await save(record('a', 1, { state: 'revoking' }), record('a', 2))).toEqual({
+      outcome: 'conflict',
+    });
+  });
+
+  it("reads indexes with a heartbeat, and moves the record's wake-up", async () => {
+    await save(null, record('run', 1, dueIn(-1)));
+    for (const id of ['a', 'b']) await save(null, record(id, 1, { indexes: ['leases'] }));
+    const extras = { indexes: ['leases', 'empty'], postponeTo: dueIn(60_000).due };
+    expect(await backend.store.recordHeartbeat({ id: 'run', at: 5 }, 'active', extras)).toEqual([
+      ['b', 'a'],
+      [],
     ]);
-    await expect.poll(() => backend.store.countInWindow('a', 500)).toBe(1);
+    expect(await backend.store.lanes(backend.clock.now())).toMatchObject([{ records: 1, overdue: 0 }]);
   });
 
   it("tells when the broker's last outage ended", async () => {
@@ -205,7 +250,7 @@ export function describeBackend(create: () => Promise<Backend>) {
 
   it('wakes one lane while another is jammed', async () => {
     const woken = recordWakeUps((id) => (id === 'free' ? null : new Promise(() => undefined)));
-    for (let n = 0; n < 100; n++) await save(null, record(`jam${n}`, 1, dueIn(0, 'vault/db/revoke')));
+    for (let n = 0; n < 700; n++) await save(null, record(`jam${n}`, 1, dueIn(0, 'vault/db/revoke')));
     await save(null, record('free', 1, dueIn(100)));
     await expect.poll(() => woken.map(({ jobId }) => jobId)).toContain('free.1');
   });

@@ -86,12 +86,14 @@ describe.skipIf(!have('valkey'))('the Redis backend', () => {
       };
       const changes = [{ id, before: null, after: { ...meta, body: '' } }];
       expect(await store.commit({ changes, conditions: [] })).toEqual({ outcome: 'saved' });
-      expect(await store.recordHeartbeat({ id, at: 5 }, 'active')).toBe(true);
+      expect(await store.recordHeartbeat({ id, at: 5 }, 'active', { indexes: [], postponeTo: null })).toEqual(
+        [],
+      );
       // Several calls are in flight when Redis first says that it lacks the script.
       const counts = await Promise.all([1, 2, 3].map(() => store.countInWindow(id, 60_000)));
-      expect(counts).toEqual([1, 2, 3]);
+      expect(counts.map(({ count }) => count)).toEqual([1, 2, 3]);
       expect(await store.markBrokerAlive(60_000)).toBeGreaterThan(0);
-      await backend.ping();
+      expect(await backend.checkHealth()).toBe('ok');
     }
 
     await runEveryScript('before');

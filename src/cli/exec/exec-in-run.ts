@@ -6,7 +6,7 @@ import { textsToMask } from '../../client/delivery/secret-texts.ts';
 import { describeError, UsageError } from '../../client/errors.ts';
 import { type OpenedLease, type Run, type RunListeners, startRun } from '../../client/index.ts';
 import { printMessage } from '../../client/output.ts';
-import { summarizeReceipt } from '../../client/receipt-summary.ts';
+import { summarizeFailedEnd, summarizeReceipt } from '../../client/receipt-summary.ts';
 import { withoutIdentity } from './child-environment.ts';
 import { type Child, type CommandLine, exitCodeOfSignal, FORWARDED_SIGNALS, startChild } from './child.ts';
 import { HeldLocks, openWaitingForLocks } from './lock.ts';
@@ -46,7 +46,7 @@ async function endRun(run: Run, locks: HeldLocks | undefined): Promise<string> {
     const cause = signal.aborted
       ? `The broker did not confirm within ${END_TIMEOUT_MS / 1000} s.`
       : describeError(error);
-    return `The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats. ${cause}`;
+    return `${summarizeFailedEnd(error)} ${cause}`;
   }
 }
 

@@ -3,8 +3,8 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../errors.ts';
+import { writeFileAtomically } from '../write-atomically.ts';
 import { PROVIDER_SOURCE, type ProviderPackage, readProviderPackage } from './provider-package.ts';
-import { writeFileAtomically } from './write-atomically.ts';
 
 const ENTRY_START = new RegExp(`^[ \\t]*provider[ \\t]+"${PROVIDER_SOURCE.replaceAll('.', '\\.')}"`, 'm');
 

@@ -3,8 +3,8 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { isSea } from 'node:sea';
 import { systemErrorCode, UsageError } from '../errors.ts';
+import { writeFileAtomically } from '../write-atomically.ts';
 import { PROVIDER_SOURCE, readProviderPackage } from './provider-package.ts';
-import { writeFileAtomically } from './write-atomically.ts';
 
 /**
  * Every platform is installed, so that machines can share a mirror and an emulated Terraform finds its copy.

@@ -14,7 +14,7 @@ import type { Run } from '../model/run.ts';
 import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 import { causeOf } from '../ports/errors.ts';
 import type { Minted } from '../ports/provider.ts';
-import { mountLane } from '../records/indexes.ts';
+import { targetLane } from '../records/indexes.ts';
 import { type Context, requireProvider } from '../replica/context.ts';
 
 /**
@@ -83,7 +83,7 @@ export async function checkLock(
   lease: ActiveLease,
 ): Promise<{ readonly isLost: boolean; readonly lastError: string | null }> {
   try {
-    const isHeld = await limiter.run(mountLane(lease, 'renew'), async () =>
+    const isHeld = await limiter.run(targetLane(lease, 'renew'), async () =>
       requireProvider(policy, lease.provider).isLockHeld?.(lease.grant.handle),
     );
     return { isLost: isHeld === false, lastError: null };

@@ -1,6 +1,6 @@
 // The ids of records, and the bearer tokens that name a record.
 
-export type RecordKind = 'run' | 'lease' | 'guard' | 'job' | 'denial' | 'block';
+export type RecordKind = 'run' | 'lease' | 'guard' | 'job' | 'denial' | 'block' | 'epoch';
 
 /** A source of unguessable bytes. */
 interface RandomBytes {
@@ -16,7 +16,7 @@ export function newId(kind: RecordKind, now: number, random: RandomBytes): strin
 }
 
 /** The id of a record that is looked up by a known key of 32 hex digits. */
-export function idForKey(kind: 'job' | 'denial' | 'block', key: string): string {
+export function idForKey(kind: RecordKind, key: string): string {
   return `${kind}_${key}`;
 }
 

@@ -25,8 +25,18 @@ const NEXT_STATES = {
 export type LeaseState = keyof typeof NEXT_STATES;
 export const LEASE_STATES = Object.keys(NEXT_STATES) as LeaseState[];
 
+/** The states of a lease that has been delivered and then closed. */
+export const CLOSED_STATES: readonly LeaseState[] = ['revoking', 'stuck', 'revoked', 'released', 'abandoned'];
+
 /** Why a credential stopped working while its run was still live. */
-export const LOSS_REASONS = ['max_ttl', 'expired', 'revoked_elsewhere', 'guard_lost', 'operator'] as const;
+export const LOSS_REASONS = [
+  'max_ttl',
+  'expired',
+  'revoked_elsewhere',
+  'guard_lost',
+  'operator',
+  'store_lost',
+] as const;
 export type LossReason = (typeof LOSS_REASONS)[number];
 
 /** Why an open delivered nothing. */
@@ -100,7 +110,7 @@ interface BaseLease extends BaseRecord {
   readonly holder?: CallerName | undefined;
   readonly role: string;
   readonly provider: string;
-  /** The part of the provider that serves the role, such as a Vault mount. Each mount has its own lanes. */
+  /** The `target` of the role's source, such as a Vault path. Each target has its own lanes. */
   readonly mount: string;
   /** Null if nothing was minted. */
   readonly grant: Grant | null;
@@ -111,6 +121,8 @@ interface BaseLease extends BaseRecord {
    * or for an unanswered mint to finish at the provider.
    */
   readonly heldUntil?: number | undefined;
+  /** Set if the lease was recorded when its run may have been over. Such a lease is not removed with its run. */
+  readonly isLate?: boolean | undefined;
   readonly idempotency: Idempotency | null;
   /** Why the lease was closed, or why the open failed. */
   readonly reason: LeaseReason | null;
@@ -157,6 +169,11 @@ export function isFinal(lease: Lease): boolean {
 
 export function isBeingRevoked(lease: Lease): lease is ClosedLease & { state: 'revoking' | 'stuck' } {
   return lease.state === 'revoking' || lease.state === 'stuck';
+}
+
+/** Whether the credential works only because the store says so, as a token of the `token` provider does. */
+export function isVouchedForByStore(lease: Lease): boolean {
+  return Boolean(lease.grant?.tokenFacts);
 }
 
 /** Whether the lease is closed and its revocation is still waiting for `heldUntil`. */

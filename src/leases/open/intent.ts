@@ -1,5 +1,6 @@
 // The intent: the lease record that an open saves before it mints. Saving the intent takes the open's place in the
 // quotas and claims its idempotency key, in one atomic write.
+import type { Epoch } from '../model/epoch.ts';
 import { newId } from '../model/ids.ts';
 import type { Idempotency, Intent } from '../model/lease.ts';
 import { FORMAT } from '../model/record.ts';
@@ -7,15 +8,23 @@ import { callerNameOf, type Run } from '../model/run.ts';
 import type { Secret } from '../model/secret.ts';
 import { OPEN_COMMIT_MS, OPEN_PREPARATION_MS } from '../model/timing.ts';
 import type { Sealer } from '../ports/crypto.ts';
-import { BrokerError, causeOf, hasCode, leaseClosedError, openInProgressError } from '../ports/errors.ts';
+import {
+  BrokerError,
+  causeOf,
+  earlierEpochError,
+  hasCode,
+  leaseClosedError,
+  openInProgressError,
+} from '../ports/errors.ts';
 import type { OpenPermit, Role, RunPrincipal } from '../ports/policy.ts';
 import { type Params, ProviderError } from '../ports/provider.ts';
-import { INDEX, mountLane } from '../records/indexes.ts';
-import { hasRoom, isActive, isEmpty } from '../records/records.ts';
+import { INDEX, targetLane } from '../records/indexes.ts';
+import { hasRoom, isActive, isEmpty, isInEpoch } from '../records/records.ts';
 import { loadStatus, type OpenedLease } from '../records/status.ts';
 import type { Context } from '../replica/context.ts';
 import { retryThroughOutage } from '../replica/waiting.ts';
 import { asFailed } from '../revoke/close-lease.ts';
+import { allowanceUsedError, hasAllowance } from '../runs/allowance.ts';
 import { finishRunOfLease } from '../runs/end-run.ts';
 import { recordHeartbeat } from '../runs/heartbeat.ts';
 
@@ -28,6 +37,12 @@ const STRAY_REQUEST_MS = 5_000;
 /** An open whose idempotency key an earlier open has claimed. */
 export interface RepeatedOpen {
   readonly repeatOf: Idempotency;
+}
+
+/** A run, with the epoch to which the run must belong. */
+export interface RunInEpoch {
+  readonly run: Run;
+  readonly epoch: Epoch;
 }
 
 export function idempotencyOf(
@@ -72,7 +87,7 @@ function newIntent(
     holder: callerNameOf(run.caller),
     role: role.name,
     provider: role.provider,
-    mount: source.mount,
+    mount: source.target,
     grant: null,
     foreseenHandle: source.foreseeHandle?.(id),
     idempotency,
@@ -94,7 +109,7 @@ function newIntent(
 /** The store checks every condition in the same atomic write, so the quotas hold across replicas. */
 async function writeIntent(
   context: Context,
-  run: Run,
+  { run, epoch }: RunInEpoch,
   role: Role,
   intent: Intent,
 ): Promise<Intent | RepeatedOpen> {
@@ -104,12 +119,15 @@ async function writeIntent(
   const saved = await context.records.save(null, intent, {
     conditions: {
       runEnded: isActive(run.id),
+      newEpoch: isInEpoch(epoch),
       keyTaken: idempotency ? isEmpty(INDEX.leaseOfIdempotencyKey(run.id, idempotency.keyHash)) : undefined,
       runFull: hasRoom(INDEX.unfinishedLeasesOfRun(run.id), maxOfRun),
       receiptFull: hasRoom(INDEX.leasesOfRun(run.id), MAX_LEASE_RECORDS_PER_RUN),
       accountFull: hasRoom(INDEX.unfinishedLeasesOfAccount(intent.account), maxOfAccount),
       roleFull: hasRoom(INDEX.unfinishedLeasesOfRole(role.name), role.maxLeases),
+      allowanceUsed: hasAllowance(context.policy, run.caller),
     },
+    isNewWork: true,
     heartbeat: { id: run.id, at: intent.createdAt },
   });
   if (typeof saved !== 'string') return saved;
@@ -120,6 +138,10 @@ async function writeIntent(
       return { repeatOf: idempotency as Idempotency };
     case 'runEnded':
       throw await context.runCache.evictAndGetError(run.id);
+    case 'newEpoch':
+      throw earlierEpochError();
+    case 'allowanceUsed':
+      throw allowanceUsedError(context.policy, run.caller);
     case 'runFull':
       throw quotaError(
         `The run has ${maxOfRun} leases that are open or being revoked, which is runs.max_leases_per_run.`,
@@ -143,15 +165,15 @@ async function writeIntent(
 /** Step 2 of an open. Saves a new intent, unless an earlier open has claimed the idempotency key. */
 export async function saveIntent(
   context: Context,
-  run: Run,
+  owner: RunInEpoch,
   permit: OpenPermit,
   idempotency: Idempotency | null,
 ): Promise<Intent | RepeatedOpen> {
-  const intent = newIntent(context, run, permit, idempotency);
-  // An open that the mount has no room for is refused before the write, so an overload costs the store nothing.
-  context.limiter.requireRoom(mountLane(intent, 'open'));
+  const intent = newIntent(context, owner.run, permit, idempotency);
+  // An open that the target has no room for is refused before the write, so an overload costs the store nothing.
+  context.limiter.requireRoom(targetLane(intent, 'open'));
   try {
-    return await writeIntent(context, run, permit.role, intent);
+    return await writeIntent(context, owner, permit.role, intent);
   } catch (error) {
     // The write may have taken effect. The intent would then hold the idempotency key until the intent's deadline.
     if (hasCode(error, 'store_unavailable')) void context.opens.track(failIntent(context, intent, error));
@@ -181,7 +203,7 @@ export async function replayOpen(
   if (context.clock.now() < (lease.grant.settlesAt ?? 0)) throw openInProgressError();
   // The first open may still be waiting for replication, and no secret leaves before its record is replicated.
   // If the lease has changed meanwhile, the caller's next repeat gets the right answer.
-  if (!(await context.store.awaitReplication(lease.id, 'active'))) throw openInProgressError();
+  if (!(await context.records.awaitDurable(lease))) throw openInProgressError();
 
   const reply = context.sealer.unseal(sealedReply, { recordId: lease.id, runToken: token });
   if (reply === undefined) {

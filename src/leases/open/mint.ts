@@ -3,6 +3,7 @@ import type { Result } from '../../util/result.ts';
 import { renewGuard } from '../guards/guard-lifecycle.ts';
 import { obtainGuard } from '../guards/obtain-guard.ts';
 import { lockFieldsOf, nextLockCheckAt } from '../locks/locks.ts';
+import type { Epoch } from '../model/epoch.ts';
 import type { Guard } from '../model/guard.ts';
 import { newId } from '../model/ids.ts';
 import { type Grant, type Intent, type Lease, type LeaseReason, moveTo } from '../model/lease.ts';
@@ -13,8 +14,8 @@ import { OPEN_PREPARATION_MS } from '../model/timing.ts';
 import { BrokerError } from '../ports/errors.ts';
 import type { OpenPermit, RunPrincipal } from '../ports/policy.ts';
 import { type Minted, type Params, ProviderError } from '../ports/provider.ts';
-import { guardLane, mountLane } from '../records/indexes.ts';
-import { isActive } from '../records/records.ts';
+import { guardLane, targetLane } from '../records/indexes.ts';
+import { isActive, isInEpoch } from '../records/records.ts';
 import { type Context, requireProvider } from '../replica/context.ts';
 import { retryThroughOutage } from '../replica/waiting.ts';
 import { asUndelivered } from '../revoke/close-lease.ts';
@@ -26,6 +27,7 @@ const MAX_COMMITS = 3;
 /** An open whose intent is saved. */
 export interface Opening {
   readonly principal: RunPrincipal;
+  readonly epoch: Epoch;
   readonly permit: OpenPermit;
   readonly params: Params;
   readonly intent: Intent;
@@ -119,14 +121,16 @@ async function callProvider(context: Context, opening: Opening): Promise<MintRes
   return mintResultOf(minted, unsealed?.guard, opening, clock.now());
 }
 
-/** Step 3. Mints once the mount has a free slot. While renewals at the same mount are late, opens slow down. */
+/** Step 3. Mints once the target has a free slot. While renewals at the same target are late, opens slow down. */
 export function mint(context: Context, opening: Opening): Promise<MintResult> {
   const { intent } = opening;
   const renewalLanes = [
-    mountLane(intent, 'renew'),
+    targetLane(intent, 'renew'),
     guardLane({ provider: intent.provider, state: 'active' }),
   ];
-  return context.limiter.run(mountLane(intent, 'open'), () => callProvider(context, opening), renewalLanes);
+  return context.limiter.run(targetLane(intent, 'open'), () => callProvider(context, opening), {
+    yieldsTo: renewalLanes,
+  });
 }
 
 /**
@@ -161,12 +165,14 @@ async function replaceIntent(
   const saved = await records.save(intent, active, {
     conditions: {
       runEnded: isActive(intent.runId),
+      newEpoch: isInEpoch(opening.epoch),
       guardLost: grant.guardId === null ? undefined : isActive(grant.guardId),
     },
     // A caller that is still waiting for the reply is alive, so the commit counts as a heartbeat.
     heartbeat: opening.isCallerGone() ? undefined : { id: intent.runId, at: now },
   });
   if (saved === 'runEnded') return saveUndelivered(endReasonOf(await records.load('run', intent.runId)));
+  if (saved === 'newEpoch') return saveUndelivered('store_lost');
   if (saved !== 'guardLost') return saved;
   context.guardCache.evict(intent);
   return saveUndelivered('guard_lost');
@@ -228,8 +234,7 @@ export async function commitMint(context: Context, opening: Opening, minted: Min
   for (let commits = 0; commits < MAX_COMMITS; commits++) {
     const lease = await saveCredential(context, opening, minted);
     if (lease.state !== 'active') return lease;
-    if (await retryThroughOutage(context, () => context.store.awaitReplication(lease.id, 'active')))
-      return lease;
+    if (await retryThroughOutage(context, () => context.records.awaitDurable(lease))) return lease;
   }
   throw new BrokerError('store_unavailable', 'The store keeps losing the lease. Try again.');
 }

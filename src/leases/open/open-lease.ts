@@ -13,6 +13,7 @@ import {
   BrokerError,
   type BrokerErrorCode,
   causeOf,
+  earlierEpochError,
   hasCode,
   leaseClosedError,
   runEndedError,
@@ -54,6 +55,7 @@ const DENIED_OPEN_CODES: readonly BrokerErrorCode[] = [
   'rate_limited',
   'lock_held',
   'run_ended',
+  'earlier_epoch',
   'lease_closed',
   'idempotency_key_reused',
 ];
@@ -107,6 +109,7 @@ async function discardUndelivered(
   if (!secret.ok) return new BrokerError('provider_refused', secret.error);
   const run = await context.records.load('run', lease.runId);
   if (!run || !isLive(run, context.clock.now())) return context.runCache.evictAndGetError(lease.runId);
+  if (lease.reason === 'store_lost') return earlierEpochError();
   if (lease.openedAt !== null) return leaseClosedError(lease);
   return new BrokerError(
     'provider_unavailable',
@@ -148,18 +151,20 @@ async function open(
   if (!isLive(run, startedAt)) throw runEndedError(run);
   const permit = context.policy.authorize(principal, 'openLease', request.role);
   const params = permit.source.acceptParams(request.params);
+  const epoch = await context.epochs.presentFor(run);
+  if (!epoch) throw earlierEpochError();
 
   const idempotency =
     idempotencyKey === undefined
       ? null
       : idempotencyOf(context.sealer, principal.token, { key: idempotencyKey, role: request.role, params });
-  const intent = await saveIntent(context, run, permit, idempotency);
+  const intent = await saveIntent(context, { run, epoch }, permit, idempotency);
   const isRepeat = 'repeatOf' in intent;
   const opened = isRepeat
     ? await replayOpen(context, principal, intent.repeatOf)
     : await mintAndDeliver(
         context,
-        { principal, permit, params, intent, isJoined, isCallerGone },
+        { principal, epoch, permit, params, intent, isJoined, isCallerGone },
         onSettling,
       );
 

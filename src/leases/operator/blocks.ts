@@ -97,25 +97,21 @@ export async function blockCallers(
   blockRequest: BlockRequest,
   request: OperatorRequest,
 ): Promise<BlockResult> {
-  const { store } = context;
   const saved = await saveBlock(context, blockRequest, request.by);
+  context.epochs.noteBlock(saved.id, saved);
   context.observe({ type: 'operator', request, action: 'block', block: saved });
   let endedRuns = 0;
   const enforcing = endBlockedRuns(context, saved, (runs) => (endedRuns += runs));
   const block = (await waitBriefly(context, enforcing)) ?? saved;
 
   // Replication is awaited last, so that a slow Redis replica does not delay the end of any run.
-  // The block may become `standing` during the first wait, so that state is accepted too.
-  const isKept =
-    (await store.awaitReplication(block.id, block.state)) ||
-    (await store.awaitReplication(block.id, 'standing'));
-  if (!isKept)
+  if (!(await context.records.awaitDurable(saved, ['ending', 'standing'])))
     throw new BrokerError('store_unavailable', 'The block was lost or changed meanwhile. Try again.');
   return { block, endedRuns };
 }
 
 export async function liftBlock(
-  { records, observe }: Pick<Context, 'records' | 'observe'>,
+  { records, epochs, observe }: Context,
   id: string,
   request: OperatorRequest,
 ): Promise<Block> {
@@ -123,6 +119,7 @@ export async function liftBlock(
   if (!block)
     throw new BrokerError('not_found', 'No block has that id. The block may have expired or been lifted.');
   if (!(await records.remove([block]))) throw blockChangedError();
+  epochs.noteBlock(id, undefined);
   observe({ type: 'operator', request, action: 'unblock', block });
   return block;
 }

@@ -34,6 +34,7 @@ export async function saveDenial(
       storeFull: hasRoom(INDEX.denials, MAX_DENIALS),
       accountFull: hasRoom(INDEX.denialsOfAccount(denial.caller.account), MAX_DENIALS_PER_ACCOUNT),
     },
+    isNewWork: true,
   });
 }
 

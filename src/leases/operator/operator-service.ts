@@ -1,14 +1,16 @@
 import type { Block } from '../model/block.ts';
 import type { DenialRecord } from '../model/denial.ts';
+import { type Epoch } from '../model/epoch.ts';
 import { isBeingRevoked, type Lease } from '../model/lease.ts';
 import type { Run } from '../model/run.ts';
 import { BrokerError, notFoundError } from '../ports/errors.ts';
 import type { OperatorPrincipal } from '../ports/policy.ts';
 import { type LeaseStatus, loadStatus } from '../records/status.ts';
 import { type Context, loadAuthorizedLease } from '../replica/context.ts';
+import { declareRestored } from '../replica/epoch-watch.ts';
 import { waitBriefly } from '../replica/waiting.ts';
 import { asFinal, revokeLease } from '../revoke/revoke-lease.ts';
-import { finishRunOfLease } from '../runs/end-run.ts';
+import { finishRunOfLease, makeEndDurable } from '../runs/end-run.ts';
 import { blockCallers, type BlockRequest, type BlockResult, liftBlock, listBlocks } from './blocks.ts';
 import { loadDenial } from './denials.ts';
 import { endMatchingRuns, findRunsToEnd, operatorRequestOf } from './end-runs.ts';
@@ -27,6 +29,11 @@ export interface EndRunsOptions {
   /** Lists the runs that would be ended, and ends none. */
   readonly dryRun: boolean;
   readonly reason?: string | undefined;
+}
+
+export interface EndedRuns extends Page<Run> {
+  /** Whether a failover of the store can no longer undo the ends. */
+  readonly isDurable: boolean;
 }
 
 function notStuckError(lease: Lease, action: string): BrokerError {
@@ -61,11 +68,27 @@ export class OperatorService {
   }
 
   /** Ends one page of the active runs that match the filter. */
-  endRuns(operator: OperatorPrincipal, filter: RunFilter, options: EndRunsOptions): Promise<Page<Run>> {
+  async endRuns(operator: OperatorPrincipal, filter: RunFilter, options: EndRunsOptions): Promise<EndedRuns> {
     const context = this.#context;
     const { cursor, dryRun, reason } = options;
-    if (dryRun) return findRunsToEnd(context, filter, cursor);
-    return context.tasks.track(endMatchingRuns(context, filter, cursor, operatorRequestOf(operator, reason)));
+    if (dryRun) return { ...(await findRunsToEnd(context, filter, cursor)), isDurable: true };
+    const request = operatorRequestOf(operator, reason);
+    const page = await context.tasks.track(endMatchingRuns(context, filter, cursor, request));
+    const durabilities = await Promise.all(page.items.map((run) => makeEndDurable(context, run)));
+    return { ...page, isDurable: durabilities.every(Boolean) };
+  }
+
+  /** Starts a new epoch, after a restore of the store that no replica has noticed. */
+  async declareRestored(operator: OperatorPrincipal, reason: string | undefined): Promise<Epoch> {
+    const context = this.#context;
+    const epoch = await declareRestored(context);
+    context.observe({
+      type: 'operator',
+      request: operatorRequestOf(operator, reason),
+      action: 'store_restored',
+    });
+    await context.epochs.check();
+    return epoch;
   }
 
   /** Tries a failing revocation again now, without waiting for its backoff. */

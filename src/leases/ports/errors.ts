@@ -18,6 +18,7 @@ export type BrokerErrorCode =
   | 'not_found'
   | 'open_in_progress'
   | 'lease_not_stuck'
+  | 'earlier_epoch'
   | 'lock_held'
   | 'run_ended'
   | 'lease_closed'
@@ -74,6 +75,13 @@ export function unknownRunTokenError(): BrokerError {
 export function runEndedError(run: Run): BrokerError {
   const reason = endReasonOf(run);
   return new BrokerError('run_ended', `The run has ended (${reason}). Begin a new run.`, reason);
+}
+
+export function earlierEpochError(): BrokerError {
+  return new BrokerError(
+    'earlier_epoch',
+    "The broker's store has lost data since this run began. The run keeps its leases, but opens no more. Begin a new run.",
+  );
 }
 
 export function openInProgressError(): BrokerError {

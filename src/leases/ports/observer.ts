@@ -1,5 +1,6 @@
 // What the lifecycle reports. Metrics, the audit and the log are all built from these events.
 import type { Block } from '../model/block.ts';
+import type { StoreLoss } from '../model/epoch.ts';
 import type { Guard } from '../model/guard.ts';
 import type { Lease } from '../model/lease.ts';
 import type { Caller, CallerName, Run } from '../model/run.ts';
@@ -35,7 +36,8 @@ export interface OperatorRequest {
 export type OperatorAction =
   | { readonly action: 'end_run'; readonly run: Run }
   | { readonly action: 'revoke_lease' | 'retry_lease' | 'abandon_lease'; readonly lease: Lease }
-  | { readonly action: 'block' | 'unblock'; readonly block: Block };
+  | { readonly action: 'block' | 'unblock'; readonly block: Block }
+  | { readonly action: 'store_restored' };
 
 export type BrokerEvent =
   /** A secret is about to be sent to its caller. */
@@ -82,6 +84,10 @@ export type BrokerEvent =
   | { readonly type: 'guard_trouble'; readonly guard: Guard; readonly cause: string }
   /** A credential was minted but has no record, because the store stayed down. */
   | { readonly type: 'unrecorded'; readonly lease: Lease; readonly revoked: boolean }
+  /** This replica has noticed that the store has lost data, and has moved to the named epoch. */
+  | { readonly type: 'store_loss'; readonly loss: StoreLoss; readonly epoch: string }
+  /** A client's ticket has brought back a run, or one of the run's leases, that the store had lost. */
+  | { readonly type: 'resumed'; readonly run: Run; readonly lease: Lease | null }
   /** A record is stored in a format that this release cannot read. */
   | { readonly type: 'unknown_format'; readonly id: string }
   /** Background work threw an error that the lifecycle does not expect. Such an error is a bug. */

@@ -84,6 +84,8 @@ export interface Quotas {
   readonly maxRuns: number | null;
   readonly maxLeases: number | null;
   readonly requestsPerMinute: number | null;
+  /** The most runs and leases that the account may create in one period of `runs.retention`. */
+  readonly maxRecords: number;
 }
 
 /** The settings under `runs` in the configuration. */
@@ -108,6 +110,8 @@ export interface Policy {
   readonly limits: RunLimits;
   /** The quotas of each identity, by the identity's name. */
   readonly quotas: ReadonlyMap<string, Quotas>;
+  /** Whether a rule under `blocks` in the configuration matches the caller. */
+  isBlocked(caller: Caller): boolean;
   matches(pattern: CallerPattern, caller: Caller): boolean;
   /** Throws the code `invalid_request` if no caller can match the pattern, as when the identity's name is misspelled. */
   requireMatchable(pattern: CallerPattern): void;

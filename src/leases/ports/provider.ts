@@ -51,10 +51,10 @@ export interface MintRequest {
 /** Mints the credentials of one role, with the role's settings already applied. */
 export interface CredentialSource {
   /**
-   * The part of the service that the role uses, such as a Vault mount. Calls to one mount share a concurrency
-   * limit, so a mount that hangs delays no other mount.
+   * The part of the service that the role uses and that can fail by itself, such as a Vault path or an S3 bucket.
+   * Each target has its own limit on concurrent calls, so a target that hangs delays no other target.
    */
-  readonly mount: string;
+  readonly target: string;
   /** The longest time that `mint` takes to resolve or reject. */
   readonly mintTimeoutMs: number;
   /** Checks the caller's params, and returns the params to mint with. Throws the code `invalid_params`. */

@@ -15,7 +15,8 @@ export interface RecordMeta {
 
 /**
  * Creates a record (`before` is null), replaces a record, or removes a record (`after` is null).
- * The change applies only if the stored version is still the version of `before`.
+ * The change applies only if the stored record still has the version and the state of `before`.
+ * The version alone is not enough, because a store that has lost writes gives out the same version again.
  */
 export interface Change {
   readonly id: string;
@@ -32,7 +33,9 @@ export type Condition =
   /** No record has this id. */
   | { readonly kind: 'absent'; readonly id: string }
   /** The index lists fewer than `max` records. */
-  | { readonly kind: 'room'; readonly index: string; readonly max: number };
+  | { readonly kind: 'room'; readonly index: string; readonly max: number }
+  /** Fewer than `max` writes have met this condition in the present window. A write that is saved counts itself. */
+  | { readonly kind: 'allowance'; readonly name: string; readonly max: number; readonly windowMs: number };
 
 /** A sign of life from the run with this id. */
 export interface Heartbeat {
@@ -40,15 +43,45 @@ export interface Heartbeat {
   readonly at: number;
 }
 
+/** What `recordHeartbeat` does besides recording the heartbeat, in the same atomic step. */
+export interface HeartbeatExtras {
+  /** The indexes to read. */
+  readonly indexes: readonly string[];
+  /** A later time for the record's wake-up. The record's body and version stay as they are. */
+  readonly postponeTo: RecordMeta['due'];
+}
+
+/**
+ * How far one broker replica's writes have come. The store keeps the highest `write` of each replica.
+ * A store only ever loses its newest writes, so a stored number below `confirmed` proves that a confirmed write is gone.
+ */
+export interface Watermark {
+  readonly replicaId: string;
+  /** The number of this write. */
+  readonly write: number;
+  /** The number of the last write that a caller relies on. */
+  readonly confirmed: number;
+}
+
+export interface WindowCount {
+  readonly count: number;
+  readonly resetsInMs: number;
+}
+
 export interface Transaction {
   readonly changes: readonly Change[];
   readonly conditions: readonly Condition[];
   /** A heartbeat to record with the changes. One of the changes or conditions must name the heartbeat's run. */
   readonly heartbeat?: Heartbeat;
+  readonly watermark?: Watermark;
+  /** A store that is out of memory refuses new work, and still takes every other write. */
+  readonly isNewWork?: boolean;
 }
 
 export type CommitResult =
   | { readonly outcome: 'saved' }
+  /** The store has lost a write that the watermark confirms. This is checked first. */
+  | { readonly outcome: 'rewound' }
   /** Another writer changed one of the records first. Versions are checked before conditions. */
   | { readonly outcome: 'conflict' }
   /** A condition did not hold. `position` is that of the first such condition in the transaction. */
@@ -84,16 +117,22 @@ export interface Store {
   commit(transaction: Transaction): Promise<CommitResult>;
   /**
    * Waits until the store's own replicas have the writes made so far, so that a failover keeps those writes.
-   * Resolves to false if the record turns out not to be in the given state, as when a failover has lost the record.
+   * Resolves to false if the record turns out to be in none of the given states, as when a failover has lost a write.
    */
-  awaitReplication(id: string, state: string): Promise<boolean>;
+  awaitReplication(id: string, states: readonly string[]): Promise<boolean>;
   /**
-   * Records the heartbeat if the run is in the given state, and resolves to whether the run was in that state.
-   * An older heartbeat never replaces a newer heartbeat.
+   * Records the heartbeat if the run is in the given state, and resolves to the members of each of `indexes`.
+   * Resolves to undefined if the run is not in that state. An older heartbeat never replaces a newer heartbeat.
    */
-  recordHeartbeat(heartbeat: Heartbeat, state: string): Promise<boolean>;
+  recordHeartbeat(
+    heartbeat: Heartbeat,
+    state: string,
+    extras: HeartbeatExtras,
+  ): Promise<string[][] | undefined>;
   /** The ids in an index, greatest first. For runs and leases, that means newest first. */
   members(index: string, page?: PageRequest): Promise<string[]>;
+  /** Up to `limit` of the ids in an index that sort after the given id, smallest first. */
+  membersAfter(index: string, after: string, limit: number): Promise<string[]>;
   /** The member of a time index that has the earliest time. */
   oldestIn(timeIndex: string): Promise<{ id: string; since: number } | undefined>;
   /** Every lane in which a record has a wake-up. */
@@ -101,7 +140,7 @@ export interface Store {
   /** Every counter that is not zero. */
   counters(): Promise<Map<string, number>>;
   /** Adds one to the named count, and resolves to the new count. The count resets `windowMs` after its first call. */
-  countInWindow(name: string, windowMs: number): Promise<number>;
+  countInWindow(name: string, windowMs: number): Promise<WindowCount>;
   /**
    * Records that a replica of the broker is accepting heartbeats now. A gap of more than `gapMs` between two
    * such calls, from any replicas, is an outage. Resolves to the time at which the last outage ended.

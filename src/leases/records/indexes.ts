@@ -2,6 +2,7 @@
 // same rules to the record's previous version, so the rules and names here are part of the stored format.
 import type { Block } from '../model/block.ts';
 import type { DenialRecord } from '../model/denial.ts';
+import type { Epoch } from '../model/epoch.ts';
 import type { FinishedJob } from '../model/finished-job.ts';
 import type { Guard } from '../model/guard.ts';
 import { idForKey } from '../model/ids.ts';
@@ -9,7 +10,7 @@ import { isBeingRevoked, isFinal, type Lease } from '../model/lease.ts';
 import type { Run } from '../model/run.ts';
 import type { RecordMeta } from '../ports/store.ts';
 
-export type AnyRecord = Run | Lease | Guard | FinishedJob | DenialRecord | Block;
+export type AnyRecord = Run | Lease | Guard | FinishedJob | DenialRecord | Block | Epoch;
 
 const SEARCH_BUCKETS = 4_096;
 
@@ -59,13 +60,13 @@ export const INDEX = {
 export const PENDING_REVOCATIONS = 'revocations';
 
 /** The lane for wake-ups that call no provider. */
-const BOOKKEEPING_LANE = 'bookkeeping';
+export const BOOKKEEPING_LANE = 'bookkeeping';
 
 /** Every kind of wake-up. A lane's name ends with its kind. */
 export const LANE_KINDS = ['renew', 'revoke', 'guard-renew', 'guard-revoke', BOOKKEEPING_LANE] as const;
 
-/** The lane for one operation on the lease's mount. An `open` lane has a concurrency limit, but no wake-ups. */
-export function mountLane(lease: Lease, operation: 'open' | 'renew' | 'revoke'): string {
+/** The lane for one operation on the lease's target. An `open` lane has a concurrency limit, but no wake-ups. */
+export function targetLane(lease: Lease, operation: 'open' | 'renew' | 'revoke'): string {
   return `${lease.provider}/${lease.mount}/${operation}`;
 }
 
@@ -128,8 +129,8 @@ function leaseIndexes(lease: Lease): string[] {
 }
 
 function leaseLane(lease: Lease): string {
-  if (lease.state === 'active') return mountLane(lease, 'renew');
-  return isBeingRevoked(lease) ? mountLane(lease, 'revoke') : BOOKKEEPING_LANE;
+  if (lease.state === 'active') return targetLane(lease, 'renew');
+  return isBeingRevoked(lease) ? targetLane(lease, 'revoke') : BOOKKEEPING_LANE;
 }
 
 function leaseTimeIndex(lease: Lease): RecordMeta['timeIndex'] {
@@ -163,6 +164,7 @@ export function metaOf(record: AnyRecord): RecordMeta {
     case 'guard':
       return meta(guardIndexes(record), null, guardLane(record));
     case 'job':
+    case 'epoch':
       return meta([], null, BOOKKEEPING_LANE);
     case 'block':
       return meta([INDEX.blocks, INDEX.blocksOfIdentity(record.callers.identity)], null, BOOKKEEPING_LANE);

@@ -1,4 +1,5 @@
 import { parseJson, valueAt } from '../../util/json.ts';
+import { type Epoch, EPOCH_RECORD_ID } from '../model/epoch.ts';
 import { isId, type RecordKind } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
@@ -6,6 +7,7 @@ import { BrokerError, hasCode } from '../ports/errors.ts';
 import type { Observer } from '../ports/observer.ts';
 import type { Condition, Heartbeat, Store } from '../ports/store.ts';
 import { type AnyRecord, metaOf } from './indexes.ts';
+import type { WriteLog } from './write-log.ts';
 
 type RecordOf<Kind extends RecordKind> = Extract<AnyRecord, { kind: Kind }>;
 
@@ -26,10 +28,20 @@ export interface SaveOptions<Failure extends string> {
   readonly conditions?: Readonly<Record<Failure, Condition | undefined>>;
   /** A heartbeat to record in the same write. */
   readonly heartbeat?: Heartbeat | undefined;
+  /** A store that is full refuses new work. */
+  readonly isNewWork?: boolean;
 }
 
 /** A record has only a few writers, so this many conflicts in a row mean that something is wrong. */
 const MAX_UPDATE_ATTEMPTS = 10;
+
+/** The most reads that one request has in flight, so that a long list does not delay other requests' commands. */
+export const READ_BATCH_SIZE = 100;
+
+/** The condition that the store is still in this epoch. */
+export function isInEpoch(epoch: Epoch): Condition {
+  return { kind: 'state', id: EPOCH_RECORD_ID, state: epoch.state };
+}
 
 /** The condition that a run or a guard is still active. */
 export function isActive(id: string): Condition {
@@ -61,8 +73,11 @@ function nextVersion<Saved extends AnyRecord>(before: AnyRecord | null, next: Sa
 export class Records {
   readonly #store: Store;
   readonly #observe: Observer;
+  readonly #writeLog: WriteLog | undefined;
 
-  constructor(store: Store, observe: Observer) {
+  /** With a `writeLog`, a save fails if the store has lost one of this replica's confirmed writes. */
+  constructor(store: Store, observe: Observer, writeLog?: WriteLog) {
+    this.#writeLog = writeLog;
     this.#store = store;
     this.#observe = observe;
   }
@@ -99,7 +114,11 @@ export class Records {
       unreadable += 1;
       return undefined;
     };
-    const loaded = await Promise.all(ids.map((id) => this.load(kind, id).catch(skipUnreadable)));
+    const loaded: (RecordOf<Kind> | undefined)[] = [];
+    for (let start = 0; start < ids.length; start += READ_BATCH_SIZE) {
+      const batch = ids.slice(start, start + READ_BATCH_SIZE);
+      loaded.push(...(await Promise.all(batch.map((id) => this.load(kind, id).catch(skipUnreadable)))));
+    }
     return { records: loaded.filter((record) => record !== undefined), unreadable };
   }
 
@@ -121,12 +140,13 @@ export class Records {
   async save<Saved extends AnyRecord, Failure extends string = never>(
     before: AnyRecord | null,
     next: Saved,
-    { conditions, heartbeat }: SaveOptions<Failure> = {},
+    { conditions, heartbeat, isNewWork }: SaveOptions<Failure> = {},
   ): Promise<Saved | 'conflict' | NoInfer<Failure>> {
     const after = nextVersion(before, next);
     const checks = Object.entries<Condition | undefined>(conditions ?? {}).filter(
       (check): check is [Failure, Condition] => check[1] !== undefined,
     );
+    const watermark = this.#writeLog?.nextWatermark();
     const result = await this.#store.commit({
       changes: [
         {
@@ -137,9 +157,14 @@ export class Records {
       ],
       conditions: checks.map(([, condition]) => condition),
       heartbeat,
+      watermark,
+      isNewWork,
     });
+    if (result.outcome === 'rewound')
+      throw new BrokerError('store_unavailable', 'The store has just lost data. Try again shortly.');
     if (result.outcome === 'conflict') return 'conflict';
     if (result.outcome === 'unmet') return checks[result.position]?.[0] ?? 'conflict';
+    if (watermark) this.#writeLog?.noteSaved(after, watermark);
     if (before?.state !== after.state) this.#reportNewState(after);
     return after;
   }
@@ -163,6 +188,21 @@ export class Records {
       latest = (await this.loadAny(known.id))?.record;
     }
     throw new BrokerError('overloaded', `Other requests keep changing ${known.id}. Try again.`);
+  }
+
+  /**
+   * Waits until a failover cannot undo the write that saved the record. Call this before a caller gets a final answer.
+   * Resolves to false if the record turns out to be in none of the given states.
+   */
+  async awaitDurable(record: AnyRecord, states: readonly string[] = [record.state]): Promise<boolean> {
+    const isKept = await this.#store.awaitReplication(record.id, states);
+    if (isKept) this.confirm(record);
+    return isKept;
+  }
+
+  /** Notes that a caller relies on the write that saved the record. If that write is lost, a new epoch starts. */
+  confirm(record: AnyRecord): void {
+    this.#writeLog?.confirmRecord(record);
   }
 
   /** Removes the records in one atomic write. Resolves to false, and removes nothing, if any record has changed. */

@@ -5,11 +5,14 @@ import type { Run } from '../model/run.ts';
 import type { Secret } from '../model/secret.ts';
 import { clientRenewAt, earlier } from '../model/timing.ts';
 import type { Clock } from '../ports/clock.ts';
+import type { Store } from '../ports/store.ts';
 import { INDEX } from './indexes.ts';
-import type { Records, RunWithHeartbeat } from './records.ts';
+import { READ_BATCH_SIZE, type Records, type RunWithHeartbeat } from './records.ts';
 
 export interface LeaseStatus {
   readonly lease: Lease;
+  /** The guard of an active lease, if the lease has one. */
+  readonly guard: Guard | undefined;
   /** When the credential stops working: its own expiry, its guard's expiry or its revocation, whichever is first. */
   readonly expiresAt: number | null;
   readonly maxExpiresAt: number | null;
@@ -22,10 +25,20 @@ export interface OpenedLease extends LeaseStatus {
   readonly secret: Secret;
 }
 
-/** A run with every lease that the run has had. */
-export interface Receipt extends RunWithHeartbeat {
+/** Some of a run's leases, oldest first. */
+export interface ReceiptPage {
   readonly leases: readonly LeaseStatus[];
+  /** Where the next page starts. Null on the last page. */
+  readonly nextCursor: string | null;
 }
+
+export interface ReceiptPageQuery {
+  readonly cursor?: string | undefined;
+  readonly limit?: number | undefined;
+}
+
+/** A run with one page of its leases. A run can have thousands of leases, so they are never loaded all at once. */
+export interface Receipt extends RunWithHeartbeat, ReceiptPage {}
 
 interface Sources {
   readonly records: Records;
@@ -42,6 +55,7 @@ export function statusOf(
   const revokedAt = lease.state === 'revoked' ? lease.endedAt : null;
   return {
     lease,
+    guard,
     expiresAt: earlier(term?.expiresAt ?? null, guard?.term.expiresAt ?? revokedAt),
     maxExpiresAt: earlier(term?.maxExpiresAt ?? null, guard?.term.maxExpiresAt ?? null),
     renewAt: run && lease.state === 'active' ? clientRenewAt(lease.dueAt, run.heartbeatTimeoutMs, now) : null,
@@ -75,10 +89,23 @@ export async function loadStatus(sources: Sources, lease: Lease, knownRun?: Run)
   return status as LeaseStatus;
 }
 
-export async function loadReceipt(sources: Sources, runId: string): Promise<Receipt | undefined> {
+export async function loadReceiptPage(
+  sources: Sources & { readonly store: Store },
+  run: Run,
+  { cursor = '', limit = READ_BATCH_SIZE }: ReceiptPageQuery,
+): Promise<ReceiptPage> {
+  const ids = await sources.store.membersAfter(INDEX.leasesOfRun(run.id), cursor, limit + 1);
+  const { records: leases } = await sources.records.loadMany('lease', ids.slice(0, limit));
+  const nextCursor = ids.length > limit ? (ids[limit - 1] ?? null) : null;
+  return { leases: await loadStatuses(sources, leases, run), nextCursor };
+}
+
+export async function loadReceipt(
+  sources: Sources & { readonly store: Store },
+  runId: string,
+  query: ReceiptPageQuery,
+): Promise<Receipt | undefined> {
   // The run is read before its leases, so a receipt never shows an ended run with a lease that is not final.
   const loaded = await sources.records.loadRunWithHeartbeat(runId);
-  if (!loaded) return undefined;
-  const { records: leases } = await sources.records.loadIndex('lease', INDEX.leasesOfRun(runId));
-  return { leases: await loadStatuses(sources, leases, loaded.run), ...loaded };
+  return loaded && { ...loaded, ...(await loadReceiptPage(sources, loaded.run, query)) };
 }

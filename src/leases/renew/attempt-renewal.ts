@@ -12,12 +12,17 @@ export interface RenewalTarget {
   readonly handle: Handle;
   readonly term: Term;
   readonly dueAt: number | null;
+  /** How many attempts in a row have failed before this one. */
+  readonly failures: number;
   /** Finds the provider. Throws if the provider is no longer configured, which counts as a failed attempt. */
   operations(this: void): CredentialOperations;
 }
 
 const MAX_PARALLEL_CALLS = 4;
 const MIN_WAIT_BETWEEN_CALLS_MS = 250;
+
+/** How long past its expiry a credential's renewal may stay unanswered, before the credential is reported lost. */
+const EXPIRY_MARGIN_MS = 1_000;
 
 /**
  * Asks the provider to renew a lease or a guard. Never rejects.
@@ -28,7 +33,7 @@ const MIN_WAIT_BETWEEN_CALLS_MS = 250;
  */
 export async function attemptRenewal(
   { clock, limiter, observe }: Pick<Context, 'clock' | 'limiter' | 'observe'>,
-  { kind, lane, handle, term: { ttlMs, expiresAt }, dueAt, operations }: RenewalTarget,
+  { kind, lane, handle, term: { ttlMs, expiresAt }, dueAt, failures, operations }: RenewalTarget,
 ): Promise<RenewalAttempt> {
   const lateMs = clock.now() - (dueAt ?? Infinity);
   limiter.recordLateness(lane, lateMs);
@@ -39,6 +44,8 @@ export async function attemptRenewal(
       .run(lane, () => operations().renew({ handle, ttlMs, expiresAt }))
       .catch((error: unknown) => ({ outcome: 'failed', cause: causeOf(error) }));
 
+  // If no attempt was made in time, the recorded expiry may be out of date, and only the provider can tell.
+  const trustsExpiry = failures > 0 || clock.now() < expiresAt;
   const calls = [callProvider()];
   while (calls.length < MAX_PARALLEL_CALLS) {
     const waitMs = (expiresAt - clock.now()) / 2;
@@ -47,5 +54,8 @@ export async function attemptRenewal(
     if (attempt) return attempt;
     calls.push(callProvider());
   }
-  return Promise.race(calls);
+  if (!trustsExpiry) return Promise.race(calls);
+  const waitMs = Math.max(expiresAt - clock.now(), 0) + EXPIRY_MARGIN_MS;
+  const attempt = await within(clock, waitMs, Promise.race(calls));
+  return attempt ?? { outcome: 'failed', cause: 'The provider did not answer before the expiry.' };
 }

@@ -9,7 +9,7 @@ import {
   type TermEndReason,
 } from '../model/term.ts';
 import type { Observer } from '../ports/observer.ts';
-import { mountLane } from '../records/indexes.ts';
+import { targetLane } from '../records/indexes.ts';
 import { type Context, requireProvider } from '../replica/context.ts';
 import { asClosed } from '../revoke/close-lease.ts';
 import { attemptRenewal } from './attempt-renewal.ts';
@@ -50,10 +50,11 @@ async function extendTerm(context: Context, lease: ActiveLease, term: Term): Pro
 
   const attempt = await attemptRenewal(context, {
     kind: 'lease',
-    lane: mountLane(lease, 'renew'),
+    lane: targetLane(lease, 'renew'),
     handle: lease.grant.handle,
     term,
     dueAt: lease.dueAt,
+    failures: lease.failures,
     operations: () => requireProvider(policy, lease.provider),
   });
   reportAttempt(context.observe, lease, attempt);

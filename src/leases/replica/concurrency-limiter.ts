@@ -4,6 +4,10 @@ import { BrokerError } from '../ports/errors.ts';
 /** The most provider calls that one replica has in flight in one lane. */
 export const LANE_CONCURRENCY = 32;
 
+/** While this many calls are in flight over all lanes, each lane is down to a few slots. No lane is left with none. */
+const CROWDED_CALLS = 1_024;
+const SLOTS_WHEN_CROWDED = 4;
+
 /** The most calls that may wait for a free slot in one lane, and the longest that a call waits. */
 export const MAX_WAITING = 1_000;
 const MAX_WAIT_MS = 5_000;
@@ -15,18 +19,28 @@ interface Lane {
   running: number;
   /** The callbacks that start the waiting calls, oldest first. */
   readonly waiting: Set<() => void>;
+  readonly slots: number;
   readonly yieldsTo: readonly string[];
+}
+
+export interface LaneOptions {
+  /** The most calls in flight. Default: `LANE_CONCURRENCY`. */
+  readonly slots?: number;
+  /** While any of these lanes is behind, this lane has only one slot. */
+  readonly yieldsTo?: readonly string[];
 }
 
 function overloadedError(name: string): BrokerError {
   return new BrokerError('overloaded', `Too many calls are waiting in ${name}. Try again shortly.`);
 }
 
-/** Limits the provider calls in flight in each lane, so that a slow mount uses up only its own slots. */
+/** Limits the calls in flight in each lane, so that a slow target or a busy caller uses up only its own slots. */
 export class ConcurrencyLimiter {
   readonly #lanes = new Map<string, Lane>();
-  readonly #behindUntil = new Map<string, number>();
+  /** The lanes that are behind, each with the time until which it counts as behind. */
+  readonly #behindLanes = new Map<string, number>();
   readonly #clock: Clock;
+  #running = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -34,7 +48,10 @@ export class ConcurrencyLimiter {
 
   /** Records how long after its due time a call in the lane has started. */
   recordLateness(name: string, lateMs: number): void {
-    if (lateMs >= BEHIND_MS) this.#behindUntil.set(name, this.#clock.now() + BEHIND_MS);
+    if (lateMs < BEHIND_MS) return;
+    const now = this.#clock.now();
+    for (const [other, until] of this.#behindLanes) if (until <= now) this.#behindLanes.delete(other);
+    this.#behindLanes.set(name, now + BEHIND_MS);
   }
 
   /** Throws the code `overloaded` if no further call can wait in the lane. */
@@ -44,26 +61,32 @@ export class ConcurrencyLimiter {
 
   /**
    * Runs the call once the lane has a free slot. Rejects with the code `overloaded`, without making the call,
-   * if no slot becomes free in time. While any lane in `yieldsTo` is behind, this lane has only one slot.
+   * if no slot becomes free in time.
    */
-  async run<T>(name: string, call: () => Promise<T>, yieldsTo: readonly string[] = []): Promise<T> {
-    const lane = this.#lanes.get(name) ?? { running: 0, waiting: new Set(), yieldsTo };
+  async run<T>(
+    name: string,
+    call: () => Promise<T>,
+    { slots = LANE_CONCURRENCY, yieldsTo = [] }: LaneOptions = {},
+  ): Promise<T> {
+    const lane = this.#lanes.get(name) ?? { running: 0, waiting: new Set(), slots, yieldsTo };
     this.#lanes.set(name, lane);
     this.#startWaiting(lane);
     if (lane.running < this.#slotsOf(lane)) lane.running += 1;
     else await this.#waitForSlot(name, lane);
+    this.#running += 1;
     try {
       return await call();
     } finally {
+      this.#running -= 1;
       lane.running -= 1;
       this.#startWaiting(lane);
       if (lane.running === 0) this.#lanes.delete(name);
     }
   }
 
-  #slotsOf({ yieldsTo }: Lane): number {
-    const now = this.#clock.now();
-    return yieldsTo.some((name) => now < (this.#behindUntil.get(name) ?? 0)) ? 1 : LANE_CONCURRENCY;
+  #slotsOf({ slots, yieldsTo }: Lane): number {
+    if (yieldsTo.some((name) => this.#clock.now() < (this.#behindLanes.get(name) ?? 0))) return 1;
+    return this.#running < CROWDED_CALLS ? slots : Math.min(slots, SLOTS_WHEN_CROWDED);
   }
 
   #startWaiting(lane: Lane): void {

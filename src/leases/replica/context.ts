@@ -7,8 +7,10 @@ import type { Policy, Principal } from '../ports/policy.ts';
 import { type GuardOperations, type Provider, ProviderError } from '../ports/provider.ts';
 import type { Store } from '../ports/store.ts';
 import { Records } from '../records/records.ts';
+import { WriteLog } from '../records/write-log.ts';
 import { GuardCache, RunCache } from './caches.ts';
 import { ConcurrencyLimiter } from './concurrency-limiter.ts';
+import { EpochWatch } from './epoch-watch.ts';
 import { OutageDetector } from './outage-detector.ts';
 import { Tasks } from './tasks.ts';
 
@@ -33,6 +35,7 @@ export interface Context extends Ports {
   readonly runCache: RunCache;
   readonly guardCache: GuardCache;
   readonly outageDetector: OutageDetector;
+  readonly epochs: EpochWatch;
 }
 
 export function createContext(ports: Ports): Context {
@@ -40,7 +43,8 @@ export function createContext(ports: Ports): Context {
   const reportUnexpected = (error: unknown): void => {
     if (!(error instanceof BrokerError)) observe({ type: 'fault', error });
   };
-  const records = new Records(store, observe);
+  const writeLog = new WriteLog(ports.entropy.hex(8));
+  const records = new Records(store, observe, writeLog);
   return {
     ...ports,
     records,
@@ -50,6 +54,7 @@ export function createContext(ports: Ports): Context {
     runCache: new RunCache(records),
     guardCache: new GuardCache(),
     outageDetector: new OutageDetector(store, clock),
+    epochs: new EpochWatch(ports, writeLog),
   };
 }
 

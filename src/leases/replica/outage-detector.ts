@@ -1,5 +1,6 @@
 import type { Clock } from '../ports/clock.ts';
 import type { Store } from '../ports/store.ts';
+import { repeat } from './waiting.ts';
 
 /** How often a replica that accepts heartbeats marks the broker as alive. */
 const MARK_INTERVAL_MS = 200;
@@ -14,8 +15,8 @@ const OUTAGE_GAP_MS = 800;
 export class OutageDetector {
   readonly #store: Store;
   readonly #clock: Clock;
-  #isAcceptingHeartbeats = false;
-  #cancelNextMark: (() => void) | undefined;
+  /** Set for as long as this replica accepts heartbeats. */
+  #stopMarking: (() => void) | undefined;
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
@@ -23,13 +24,15 @@ export class OutageDetector {
   }
 
   start(): void {
-    this.#isAcceptingHeartbeats = true;
-    void this.#keepMarking();
+    // A failed mark leaves a gap, which is how the outage is detected.
+    this.#stopMarking = repeat(this.#clock, MARK_INTERVAL_MS, () =>
+      this.#store.markBrokerAlive(OUTAGE_GAP_MS),
+    );
   }
 
   stop(): void {
-    this.#isAcceptingHeartbeats = false;
-    this.#cancelNextMark?.();
+    this.#stopMarking?.();
+    this.#stopMarking = undefined;
   }
 
   /**
@@ -37,13 +40,6 @@ export class OutageDetector {
    * The call makes a fresh mark, because after an outage a run's wake-up can come before the first regular mark.
    */
   async lastOutageEnd(): Promise<number | null> {
-    return this.#isAcceptingHeartbeats ? this.#store.markBrokerAlive(OUTAGE_GAP_MS) : null;
-  }
-
-  async #keepMarking(): Promise<void> {
-    // A failed mark needs no handling: the gap that the failure leaves is how the outage is detected.
-    await this.#store.markBrokerAlive(OUTAGE_GAP_MS).catch(() => undefined);
-    if (this.#isAcceptingHeartbeats)
-      this.#cancelNextMark = this.#clock.after(MARK_INTERVAL_MS, () => void this.#keepMarking());
+    return this.#stopMarking ? this.#store.markBrokerAlive(OUTAGE_GAP_MS) : null;
   }
 }

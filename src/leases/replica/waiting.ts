@@ -24,6 +24,22 @@ export async function within<T>(clock: Clock, limitMs: number, work: Promise<T>)
   }
 }
 
+/** Does the work now, and again at each interval after the work has finished. The returned function stops that. */
+export function repeat(clock: Clock, intervalMs: number, work: () => Promise<unknown>): () => void {
+  let isStopped = false;
+  let cancelTimer: (() => void) | undefined;
+  const scheduleNext = (): void => {
+    if (!isStopped) cancelTimer = clock.after(intervalMs, run);
+  };
+  // A failure needs no handling, because the next turn tries again.
+  const run = (): void => void work().then(scheduleNext, scheduleNext);
+  run();
+  return () => {
+    isStopped = true;
+    cancelTimer?.();
+  };
+}
+
 /** Waits for the work for as long as a request may wait. After that the work goes on in the background. */
 export function waitBriefly<T>(
   { clock, tasks }: { readonly clock: Clock; readonly tasks: Tasks },

@@ -3,6 +3,7 @@
 import { lockReleaseDelayMs } from '../locks/locks.ts';
 import {
   type ActiveLease,
+  CLOSED_STATES,
   type ClosedLease,
   type Grant,
   type Intent,
@@ -14,6 +15,7 @@ import {
 } from '../model/lease.ts';
 import { termEndReason } from '../model/term.ts';
 import type { Context } from '../replica/context.ts';
+import { makeDurable } from '../replica/durable-ends.ts';
 import { revocationDueAt, type RevocationMode } from './revoke-lease.ts';
 
 /** Why a lease is closed. */
@@ -111,4 +113,18 @@ export async function closeLease(
     latest.state === 'active' ? asClosed(latest, closure, context.clock.now(), mode) : null,
   );
   return current ?? lease;
+}
+
+/** Resolves to whether a failover can no longer undo the close. If the close survives, a wake-up does the rest. */
+export async function makeCloseDurable(context: Context, lease: Lease, closure: Closure): Promise<boolean> {
+  // A lease that was never delivered has no close to lose.
+  if (lease.openedAt === null) return true;
+  return makeDurable(context, {
+    record: lease,
+    states: CLOSED_STATES,
+    async saveAgain() {
+      const stored = await context.records.load('lease', lease.id);
+      return stored && closeLease(context, stored, closure, 'queued');
+    },
+  });
 }

@@ -1,6 +1,8 @@
 // Takes a closed lease to its final state: asks the provider to revoke, and retries until the provider confirms.
 import {
+  CLOSED_STATES,
   type ClosedLease,
+  isVouchedForByStore,
   isBeingRevoked,
   isRevocationDeferred,
   type Lease,
@@ -8,9 +10,8 @@ import {
   moveTo,
 } from '../model/lease.ts';
 import { FALLBACK_DELAY_MS, revokeRetryDelayMs } from '../model/timing.ts';
-import { causeOf, hasCode } from '../ports/errors.ts';
-import type { Policy } from '../ports/policy.ts';
-import { mountLane } from '../records/indexes.ts';
+import { BrokerError, causeOf, hasCode } from '../ports/errors.ts';
+import { targetLane } from '../records/indexes.ts';
 import { type Context, requireProvider } from '../replica/context.ts';
 
 const STUCK_AFTER_FAILURES = 6;
@@ -19,7 +20,7 @@ const STUCK_AFTER_FAILURES = 6;
 export type RevocationMode =
   /** The request that closed the lease, because that request's caller is waiting for the result. */
   | 'inline'
-  /** A wake-up in the mount's own lane, so that a slow mount does not delay the work that closed the lease. */
+  /** A wake-up in the target's own lane, so that a slow target does not delay the work that closed the lease. */
   | 'queued';
 
 /** When the wake-up for a revocation is due. An inline revocation needs the wake-up only if its replica dies. */
@@ -35,8 +36,8 @@ export function asFinal(
   changes: LeaseChanges,
 ): ClosedLease {
   const now = clock.now();
-  // A lease is normally removed with its run. A late mint's run may be gone already, so that lease removes itself.
-  const dueAt = lease.reason === 'late_mint' ? now + policy.limits.retentionMs : null;
+  // A lease is normally removed with its run. A late lease's run may be gone already, so that lease removes itself.
+  const dueAt = lease.isLate || lease.reason === 'late_mint' ? now + policy.limits.retentionMs : null;
   return moveTo(lease, state, now, { ...changes, dueAt });
 }
 
@@ -51,8 +52,11 @@ type RevocationAttempt =
   | { readonly result: 'success' }
   | { readonly result: 'failure'; readonly cause: string };
 
-async function callProvider(policy: Policy, lease: ClosedLease): Promise<RevocationAttempt> {
+async function callProvider({ policy, records }: Context, lease: ClosedLease): Promise<RevocationAttempt> {
   try {
+    // Such a credential is gone only once a failover cannot make its lease active again.
+    if (isVouchedForByStore(lease) && !(await records.awaitDurable(lease, CLOSED_STATES)))
+      throw new BrokerError('store_unavailable', 'The store has lost the close of the lease.');
     const handle = lease.grant?.handle ?? lease.foreseenHandle;
     if (handle) await requireProvider(policy, lease.provider).revoke(handle);
     return { result: 'success' };
@@ -62,10 +66,10 @@ async function callProvider(policy: Policy, lease: ClosedLease): Promise<Revocat
 }
 
 async function revokeAndSave(context: Context, lease: ClosedLease): Promise<Lease> {
-  const { limiter, policy, records, clock, entropy } = context;
+  const { limiter, records, clock, entropy } = context;
   let attempt: RevocationAttempt;
   try {
-    attempt = await limiter.run(mountLane(lease, 'revoke'), () => callProvider(policy, lease));
+    attempt = await limiter.run(targetLane(lease, 'revoke'), () => callProvider(context, lease));
   } catch (error) {
     // The lane had no free slot, which is not the provider's failure. The lease stays due, and is woken again.
     if (hasCode(error, 'overloaded')) return lease;

@@ -1,4 +1,5 @@
 import { blocksInForce } from '../model/block.ts';
+import type { Epoch } from '../model/epoch.ts';
 import { idForKey, newId, newToken } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller, Run } from '../model/run.ts';
@@ -7,8 +8,9 @@ import { BrokerError } from '../ports/errors.ts';
 import type { IdentityPrincipal, RunLimits } from '../ports/policy.ts';
 import type { Condition } from '../ports/store.ts';
 import { INDEX } from '../records/indexes.ts';
-import { hasRoom, isEmpty } from '../records/records.ts';
+import { hasRoom, isEmpty, isInEpoch } from '../records/records.ts';
 import type { Context } from '../replica/context.ts';
+import { allowanceUsedError, hasAllowance } from './allowance.ts';
 import { markEnding } from './end-run.ts';
 
 export interface BeginRequest {
@@ -35,7 +37,7 @@ function heartbeatTimeoutOf(request: BeginRequest, limits: RunLimits): number {
 }
 
 /** The error for a blocked caller, or undefined. The error omits the block's reason, which is only for operators. */
-async function findBlockError(
+export async function findBlockError(
   { records, clock, policy }: Context,
   caller: Caller,
 ): Promise<BrokerError | undefined> {
@@ -51,8 +53,9 @@ async function findBlockError(
  * Resolves to undefined if `noBlocks` fails.
  */
 async function saveRun(
-  { records, policy }: Context,
+  { records, policy, epochs }: Context,
   run: Run,
+  epoch: Epoch,
   noBlocks?: Condition,
 ): Promise<Run | undefined> {
   const { identity, account, job } = run.caller;
@@ -63,16 +66,24 @@ async function saveRun(
   ]);
   const saved = await records.save<Run, string>(null, run, {
     conditions: {
+      newEpoch: isInEpoch(epoch),
       hasBlocks: noBlocks,
       ...Object.fromEntries(jobConditions),
       tooManyRuns: hasRoom(INDEX.activeRunsOfAccount(account), maxRuns),
+      allowanceUsed: hasAllowance(policy, run.caller),
     },
+    isNewWork: true,
     heartbeat: { id: run.id, at: run.createdAt },
   });
   if (typeof saved !== 'string') return saved;
   switch (saved) {
     case 'hasBlocks':
       return undefined;
+    case 'newEpoch':
+      await epochs.check();
+      throw new BrokerError('store_unavailable', 'The store has just lost data. Try again.');
+    case 'allowanceUsed':
+      throw allowanceUsedError(policy, run.caller);
     case 'conflict':
       throw new RangeError('A new run id is taken');
     case 'tooManyRuns':
@@ -93,13 +104,18 @@ async function saveRun(
  * can check. Otherwise the blocks are read both before and after the write. A new block is saved before its runs are
  * searched for, so when a run and a block race, either this function sees the block or the block finds the run.
  */
-async function saveUnlessBlocked(context: Context, run: Run): Promise<Run> {
-  const savedIfNoBlocks = await saveRun(context, run, isEmpty(INDEX.blocksOfIdentity(run.caller.identity)));
+async function saveUnlessBlocked(context: Context, run: Run, epoch: Epoch): Promise<Run> {
+  const savedIfNoBlocks = await saveRun(
+    context,
+    run,
+    epoch,
+    isEmpty(INDEX.blocksOfIdentity(run.caller.identity)),
+  );
   if (savedIfNoBlocks) return savedIfNoBlocks;
 
   const blockedBefore = await findBlockError(context, run.caller);
   if (blockedBefore) throw blockedBefore;
-  const saved = (await saveRun(context, run)) as Run;
+  const saved = (await saveRun(context, run, epoch)) as Run;
   const blockedAfter = await findBlockError(context, run.caller);
   if (!blockedAfter) return saved;
   await markEnding(context, saved, 'operator');
@@ -107,8 +123,8 @@ async function saveUnlessBlocked(context: Context, run: Run): Promise<Run> {
 }
 
 /** Waits until the new run would survive a failover of the store. */
-async function awaitReplication({ store, records }: Context, run: Run): Promise<void> {
-  const isKept = await store.awaitReplication(run.id, 'active').catch(async (error: unknown) => {
+async function awaitReplication({ records }: Context, run: Run): Promise<void> {
+  const isKept = await records.awaitDurable(run).catch(async (error: unknown) => {
     // Nobody gets this run's token. Left in place, the run would count against the caller's quota until its timeout.
     await records.remove([run]).catch(() => undefined);
     throw error;
@@ -126,10 +142,11 @@ export async function beginRun(
   const heartbeatTimeoutMs = heartbeatTimeoutOf(request, limits);
   policy.authorize(principal, 'beginRun', request.roles ?? []);
 
+  const epoch = await context.epochs.present();
   const now = context.clock.now();
   const id = newId('run', now, entropy);
   const token = newToken('run', id, entropy);
-  const run = await saveUnlessBlocked(context, {
+  const newRun: Run = {
     format: FORMAT,
     kind: 'run',
     id,
@@ -137,6 +154,7 @@ export async function beginRun(
     state: 'active',
     endReason: null,
     tokenHash: context.sealer.digest(token),
+    epoch: epoch.state,
     caller: principal.caller,
     roles: request.roles ?? null,
     labels: request.labels ?? {},
@@ -147,7 +165,8 @@ export async function beginRun(
     endingAt: null,
     endedAt: null,
     dueAt: now + Math.min(heartbeatTimeoutMs, limits.maxDurationMs),
-  });
+  };
+  const run = await saveUnlessBlocked(context, newRun, epoch);
   await awaitReplication(context, run);
   context.runCache.set(run);
   return { run, token };

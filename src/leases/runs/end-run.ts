@@ -12,8 +12,9 @@ import { isFinal, type Lease } from '../model/lease.ts';
 import { type EndReason, endReasonOf, type Run } from '../model/run.ts';
 import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 import { INDEX } from '../records/indexes.ts';
-import type { Records } from '../records/records.ts';
+import { READ_BATCH_SIZE, type Records } from '../records/records.ts';
 import type { Context } from '../replica/context.ts';
+import { makeDurable } from '../replica/durable-ends.ts';
 import { allFinished } from '../replica/waiting.ts';
 import { closeLease } from '../revoke/close-lease.ts';
 import { revokeInline, type RevocationMode } from '../revoke/revoke-lease.ts';
@@ -21,7 +22,6 @@ import { revokeInline, type RevocationMode } from '../revoke/revoke-lease.ts';
 /** How often an ending run is woken. The last lease to become final ends the run, so this only covers a crash. */
 const ENDING_POLL_MS = 10_000;
 
-const REMOVAL_BATCH_SIZE = 100;
 const REMOVAL_RETRY_MS = 60 * 60_000;
 
 /** The run as `ending`. The run is due shortly, so that another replica takes over if this replica dies. */
@@ -40,6 +40,18 @@ export async function markEnding(
     latest.state === 'active' ? asEnding(latest, reason, clock.now()) : null,
   );
   return current ?? run;
+}
+
+/** Resolves to whether a failover can no longer undo step 1. If step 1 survives, the run's wake-up does the rest. */
+export function makeEndDurable(context: Context, run: Run): Promise<boolean> {
+  return makeDurable(context, {
+    record: run,
+    states: ['ending', 'ended'],
+    async saveAgain() {
+      const stored = await context.records.load('run', run.id);
+      return stored && markEnding(context, stored, endReasonOf(run));
+    },
+  });
 }
 
 /**
@@ -117,19 +129,20 @@ export async function handleDueEndingRun(context: Context, run: Run): Promise<vo
 }
 
 /** Removes an ended run and its leases, once their retention has passed. */
-export async function removeRun(
-  { records, clock }: Pick<Context, 'records' | 'clock'>,
-  run: Run,
-): Promise<void> {
-  const leases = await records.loadIndex('lease', INDEX.leasesOfRun(run.id));
-  if (leases.unreadable > 0) {
-    await records.save(run, { ...run, dueAt: clock.now() + REMOVAL_RETRY_MS });
-    return;
+export async function removeRun({ store, records, clock }: Context, run: Run): Promise<void> {
+  let after = '';
+  for (;;) {
+    const ids = await store.membersAfter(INDEX.leasesOfRun(run.id), after, READ_BATCH_SIZE);
+    const leases = await records.loadMany('lease', ids);
+    if (leases.unreadable > 0) {
+      await records.save(run, { ...run, dueAt: clock.now() + REMOVAL_RETRY_MS });
+      return;
+    }
+    // A lease that is not final here is a late lease, which removes itself after its revocation.
+    const final = leases.records.filter(isFinal);
+    const isLastBatch = ids.length < READ_BATCH_SIZE;
+    const isRemoved = await records.remove(isLastBatch ? [...final, run] : final);
+    if (isLastBatch || !isRemoved) return;
+    after = ids.at(-1) ?? '';
   }
-  // A lease that is not final here is a late mint, which removes itself after its revocation.
-  const final = leases.records.filter(isFinal);
-  for (let start = 0; start < final.length; start += REMOVAL_BATCH_SIZE) {
-    if (!(await records.remove(final.slice(start, start + REMOVAL_BATCH_SIZE)))) return;
-  }
-  await records.remove([run]);
 }

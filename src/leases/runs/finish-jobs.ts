@@ -6,10 +6,17 @@ import type { Run } from '../model/run.ts';
 import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 import { INDEX } from '../records/indexes.ts';
 import type { Context } from '../replica/context.ts';
+import { makeDurable } from '../replica/durable-ends.ts';
 import { allFinished, waitBriefly } from '../replica/waiting.ts';
 import { closeRunLeases, markEnding } from './end-run.ts';
 
 const BATCH_SIZE = 50;
+
+export interface JobEnds {
+  readonly endedRuns: number;
+  /** Whether a failover of the store can no longer undo the ends. */
+  readonly isDurable: boolean;
+}
 
 async function markRunsEnding(context: Context, job: FinishedJob): Promise<Run[]> {
   const { records: runs } = await context.records.loadIndex('run', INDEX.activeRunsOfJob(job.id));
@@ -20,7 +27,11 @@ async function markRunsEnding(context: Context, job: FinishedJob): Promise<Run[]
  * Saves the job as finished, and then marks the job's runs as ending. The store refuses a new run for a job that is
  * saved as finished, so when a run and a webhook race, the run is either refused there or found here.
  */
-async function finishJob(context: Context, key: string, keepMs: number): Promise<Run[]> {
+async function finishJob(
+  context: Context,
+  key: string,
+  keepMs: number,
+): Promise<{ job: FinishedJob; runs: Run[] }> {
   const now = context.clock.now();
   const job: FinishedJob = {
     format: FORMAT,
@@ -33,19 +44,30 @@ async function finishJob(context: Context, key: string, keepMs: number): Promise
     dueAt: now + FALLBACK_DELAY_MS,
   };
   // A conflict only means that the same event was delivered before.
-  await context.records.save(null, job);
-  return markRunsEnding(context, job);
+  const saved = await context.records.save(null, job);
+  return { job: saved === 'conflict' ? job : saved, runs: await markRunsEnding(context, job) };
 }
 
-/** Ends the runs of the jobs with these keys, and refuses their new runs for `keepMs`. Resolves to the count of runs. */
-export async function finishJobs(context: Context, keys: readonly string[], keepMs: number): Promise<number> {
+/** Ends the runs of the jobs with these keys, and refuses their new runs for `keepMs`. */
+export async function finishJobs(
+  context: Context,
+  keys: readonly string[],
+  keepMs: number,
+): Promise<JobEnds> {
   const runs: Run[] = [];
-  for (let start = 0; start < keys.length; start += BATCH_SIZE) {
-    const batch = keys.slice(start, start + BATCH_SIZE).map((key) => finishJob(context, key, keepMs));
-    runs.push(...(await Promise.all(batch)).flat());
-  }
+  const durabilities: Promise<boolean>[] = [];
+  const finish = async (key: string): Promise<void> => {
+    const finished = await finishJob(context, key, keepMs);
+    runs.push(...finished.runs);
+    // If the job's record survives a failover, the record's wake-up ends the job's runs again.
+    const saveAgain = async (): Promise<FinishedJob> => (await finishJob(context, key, keepMs)).job;
+    const end = { record: finished.job, states: ['ending', 'ended'], saveAgain };
+    durabilities.push(context.tasks.track(makeDurable(context, end)));
+  };
+  for (let start = 0; start < keys.length; start += BATCH_SIZE)
+    await Promise.all(keys.slice(start, start + BATCH_SIZE).map(finish));
   await waitBriefly(context, allFinished(runs.map((run) => closeRunLeases(context, run, 'inline'))));
-  return runs.length;
+  return { endedRuns: runs.length, isDurable: (await Promise.all(durabilities)).every(Boolean) };
 }
 
 /** The first wake-up ends any run that the webhook's request missed by crashing. The second removes the record. */

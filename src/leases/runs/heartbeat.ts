@@ -1,10 +1,13 @@
 // Heartbeats keep a run alive. A run ends when its heartbeats stop for a whole timeout, or when its deadline passes.
-import type { ActiveLease, Lease } from '../model/lease.ts';
+import { isOfEpoch } from '../model/epoch.ts';
+import { type ActiveLease, isVouchedForByStore, type Lease } from '../model/lease.ts';
 import { isLive, type Run } from '../model/run.ts';
 import { runEndedError } from '../ports/errors.ts';
-import { INDEX } from '../records/indexes.ts';
+import { BOOKKEEPING_LANE, INDEX } from '../records/indexes.ts';
 import type { RunWithHeartbeat } from '../records/records.ts';
 import type { Context } from '../replica/context.ts';
+import { allFinished } from '../replica/waiting.ts';
+import { closeLease } from '../revoke/close-lease.ts';
 import { asEnding, closeRunLeases, markEnding } from './end-run.ts';
 
 /** The most extra timeouts between two heartbeats. Without a limit, a crash loop would keep a dead run alive. */
@@ -18,26 +21,32 @@ export interface HeartbeatReport {
   readonly nearingMax: readonly ActiveLease[];
 }
 
-/** Once this resolves, the run cannot time out for one whole heartbeat timeout. Rejects if the run is over. */
+/**
+ * Once this resolves, the run cannot time out for one whole heartbeat timeout. Rejects if the run is over.
+ * Resolves to the members of the given indexes, as they were at the moment of the heartbeat.
+ */
 export async function recordHeartbeat(
-  { store, clock, runCache }: Pick<Context, 'store' | 'clock' | 'runCache'>,
+  { store, clock, runCache, epochs, policy }: Context,
   run: Run,
-): Promise<void> {
+  indexes: readonly string[] = [],
+): Promise<string[][]> {
+  const epoch = await epochs.present();
   const now = clock.now();
   if (!isLive(run, now)) throw runEndedError(run);
-  const wasActive = await store.recordHeartbeat({ id: run.id, at: now }, 'active');
-  if (!wasActive) throw await runCache.evictAndGetError(run.id);
+  // A heartbeat moves the run's wake-up along, so a healthy run is never woken. These two kinds of run need a wake-up.
+  const needsWakeUp = policy.isBlocked(run.caller) || !isOfEpoch(run, epoch);
+  const at = Math.min(now + run.heartbeatTimeoutMs, run.deadline);
+  const extras = { indexes, postponeTo: needsWakeUp ? null : { lane: BOOKKEEPING_LANE, at } };
+  const members = await store.recordHeartbeat({ id: run.id, at: now }, 'active', extras);
+  if (!members) throw await runCache.evictAndGetError(run.id);
+  return members;
 }
 
 /** Records a heartbeat, and reports on the run's leases. */
 export async function answerHeartbeat(context: Context, run: Run): Promise<HeartbeatReport> {
-  // The active leases are read first, so no lease disappears from the report unexplained. A lease that is lost
-  // after this read is in the second read. A run that ends after this read makes the heartbeat fail.
-  const activeIds = await context.store.members(INDEX.activeLeasesOfRun(run.id));
-  const [{ records: reported }] = await Promise.all([
-    context.records.loadIndex('lease', INDEX.leasesToReport(run.id)),
-    recordHeartbeat(context, run),
-  ]);
+  const indexes = [INDEX.activeLeasesOfRun(run.id), INDEX.leasesToReport(run.id)];
+  const [activeIds = [], reportedIds = []] = await recordHeartbeat(context, run, indexes);
+  const { records: reported } = await context.records.loadMany('lease', reportedIds.toReversed());
   const lost = reported.filter((lease) => lease.lost);
   return {
     activeIds: activeIds.filter((id) => !lost.some((lease) => lease.id === id)).toReversed(),
@@ -57,14 +66,29 @@ function withGrace({ run, seenAt }: RunWithHeartbeat, outageEndedAt: number, now
   return { ...run, grace: { seenAt, count: count + 1 }, dueAt: Math.min(graceEndsAt, run.deadline) };
 }
 
-/** Ends an active run that has passed its deadline or its heartbeat timeout. Otherwise schedules the next check. */
+/** After a loss of the store's data, such a lease may be active again although its revocation was confirmed. */
+async function closeLeasesVouchedForByStore(context: Context, run: Run): Promise<void> {
+  const { records: leases } = await context.records.loadIndex('lease', INDEX.activeLeasesOfRun(run.id));
+  const closure = { reason: 'store_lost', lost: true } as const;
+  await allFinished(
+    leases.filter(isVouchedForByStore).map((lease) => closeLease(context, lease, closure, 'queued')),
+  );
+}
+
+/** Ends an active run that is blocked, or has passed its deadline or its heartbeat timeout. Otherwise schedules the next check. */
 export async function handleDueActiveRun(context: Context, loaded: RunWithHeartbeat): Promise<void> {
   const { records, clock } = context;
   const { run, seenAt } = loaded;
-  if (clock.now() >= run.deadline) {
-    await closeRunLeases(context, await markEnding(context, run, 'deadline'), 'queued');
+  const isBlocked = context.policy.isBlocked(run.caller);
+  if (isBlocked || clock.now() >= run.deadline) {
+    await closeRunLeases(
+      context,
+      await markEnding(context, run, isBlocked ? 'operator' : 'deadline'),
+      'queued',
+    );
     return;
   }
+  if (!(await context.epochs.presentFor(run))) await closeLeasesVouchedForByStore(context, run);
   const timeoutAt = seenAt + run.heartbeatTimeoutMs;
   if (clock.now() < timeoutAt) {
     await records.save(run, { ...run, dueAt: Math.min(timeoutAt, run.deadline) });

@@ -20,7 +20,8 @@ export function sealNarrowedToken(sealer: Sealer, content: TokenContent): string
   return NARROWED_PREFIX + sealer.seal(JSON.stringify(content), NARROWED_BINDING);
 }
 
-function readToken(sealer: Sealer, bearerToken: string): TokenContent {
+/** The run's own token inside either kind of token. Throws the code `invalid_token` if the text cannot be unsealed. */
+export function readRunToken(sealer: Sealer, bearerToken: string): TokenContent {
   if (!bearerToken.startsWith(NARROWED_PREFIX)) return { token: bearerToken, roles: null };
   const content = sealer.unseal(bearerToken.slice(NARROWED_PREFIX.length), NARROWED_BINDING);
   if (content === undefined) throw unknownRunTokenError();
@@ -36,7 +37,7 @@ export async function authenticateRun(
   bearerToken: string,
   useCache: boolean,
 ): Promise<RunPrincipal> {
-  const { token, roles } = readToken(sealer, bearerToken);
+  const { token, roles } = readRunToken(sealer, bearerToken);
   const id = idInToken('run', token);
   if (id === undefined) throw unknownRunTokenError();
   const cached = useCache ? runCache.get(id) : undefined;

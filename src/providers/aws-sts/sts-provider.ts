@@ -85,7 +85,7 @@ export function createStsProvider(settings: StsSettings, context: ProviderContex
     ...NO_RENEWAL,
     revoke: () => Promise.reject(new ProviderError('refused', 'STS cannot revoke keys.')),
     source: (role) => ({
-      mount: 'sts',
+      target: 'sts',
       mintTimeoutMs: AWS_TIMEOUT_MS,
       acceptParams: acceptNoParams,
       mint: ({ run }) => assumeRole(client, role, run),

@@ -85,7 +85,7 @@ export function createGithubProvider(
     ...NO_RENEWAL,
     revoke,
     source: (role) => ({
-      mount: 'tokens',
+      target: 'tokens',
       mintTimeoutMs: MAX_CALLS_PER_MINT * GITHUB_TIMEOUT_MS,
       acceptParams: acceptNoParams,
       mint: ({ leaseId }) => mint(role.with, leaseId),

@@ -113,7 +113,7 @@ export function createKubernetesProvider(
     ...NO_RENEWAL,
     revoke: (handle) => deleteSecret(api, handle),
     source: (role) => ({
-      mount: 'tokens',
+      target: 'tokens',
       mintTimeoutMs: MAX_CALLS_PER_MINT * KUBERNETES_TIMEOUT_MS,
       acceptParams: acceptNoParams,
       foreseeHandle: (leaseId) => handleOf(role.with, leaseId),

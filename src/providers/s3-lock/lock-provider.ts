@@ -119,7 +119,7 @@ export function createLockProvider(
       return isHeldByStorage.every(Boolean);
     },
     source: (role) => ({
-      mount: role.with.bucket,
+      target: role.with.bucket,
       mintTimeoutMs: storagesOf(role.with).length * MAX_CALLS_PER_STORAGE * AWS_TIMEOUT_MS,
       acceptParams: acceptNoParams,
       foreseeHandle: (leaseId) => handleOf(role.with, leaseId),

@@ -30,7 +30,7 @@ function sourceOf(settings: TokenWith, context: ProviderContext): CredentialSour
   const audience = [settings.audience ?? []].flat();
   const ttlMs = durationMs(settings.ttl ?? DEFAULT_TTL);
   return {
-    mount: 'tokens',
+    target: 'tokens',
     mintTimeoutMs: 0,
     acceptParams: (params) => ({ scopes: narrowScopes(roleScopes, params) }),
     async mint({ leaseId, params }) {

@@ -11,7 +11,6 @@ import { createGuardOperations } from './guards.ts';
 import { LOOKUP_SELF, VaultSession } from './session.ts';
 import {
   methodOf,
-  mountOf,
   pathOf,
   timeoutsOf,
   type VaultRole,
@@ -37,7 +36,8 @@ function explainMintError(error: unknown, path: string, hasParams: boolean): unk
 function sourceOf(client: VaultClient, role: VaultRole, mintTimeoutMs: number): CredentialSource {
   const path = pathOf(role);
   return {
-    mount: mountOf(role),
+    // One mount can serve several databases, and only the whole path tells them apart.
+    target: path,
     mintTimeoutMs,
     acceptParams: (params) => acceptParamsByRules(role.params, params),
     async mint({ params, guard }) {

@@ -1,7 +1,18 @@
 import { Type } from 'typebox';
+import { OneOf } from '../../api/fields.ts';
 import type { App, Services } from '../services.ts';
 
 const Ok = Type.Object({ status: Type.Literal('ok') }, { description: 'The check passed.' });
+
+const Ready = Type.Object(
+  {
+    status: OneOf(
+      ['ok', 'store_full'] as const,
+      'With `store_full`, the replica serves live runs but begins no new work.',
+    ),
+  },
+  { description: 'The replica should get traffic.' },
+);
 
 export function registerHealthRoutes(app: App, services: Services): void {
   app.get('/healthz', {
@@ -13,12 +24,13 @@ export function registerHealthRoutes(app: App, services: Services): void {
     schema: {
       operationId: 'ready',
       summary: 'Check that the replica can serve requests',
-      description: 'Succeeds if the store answers. A provider that is down does not fail this check.',
-      response: { 200: Ok },
+      description:
+        'Succeeds if the store takes writes. Neither a full store nor a provider that is down fails this check, because live runs still need the replica.',
+      response: { 200: Ready },
     },
     async handler() {
-      await services.checkReady();
-      return { status: 'ok' as const };
+      const isFull = (await services.checkReady()) === 'full';
+      return { status: isFull ? ('store_full' as const) : ('ok' as const) };
     },
   });
 }

@@ -1,13 +1,13 @@
 import { FormatQuery, ReasonQuery } from '../../api/fields.ts';
-import { Lease, OpenedLease, OpenHeaders, OpenRequest } from '../../api/leases.ts';
+import { Lease, OpenedLease, OpenHeaders, OpenRequest, RenewedLease } from '../../api/leases.ts';
 import { isFinal } from '../../leases/model/lease.ts';
 import { principalOf } from '../access.ts';
 import type { App, Services } from '../services.ts';
-import { leaseView } from '../views.ts';
+import { leaseView, ticketView } from '../views.ts';
 import { LeaseParams, RunParams } from './params.ts';
 import { sendShellExports } from './shell-format.ts';
 
-export function registerLeaseRoutes(app: App, { broker }: Services): void {
+export function registerLeaseRoutes(app: App, { broker, audit }: Services): void {
   app.post('/v1/runs/:id/leases', {
     schema: {
       operationId: 'openLease',
@@ -19,16 +19,20 @@ export function registerLeaseRoutes(app: App, { broker }: Services): void {
       response: { 201: OpenedLease },
     },
     async handler(request, reply) {
-      const opened = await broker.openLease(principalOf(request, 'run'), request.params.id, {
+      const principal = principalOf(request, 'run');
+      audit.requireWritable();
+      const opened = await broker.openLease(principal, request.params.id, {
         role: request.body.role,
         params: request.body.params ?? {},
         idempotencyKey: request.headers['idempotency-key'],
         isJoined: request.headers['sublet-joined'] === 'true',
         isCallerGone: () => reply.raw.destroyed,
       });
+      // No secret leaves before its audit line is written.
+      const [ticket] = await Promise.all([broker.issueTicket(principal, opened), audit.awaitWritten()]);
       if (request.query.format === 'shell')
         return sendShellExports(reply, { SUBLET_LEASE_ID: opened.lease.id, ...opened.secret.env });
-      return reply.code(201).send(Object.assign(leaseView(opened), opened.secret));
+      return reply.code(201).send(Object.assign(leaseView(opened), ticketView(ticket), opened.secret));
     },
   });
 
@@ -38,17 +42,21 @@ export function registerLeaseRoutes(app: App, { broker }: Services): void {
       summary: 'Renew a lease if a renewal is due',
       description: 'The broker renews leases by itself too. The request counts as a heartbeat of the run.',
       params: LeaseParams,
-      response: { 200: Lease },
+      response: { 200: RenewedLease },
     },
-    handler: async (request) =>
-      leaseView(await broker.renewLease(principalOf(request, 'run'), request.params.id)),
+    async handler(request) {
+      const principal = principalOf(request, 'run');
+      const status = await broker.renewLease(principal, request.params.id);
+      return Object.assign(leaseView(status), ticketView(await broker.issueTicket(principal, status)));
+    },
   });
 
   app.delete('/v1/leases/:id', {
     schema: {
       operationId: 'closeLease',
       summary: 'Close a lease and revoke its credential',
-      description: 'Answers 200 once the lease is final, and 202 while the revocation goes on.',
+      description:
+        'Answers 200 once the lease is final and a failover of the store cannot undo the close, and 202 until then.',
       params: LeaseParams,
       querystring: ReasonQuery,
       response: { 200: Lease, 202: Lease },
@@ -56,7 +64,7 @@ export function registerLeaseRoutes(app: App, { broker }: Services): void {
     async handler(request, reply) {
       const principal = principalOf(request, 'run', 'operator');
       const status = await broker.closeLease(principal, request.params.id, request.query.reason);
-      return reply.code(isFinal(status.lease) ? 200 : 202).send(leaseView(status));
+      return reply.code(isFinal(status.lease) && status.isDurable ? 200 : 202).send(leaseView(status));
     },
   });
 

@@ -2,11 +2,12 @@
 import { Type } from 'typebox';
 import { ReasonQuery } from '../../api/fields.ts';
 import { Lease, ReasonRequest } from '../../api/leases.ts';
-import { Block, BlockList, BlockRequest, EndRunsRequest, NewBlock } from '../../api/operator.ts';
+import { Block, BlockList, BlockRequest, EndRunsRequest, Epoch, NewBlock } from '../../api/operator.ts';
 import { RunPage } from '../../api/runs.ts';
 import { keyOf } from '../../identity/keys.ts';
 import { isFinal } from '../../leases/model/lease.ts';
 import { BrokerError } from '../../leases/ports/errors.ts';
+import { isoTime } from '../../util/time.ts';
 import { principalOf } from '../access.ts';
 import type { App, Services } from '../services.ts';
 import { blockView, leaseView, runView } from '../views.ts';
@@ -23,11 +24,12 @@ export function registerOperatorActionRoutes(app: App, { broker }: Services): vo
     schema: {
       operationId: 'endRuns',
       summary: 'End the active runs that match a filter',
-      description: 'Ends up to 100 runs. To end the rest, repeat the request with next_cursor as its cursor.',
+      description:
+        'Ends up to 100 runs. To end the rest, repeat the request with next_cursor as its cursor. Answers 202 while a failover of the store could undo the ends.',
       body: EndRunsRequest,
-      response: { 200: RunPage },
+      response: { 200: RunPage, 202: RunPage },
     },
-    async handler(request) {
+    async handler(request, reply) {
       const { all, dry_run: dryRun = false, reason, cursor, ...filter } = request.body;
       const { identity, role, claims, labels } = filter;
       if (!all && !identity && !role && Object.keys({ ...claims, ...labels }).length === 0)
@@ -37,7 +39,9 @@ export function registerOperatorActionRoutes(app: App, { broker }: Services): vo
         dryRun,
         reason,
       });
-      return { items: page.items.map(runView), next_cursor: page.nextCursor };
+      return reply
+        .code(page.isDurable ? 200 : 202)
+        .send({ items: page.items.map(runView), next_cursor: page.nextCursor });
     },
   });
 
@@ -93,6 +97,22 @@ export function registerOperatorActionRoutes(app: App, { broker }: Services): vo
   app.get('/v1/blocks', {
     schema: { operationId: 'listBlocks', summary: 'List the blocks in force', response: { 200: BlockList } },
     handler: async () => ({ items: (await broker.operator.listBlocks()).map(blockView) }),
+  });
+
+  app.post('/v1/store/restored', {
+    schema: {
+      operationId: 'storeRestored',
+      summary: 'Start a new epoch, after the store has been restored from a backup',
+      querystring: ReasonQuery,
+      response: { 200: Epoch },
+    },
+    async handler(request) {
+      const epoch = await broker.operator.declareRestored(
+        principalOf(request, 'operator'),
+        request.query.reason,
+      );
+      return { epoch: epoch.state, started_at: isoTime(epoch.createdAt) };
+    },
   });
 
   app.delete('/v1/blocks/:id', {

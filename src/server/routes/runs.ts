@@ -1,9 +1,18 @@
 import { FormatQuery, ReasonQuery } from '../../api/fields.ts';
-import { BeginRequest, BegunRun, Heartbeat, NarrowedToken, NarrowRequest, Receipt } from '../../api/runs.ts';
+import {
+  BeginRequest,
+  BegunRun,
+  Heartbeat,
+  NarrowedToken,
+  NarrowRequest,
+  Receipt,
+  ReceiptQuery,
+} from '../../api/runs.ts';
 import { principalOf } from '../access.ts';
 import type { App, Services } from '../services.ts';
-import { heartbeatView, receiptView, runView } from '../views.ts';
+import { heartbeatView, receiptView, runView, ticketView } from '../views.ts';
 import { RunParams } from './params.ts';
+import { sendWholeReceipt } from './send-receipt.ts';
 import { sendShellExports } from './shell-format.ts';
 
 export function registerRunRoutes(app: App, { broker }: Services): void {
@@ -29,7 +38,8 @@ export function registerRunRoutes(app: App, { broker }: Services): void {
       });
       if (request.query.format === 'shell')
         return sendShellExports(reply, { SUBLET_RUN_ID: run.id, SUBLET_RUN_TOKEN: token });
-      return reply.code(201).send(Object.assign(runView(run), { token }));
+      const ticket = await broker.issueTicket({ run, token });
+      return reply.code(201).send(Object.assign(runView(run), ticketView(ticket), { token }));
     },
   });
 
@@ -64,7 +74,8 @@ export function registerRunRoutes(app: App, { broker }: Services): void {
     schema: {
       operationId: 'endRun',
       summary: 'End a run and revoke its leases',
-      description: 'Answers 200 once every lease is final, and 202 while revocations go on.',
+      description:
+        'Answers 200 once every lease is final and a failover of the store cannot undo the end, and 202 until then.',
       params: RunParams,
       querystring: ReasonQuery,
       response: { 200: Receipt, 202: Receipt },
@@ -72,7 +83,8 @@ export function registerRunRoutes(app: App, { broker }: Services): void {
     async handler(request, reply) {
       const principal = principalOf(request, 'run', 'operator');
       const receipt = await broker.endRun(principal, request.params.id, request.query.reason);
-      return reply.code(receipt.run.state === 'ended' ? 200 : 202).send(receiptView(receipt));
+      reply.code(receipt.run.state === 'ended' && receipt.isDurable ? 200 : 202);
+      return sendWholeReceipt(reply, broker, receipt);
     },
   });
 
@@ -81,9 +93,16 @@ export function registerRunRoutes(app: App, { broker }: Services): void {
       operationId: 'getRun',
       summary: "Get a run's receipt: the run and all of its leases",
       params: RunParams,
+      querystring: ReceiptQuery,
       response: { 200: Receipt },
     },
-    handler: async (request) =>
-      receiptView(await broker.getReceipt(principalOf(request, 'run', 'operator'), request.params.id)),
+    async handler(request, reply) {
+      const { cursor, limit } = request.query;
+      const principal = principalOf(request, 'run', 'operator');
+      const query = { cursor, limit: limit === undefined ? undefined : Number(limit) };
+      const receipt = await broker.getReceipt(principal, request.params.id, query);
+      if (cursor === undefined && limit === undefined) return sendWholeReceipt(reply, broker, receipt);
+      return { ...receiptView(receipt), next_cursor: receipt.nextCursor };
+    },
   });
 }

@@ -15,19 +15,21 @@ export function registerWebhookRoute(app: App, { broker, readWebhook }: Services
     schema: {
       operationId: 'webhook',
       summary: 'End the runs of finished CI jobs',
-      description: "Takes the CI system's own events, signed with one of the identity's webhook_secrets.",
+      description:
+        "Takes the CI system's own events, signed with one of the identity's webhook_secrets. Answers 202 while a failover of the store could undo the ends.",
       params: Type.Object({
         identity: Type.String({ description: "The name of the CI system's identity." }),
       }),
-      response: { 200: WebhookResult },
+      response: { 200: WebhookResult, 202: WebhookResult },
     },
-    async handler({ params, headers, body }) {
+    async handler({ params, headers, body }, reply) {
       const header = (name: string): string | undefined => [headers[name]].flat()[0];
       const { keys, keepMs } = readWebhook(params.identity, {
         header,
         body: Buffer.isBuffer(body) ? body : Buffer.alloc(0),
       });
-      return { ended_runs: await broker.finishJobs(keys, keepMs) };
+      const { endedRuns, isDurable } = await broker.finishJobs(keys, keepMs);
+      return reply.code(isDurable ? 200 : 202).send({ ended_runs: endedRuns });
     },
   });
 }

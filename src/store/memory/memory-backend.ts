@@ -23,14 +23,15 @@ class WakeUpTimers {
     this.#clock = clock;
   }
 
+  /** Moves a record's wake-up to a later time. */
+  postpone(id: string, dueAt: number): void {
+    const wakeUp = this.#wakeUps.get(id);
+    if (wakeUp) this.#schedule(id, { version: wakeUp.version, dueAt });
+  }
+
   /** Replaces or cancels the wake-up of a record that has changed. */
   reschedule({ id, after }: Change): void {
-    this.#wakeUps.get(id)?.cancelTimer?.();
-    this.#wakeUps.delete(id);
-    if (!after?.due) return;
-    const wakeUp = { version: after.version, dueAt: after.due.at };
-    this.#wakeUps.set(id, wakeUp);
-    this.#setTimer(id, wakeUp, wakeUp.dueAt - this.#clock.now());
+    this.#schedule(id, after?.due ? { version: after.version, dueAt: after.due.at } : undefined);
   }
 
   start(handler: WakeUpHandler): void {
@@ -41,6 +42,14 @@ class WakeUpTimers {
   stop(): void {
     this.#handler = undefined;
     for (const wakeUp of this.#wakeUps.values()) wakeUp.cancelTimer?.();
+  }
+
+  #schedule(id: string, wakeUp: WakeUp | undefined): void {
+    this.#wakeUps.get(id)?.cancelTimer?.();
+    this.#wakeUps.delete(id);
+    if (!wakeUp) return;
+    this.#wakeUps.set(id, wakeUp);
+    this.#setTimer(id, wakeUp, wakeUp.dueAt - this.#clock.now());
   }
 
   #setTimer(id: string, wakeUp: WakeUp, delayMs: number): void {
@@ -60,11 +69,14 @@ class WakeUpTimers {
 export function createMemoryBackend(clock: Clock = systemClock): Backend {
   const timers = new WakeUpTimers(clock);
   return {
-    store: new MemoryStore(clock, (change) => timers.reschedule(change)),
+    store: new MemoryStore(clock, {
+      onChange: (change) => timers.reschedule(change),
+      onPostpone: (id, dueAt) => timers.postpone(id, dueAt),
+    }),
     clock,
     startWakeUps: (handler) => timers.start(handler),
     stopWakeUps: async () => timers.stop(),
-    ping: async () => undefined,
+    checkHealth: async () => 'ok',
     close: async () => timers.stop(),
   };
 }

@@ -7,9 +7,11 @@ import type {
   LaneLoad,
   PageRequest,
   Heartbeat,
+  HeartbeatExtras,
   Store,
   StoredRecord,
   Transaction,
+  WindowCount,
 } from '../../leases/ports/store.ts';
 import { indexDiffOf } from '../index-diff.ts';
 
@@ -17,9 +19,17 @@ interface Row {
   readonly version: number;
   readonly state: string;
   readonly body: string;
-  readonly due: RecordMeta['due'];
   readonly timeIndex: RecordMeta['timeIndex'];
+  due: RecordMeta['due'];
   seenAt: number;
+}
+
+/** How the store tells its backend when to wake records. */
+export interface StoreListener {
+  /** Called for each change of a transaction that is saved. */
+  onChange(change: Change): void;
+  /** Called when a heartbeat moves a record's wake-up to a later time. */
+  onPostpone(id: string, dueAt: number): void;
 }
 
 /** A store in the memory of one process. All records are lost when the process ends. */
@@ -28,15 +38,15 @@ export class MemoryStore implements Store {
   readonly #indexes = new Map<string, Set<string>>();
   readonly #counters = new Map<string, number>();
   readonly #windows = new Map<string, { count: number; readonly endsAt: number }>();
+  readonly #watermarks = new Map<string, number>();
   readonly #clock: Clock;
-  readonly #onChange: (change: Change) => void;
+  readonly #listener: StoreListener;
   #lastAliveAt = -Infinity;
   #outageEndedAt = 0;
 
-  /** `onChange` is called for each change of a transaction that is saved. */
-  constructor(clock: Clock, onChange: (change: Change) => void) {
+  constructor(clock: Clock, listener: StoreListener) {
     this.#clock = clock;
-    this.#onChange = onChange;
+    this.#listener = listener;
   }
 
   async read(id: string): Promise<StoredRecord | undefined> {
@@ -44,33 +54,51 @@ export class MemoryStore implements Store {
     return row && { body: row.body, seenAt: row.seenAt };
   }
 
-  async commit({ changes, conditions, heartbeat }: Transaction): Promise<CommitResult> {
-    if (changes.some(({ id, before }) => this.#rows.get(id)?.version !== before?.version)) {
-      return { outcome: 'conflict' };
-    }
+  async commit({ changes, conditions, heartbeat, watermark }: Transaction): Promise<CommitResult> {
+    const lastWrite = (watermark && this.#watermarks.get(watermark.replicaId)) ?? 0;
+    if (watermark && lastWrite < watermark.confirmed) return { outcome: 'rewound' };
+    if (!changes.every((change) => this.#isUnchanged(change))) return { outcome: 'conflict' };
     const position = conditions.findIndex((condition) => !this.#isMet(condition));
     if (position >= 0) return { outcome: 'unmet', position };
+
     for (const change of changes) this.#apply(change);
+    for (const condition of conditions)
+      if (condition.kind === 'allowance') this.#windowOf(condition.name, condition.windowMs).count += 1;
     if (heartbeat) this.#advanceSeenAt(heartbeat);
+    if (watermark) this.#watermarks.set(watermark.replicaId, Math.max(lastWrite, watermark.write));
     return { outcome: 'saved' };
   }
 
-  async awaitReplication(id: string, state: string): Promise<boolean> {
-    return this.#rows.get(id)?.state === state;
+  async awaitReplication(id: string, states: readonly string[]): Promise<boolean> {
+    return states.some((state) => this.#rows.get(id)?.state === state);
   }
 
-  async recordHeartbeat(heartbeat: Heartbeat, state: string): Promise<boolean> {
-    if (this.#rows.get(heartbeat.id)?.state !== state) return false;
+  async recordHeartbeat(
+    heartbeat: Heartbeat,
+    state: string,
+    { indexes, postponeTo }: HeartbeatExtras,
+  ): Promise<string[][] | undefined> {
+    const row = this.#rows.get(heartbeat.id);
+    if (row?.state !== state) return undefined;
+    if (postponeTo && row.due && heartbeat.at > row.seenAt) {
+      row.due = postponeTo;
+      this.#listener.onPostpone(heartbeat.id, postponeTo.at);
+    }
     this.#advanceSeenAt(heartbeat);
-    return true;
+    return indexes.map((index) => this.#sortedIds(index).toReversed());
   }
 
   async members(index: string, page?: PageRequest): Promise<string[]> {
-    return [...(this.#indexes.get(index) ?? [])]
+    return this.#sortedIds(index)
       .filter((id) => page?.before === undefined || id < page.before)
-      .toSorted()
       .toReversed()
       .slice(0, page?.limit);
+  }
+
+  async membersAfter(index: string, after: string, limit: number): Promise<string[]> {
+    return this.#sortedIds(index)
+      .filter((id) => id > after)
+      .slice(0, limit);
   }
 
   async oldestIn(name: string): Promise<{ id: string; since: number } | undefined> {
@@ -94,16 +122,9 @@ export class MemoryStore implements Store {
     return new Map([...this.#counters].filter(([, count]) => count !== 0));
   }
 
-  async countInWindow(name: string, windowMs: number): Promise<number> {
-    const now = this.#clock.now();
-    // A Map iterates in the order of insertion, so the windows that have ended come first.
-    for (const [key, { endsAt }] of this.#windows) {
-      if (endsAt > now) break;
-      this.#windows.delete(key);
-    }
-    const window = this.#windows.get(name) ?? { count: 0, endsAt: now + windowMs };
-    this.#windows.set(name, window);
-    return ++window.count;
+  async countInWindow(name: string, windowMs: number): Promise<WindowCount> {
+    const window = this.#windowOf(name, windowMs);
+    return { count: ++window.count, resetsInMs: window.endsAt - this.#clock.now() };
   }
 
   async markBrokerAlive(gapMs: number): Promise<number> {
@@ -111,6 +132,24 @@ export class MemoryStore implements Store {
     if (now - this.#lastAliveAt > gapMs) this.#outageEndedAt = now;
     this.#lastAliveAt = now;
     return this.#outageEndedAt;
+  }
+
+  #sortedIds(index: string): string[] {
+    return [...(this.#indexes.get(index) ?? [])].toSorted();
+  }
+
+  /** The named window, or a new one if the last has ended. Every window that has ended is dropped. */
+  #windowOf(name: string, windowMs: number): { count: number; readonly endsAt: number } {
+    const now = this.#clock.now();
+    for (const [key, { endsAt }] of this.#windows) if (endsAt <= now) this.#windows.delete(key);
+    const window = this.#windows.get(name) ?? { count: 0, endsAt: now + windowMs };
+    this.#windows.set(name, window);
+    return window;
+  }
+
+  #isUnchanged({ id, before }: Change): boolean {
+    const row = this.#rows.get(id);
+    return row?.version === before?.version && row?.state === before?.state;
   }
 
   #isMet(condition: Condition): boolean {
@@ -123,6 +162,8 @@ export class MemoryStore implements Store {
         return !this.#rows.has(condition.id);
       case 'room':
         return (this.#indexes.get(condition.index)?.size ?? 0) < condition.max;
+      case 'allowance':
+        return this.#windowOf(condition.name, condition.windowMs).count < condition.max;
     }
   }
 
@@ -150,6 +191,6 @@ export class MemoryStore implements Store {
     }
     for (const [counter, delta] of counterDeltas)
       this.#counters.set(counter, (this.#counters.get(counter) ?? 0) + delta);
-    this.#onChange(change);
+    this.#listener.onChange(change);
   }
 }

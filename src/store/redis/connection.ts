@@ -80,6 +80,8 @@ export function createConnection(
         sentinelUsername: topology.username,
         sentinelPassword: topology.password,
         sentinelRetryStrategy: reconnectDelayMs,
+        // By default, ioredis waits 60 s before it listens to a restarted sentinel again, and so misses a failover.
+        sentinelReconnectStrategy: reconnectDelayMs,
         sentinelCommandTimeout: COMMAND_TIMEOUT_MS,
         sentinelTLS: tls,
         enableTLSForSentinelMode: tls !== undefined,
@@ -110,7 +112,16 @@ export function describeRedisError(error: unknown): string {
   return message.replace(/, with args beginning with.*/s, '').slice(0, 200) || code;
 }
 
+export function isOutOfMemory(error: unknown): boolean {
+  return error instanceof Error && error.message.includes('OOM command not allowed');
+}
+
 export function storeUnavailable(redisError: unknown): BrokerError {
+  if (isOutOfMemory(redisError))
+    return new BrokerError(
+      'store_unavailable',
+      "The store is full, and takes no new work. Raise Redis's maxmemory.",
+    );
   return new BrokerError(
     'store_unavailable',
     `The store is unavailable (${describeRedisError(redisError)}). Try again shortly.`,

@@ -36,7 +36,12 @@ export class Keys {
     return `${this.#hashTag}:tally:${name}`;
   }
 
-  /** A set with the name of every lane that has ever been used. */
+  /** A hash whose field `write` is the number of one broker replica's last write. */
+  watermark(replicaId: string): string {
+    return `${this.#hashTag}:watermark:${replicaId}`;
+  }
+
+  /** A set with the name of every lane that has a due index. */
   get lanes(): string {
     return `${this.#hashTag}:lanes`;
   }
@@ -48,7 +53,7 @@ export class Keys {
 
   /**
    * A hash with the fields `last` (when a broker replica was last alive), `resumed` (when the broker's
-   * last outage ended) and `acks` (incremented only to give WAIT a write to wait for).
+   * last outage ended) and `acks` (incremented when any write will do, as for WAIT).
    */
   get liveness(): string {
     return `${this.#hashTag}:pulse`;

@@ -2,9 +2,16 @@ import { BrokerError } from '../../leases/ports/errors.ts';
 import type { Log } from '../../leases/ports/observer.ts';
 import type { Change, WakeUpHandler } from '../../leases/ports/store.ts';
 import { within } from '../../leases/replica/waiting.ts';
-import type { Backend } from '../backend.ts';
+import type { Backend, StoreHealth } from '../backend.ts';
 import { systemClock } from '../system-clock.ts';
-import { awaitReply, type Connection, createConnection, describeRedisError } from './connection.ts';
+import {
+  awaitReply,
+  type Connection,
+  createConnection,
+  describeRedisError,
+  isOutOfMemory,
+  storeUnavailable,
+} from './connection.ts';
 import { type Inspection, inspectRedis } from './inspect.ts';
 import { jobIdOf, Keys } from './keys.ts';
 import { RedisClock } from './redis-clock.ts';
@@ -13,7 +20,7 @@ import { Replication } from './replication.ts';
 import { defineScripts } from './scripts.ts';
 import type { RedisSettings } from './settings.ts';
 import { QUEUE_ON_COMMIT_MS, SWEEP_INTERVAL_MS, Sweeper } from './sweeper.ts';
-import { WakeUpQueues } from './wake-up-queues.ts';
+import { WakeUpQueue } from './wake-up-queue.ts';
 
 const CONNECT_WAIT_MS = 5_000;
 
@@ -24,11 +31,12 @@ export class RedisBackend implements Backend {
   readonly #recordConnection: Connection;
   readonly #connections: readonly Connection[];
   readonly #replication: Replication;
-  readonly #queues: WakeUpQueues;
+  readonly #keys: Keys;
+  readonly #queue: WakeUpQueue;
   readonly #sweeper: Sweeper;
   readonly #log: Log;
   #lastConnectionError = 'no answer';
-  #isDown = false;
+  #health: StoreHealth | 'down' = 'ok';
   /** Set for as long as the sweep loop runs. */
   #cancelSweep: (() => void) | undefined;
 
@@ -38,20 +46,19 @@ export class RedisBackend implements Backend {
     const queueConnection = createConnection(settings, 'waitForRedis');
     const replicationConnection = createConnection(settings, 'failFast');
     this.#log = log;
+    this.#keys = keys;
     this.#recordConnection = recordConnection;
     this.#connections = [recordConnection, queueConnection, replicationConnection];
     for (const connection of this.#connections) {
-      // Every lane's queue and worker adds listeners to the shared connection.
-      connection.setMaxListeners(0);
       connection.on('error', (error) => (this.#lastConnectionError = describeRedisError(error)));
     }
     this.clock = new RedisClock(() => awaitReply(recordConnection.readTime(keys.liveness)));
-    this.#replication = new Replication(replicationConnection, keys, settings.replicaAck ?? 'auto', log);
+    this.#replication = new Replication(replicationConnection, keys, settings, log);
     this.store = new RedisStore(recordConnection, keys, this.#replication, (change) =>
       this.#queueIfDueSoon(change),
     );
-    this.#queues = new WakeUpQueues(queueConnection, keys, this.clock, log);
-    this.#sweeper = new Sweeper(recordConnection, keys, this.clock, this.#queues);
+    this.#queue = new WakeUpQueue(queueConnection, keys, this.clock, log);
+    this.#sweeper = new Sweeper(recordConnection, keys, this.clock, this.#queue);
     queueConnection.on('ready', () => this.#sweeper.resetCursors());
   }
 
@@ -75,18 +82,25 @@ export class RedisBackend implements Backend {
   }
 
   startWakeUps(handler: WakeUpHandler): void {
-    this.#queues.start(handler);
+    this.#queue.start(handler);
     this.#scheduleSweep(0);
   }
 
   async stopWakeUps(): Promise<void> {
     this.#cancelSweep?.();
     this.#cancelSweep = undefined;
-    await this.#queues.stop();
+    await this.#queue.stop();
   }
 
-  ping(): Promise<void> {
-    return this.clock.synchronize();
+  /** Tries a write, because a Redis that is full or read-only still answers reads. */
+  async checkHealth(): Promise<StoreHealth> {
+    try {
+      await this.#recordConnection.hincrby(this.#keys.liveness, 'acks', 1);
+      return 'ok';
+    } catch (error) {
+      if (isOutOfMemory(error)) return 'full';
+      throw storeUnavailable(error);
+    }
   }
 
   async close(): Promise<void> {
@@ -101,7 +115,7 @@ export class RedisBackend implements Backend {
   /** A record that is due later gets its wake-up from the sweeper. */
   #queueIfDueSoon({ after }: Change): void {
     if (!after?.due || after.due.at > this.clock.now() + QUEUE_ON_COMMIT_MS) return;
-    void this.#queues.add(after.due.lane, [{ jobId: jobIdOf(after), dueAt: after.due.at }]);
+    void this.#queue.add(after.due.lane, [{ jobId: jobIdOf(after), dueAt: after.due.at }]);
   }
 
   #scheduleSweep(delayMs: number): void {
@@ -116,15 +130,20 @@ export class RedisBackend implements Backend {
   async #sweep(): Promise<void> {
     try {
       void this.#replication.refreshTopology();
-      await this.clock.synchronize();
+      const [health] = await Promise.all([this.checkHealth(), this.clock.synchronize()]);
       await this.#sweeper.sweep();
-      if (this.#isDown) this.#log.info({}, 'store is back');
-      this.#isDown = false;
+      this.#logHealth(health);
     } catch (error) {
-      if (!this.#isDown && this.#isSweeping)
-        this.#log.error({ cause: describeRedisError(error) }, 'store is unavailable');
-      this.#isDown = true;
+      this.#logHealth('down', error);
       this.#sweeper.resetCursors();
     }
+  }
+
+  #logHealth(health: StoreHealth | 'down', error?: unknown): void {
+    if (health === this.#health || !this.#isSweeping) return;
+    this.#health = health;
+    if (health === 'ok') this.#log.info({}, 'store is back');
+    else if (health === 'full') this.#log.error({}, 'store is full, and takes no new work');
+    else this.#log.error({ cause: describeRedisError(error) }, 'store is unavailable');
   }
 }

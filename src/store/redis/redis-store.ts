@@ -4,15 +4,17 @@ import type {
   LaneLoad,
   PageRequest,
   Heartbeat,
+  HeartbeatExtras,
   Store,
   StoredRecord,
   Transaction,
+  WindowCount,
 } from '../../leases/ports/store.ts';
 import { awaitReply } from './connection.ts';
 import type { Keys } from './keys.ts';
 import type { Replication } from './replication.ts';
 import type { ScriptedConnection } from './scripts.ts';
-import { encodeTransaction } from './transaction.ts';
+import { encodeTransaction, resultOf } from './transaction.ts';
 
 /** The store's primitives as Redis commands and scripts. `Keys` describes how the data is laid out. */
 export class RedisStore implements Store {
@@ -40,22 +42,35 @@ export class RedisStore implements Store {
   }
 
   async commit(transaction: Transaction): Promise<CommitResult> {
-    const { changes } = transaction;
     const encoded = encodeTransaction(this.#keys, transaction);
     const failedCheck = await awaitReply(this.#connection.commitTransaction(this.#keys.counters, ...encoded));
-    // The checks count from 1: first one for each change, then one for each condition.
-    if (failedCheck > changes.length) return { outcome: 'unmet', position: failedCheck - changes.length - 1 };
-    if (failedCheck > 0) return { outcome: 'conflict' };
-    for (const change of changes) this.#onChange(change);
-    return { outcome: 'saved' };
+    const result = resultOf(transaction, failedCheck);
+    if (result.outcome === 'saved') for (const change of transaction.changes) this.#onChange(change);
+    return result;
   }
 
-  awaitReplication(id: string, state: string): Promise<boolean> {
-    return this.#replication.awaitReplication(id, state);
+  awaitReplication(id: string, states: readonly string[]): Promise<boolean> {
+    return this.#replication.awaitReplication(id, states);
   }
 
-  async recordHeartbeat({ id, at }: Heartbeat, state: string): Promise<boolean> {
-    return (await awaitReply(this.#connection.recordHeartbeat(this.#keys.record(id), state, at))) === 1;
+  async recordHeartbeat(
+    { id, at }: Heartbeat,
+    state: string,
+    { indexes, postponeTo }: HeartbeatExtras,
+  ): Promise<string[][] | undefined> {
+    const keys = this.#keys;
+    const members = await awaitReply(
+      this.#connection.recordHeartbeat(
+        keys.record(id),
+        id,
+        state,
+        at,
+        postponeTo ? keys.dueIndex(postponeTo.lane) : '',
+        postponeTo?.at ?? 0,
+        ...indexes.map((index) => keys.index(index)),
+      ),
+    );
+    return members ?? undefined;
   }
 
   members(index: string, page?: PageRequest): Promise<string[]> {
@@ -69,6 +84,12 @@ export class RedisStore implements Store {
         0,
         page?.limit ?? -1,
       ),
+    );
+  }
+
+  membersAfter(index: string, after: string, limit: number): Promise<string[]> {
+    return awaitReply(
+      this.#connection.zrangebylex(this.#keys.index(index), `(${after}`, '+', 'LIMIT', 0, limit),
     );
   }
 
@@ -98,8 +119,10 @@ export class RedisStore implements Store {
     return new Map(stored.filter(([, count]) => count !== '0').map(([name, count]) => [name, Number(count)]));
   }
 
-  countInWindow(name: string, windowMs: number): Promise<number> {
-    return awaitReply(this.#connection.countInWindow(this.#keys.windowCount(name), windowMs));
+  async countInWindow(name: string, windowMs: number): Promise<WindowCount> {
+    const key = this.#keys.windowCount(name);
+    const [count, resetsInMs] = await awaitReply(this.#connection.countInWindow(key, windowMs));
+    return { count, resetsInMs };
   }
 
   markBrokerAlive(gapMs: number): Promise<number> {

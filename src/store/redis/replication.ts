@@ -3,7 +3,8 @@ import type { Log } from '../../leases/ports/observer.ts';
 import { awaitReply, type Connection, describeRedisError, storeUnavailable } from './connection.ts';
 import { infoField } from './inspect.ts';
 import type { Keys } from './keys.ts';
-import type { ReplicaAck } from './settings.ts';
+import { WRITE_FOR_WAIT } from './scripts.ts';
+import type { RedisSettings, ReplicaAck } from './settings.ts';
 
 const ACK_TIMEOUT_MS = 1_000;
 
@@ -14,22 +15,33 @@ const ACK_TIMEOUT_MS = 1_000;
  */
 const FAILOVER_WINDOW_MS = 5_000;
 
+/**
+ * For this long after a primary is left with no Redis replica, no write counts as safe. After a failover the old
+ * primary often returns within seconds, and Sentinel may promote it again before it has caught up. Once this time has
+ * passed, the primary counts as the only copy, so that the loss of one machine does not stop new work for good.
+ */
+const LONE_PRIMARY_WINDOW_MS = 15_000;
+
 /** A manual failover may promote any Redis replica, so every one must acknowledge, unless it lags this much. */
 const MAX_LAG_SECONDS = 5;
 
 /** What INFO last said about the primary. */
 interface Primary {
+  /** Differs for each Redis process. */
+  readonly processId: string;
   readonly replicationId: string;
   readonly onlineReplicas: number;
   /** The online Redis replicas that lag by less than `MAX_LAG_SECONDS`. */
   readonly upToDateReplicas: number;
   /** When the primary was last found to have restarted or lost a Redis replica, by `performance.now()`. */
   readonly topologyChangedAt: number;
+  /** Since when this primary has had no online Redis replica, by `performance.now()`. */
+  readonly aloneSince: number | undefined;
 }
 
 interface RoundResult {
   /** The stored state of each of the round's records, in the order of `Round.recordIds`. */
-  readonly states: readonly unknown[];
+  readonly storedStates: readonly unknown[];
   /** Why a failover could still lose the records. Undefined if the records are safe. */
   readonly unsafeReason: string | undefined;
 }
@@ -50,20 +62,29 @@ export class Replication {
   readonly #log: Log;
   #mode: ReplicaAck;
   #primary: Primary = {
+    processId: '',
     replicationId: '',
     onlineReplicas: 0,
     upToDateReplicas: 0,
     topologyChangedAt: -Infinity,
+    aloneSince: undefined,
   };
-  #hasSeenReplica = false;
+  /** True under Sentinel, and otherwise once a Redis replica has been seen. */
+  #expectsReplica: boolean;
   #lastRoundDone: Promise<unknown> = Promise.resolve();
   /** The round that has not been sent yet, and that callers can still join. */
   #nextRound: Round | undefined;
 
-  constructor(connection: Connection, keys: Keys, mode: ReplicaAck, log: Log) {
+  constructor(
+    connection: Connection,
+    keys: Keys,
+    { replicaAck = 'auto', topology }: RedisSettings,
+    log: Log,
+  ) {
     this.#connection = connection;
     this.#keys = keys;
-    this.#mode = mode;
+    this.#mode = replicaAck;
+    this.#expectsReplica = topology.kind === 'sentinel';
     this.#log = log;
   }
 
@@ -73,12 +94,12 @@ export class Replication {
   }
 
   /** See `Store.awaitReplication`. */
-  async awaitReplication(id: string, state: string): Promise<boolean> {
-    if (this.#mode === 'never' || (this.#mode === 'auto' && !this.#hasSeenReplica)) return true;
+  async awaitReplication(id: string, states: readonly string[]): Promise<boolean> {
+    if (this.#mode === 'never' || (this.#mode === 'auto' && !this.#expectsReplica)) return true;
     const round = this.#joinNextRound();
     const position = round.recordIds.push(id) - 1;
-    const { states, unsafeReason } = await round.result;
-    if (states[position] !== state) return false;
+    const { storedStates, unsafeReason } = await round.result;
+    if (!states.some((state) => state === storedStates[position])) return false;
     if (unsafeReason === undefined) return true;
     throw new BrokerError('store_unavailable', `${unsafeReason} Try again, and check Redis's replication.`);
   }
@@ -103,7 +124,7 @@ export class Replication {
     // WAIT covers only the writes of its own connection, so the round makes a write.
     // A Redis replica that has this write also has every earlier write.
     if (sendsWait)
-      pipeline.hincrby(this.#keys.liveness, 'acks', 1).wait(this.#requiredAcks(), ACK_TIMEOUT_MS);
+      pipeline.eval(WRITE_FOR_WAIT, 1, this.#keys.liveness).wait(this.#requiredAcks(), ACK_TIMEOUT_MS);
     pipeline.info('server').info('replication');
 
     const replies = (await awaitReply(pipeline.exec())) ?? [];
@@ -116,7 +137,7 @@ export class Replication {
     const values = replies.map(([, value]) => value);
     this.#updatePrimary(values.slice(-2).join('\n'));
     return {
-      states: values.slice(1, 1 + recordIds.length),
+      storedStates: values.slice(1, 1 + recordIds.length),
       unsafeReason: goesWithoutWait ? undefined : this.#unsafeReason(Number(acks)),
     };
   }
@@ -128,6 +149,7 @@ export class Replication {
 
   #updatePrimary(info: string): void {
     const previous = this.#primary;
+    const processId = infoField(info, 'run_id') ?? '';
     const replicationId = infoField(info, 'master_replid') ?? '';
     const lagsSeconds = [...info.matchAll(/state=online(?:.*?lag=(\d+))?/g)].map(([, lag]) =>
       Number(lag ?? 0),
@@ -138,22 +160,28 @@ export class Replication {
       const hasLostReplica = lagsSeconds.length < previous.onlineReplicas;
       topologyChangedAt = hasLostReplica ? performance.now() : previous.topologyChangedAt;
     } else {
-      // A new replication id can mean a restart. It can also mean that a failover is over, and writes are safe again.
+      // A new replication id with a short uptime means a restart. Otherwise a failover has finished.
       const uptimeMs = Number(infoField(info, 'uptime_in_seconds')) * 1000;
-      const hasRestarted = this.#hasSeenReplica && uptimeMs < FAILOVER_WINDOW_MS;
+      const hasRestarted = previous.processId !== '' && this.#expectsReplica && uptimeMs < FAILOVER_WINDOW_MS;
       topologyChangedAt = hasRestarted ? performance.now() : -Infinity;
     }
+    const wasAloneSince = processId === previous.processId ? previous.aloneSince : undefined;
     this.#primary = {
+      processId,
       replicationId,
       onlineReplicas: lagsSeconds.length,
       upToDateReplicas: lagsSeconds.filter((lag) => lag < MAX_LAG_SECONDS).length,
       topologyChangedAt,
+      aloneSince: lagsSeconds.length > 0 ? undefined : (wasAloneSince ?? performance.now()),
     };
-    this.#hasSeenReplica ||= lagsSeconds.length > 0;
+    this.#expectsReplica ||= lagsSeconds.length > 0;
   }
 
   #unsafeReason(acks: number): string | undefined {
-    if (performance.now() - this.#primary.topologyChangedAt < FAILOVER_WINDOW_MS)
+    const { topologyChangedAt, aloneSince = -Infinity } = this.#primary;
+    const now = performance.now();
+    const isNewlyAlone = this.#expectsReplica && now - aloneSince < LONE_PRIMARY_WINDOW_MS;
+    if (isNewlyAlone || now - topologyChangedAt < FAILOVER_WINDOW_MS)
       return 'The store has just restarted or lost a replica, and may be failing over.';
     if (acks >= this.#requiredAcks()) return undefined;
     return `The store's replicas did not acknowledge a write within ${ACK_TIMEOUT_MS / 1000} s.`;

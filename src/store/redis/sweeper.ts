@@ -1,7 +1,8 @@
 import type { Clock } from '../../leases/ports/clock.ts';
-import { awaitReply, type Connection } from './connection.ts';
+import { awaitReply } from './connection.ts';
 import { backupJobIdOf, type Keys } from './keys.ts';
-import type { WakeUp, WakeUpQueues } from './wake-up-queues.ts';
+import type { ScriptedConnection } from './scripts.ts';
+import type { WakeUp, WakeUpQueue } from './wake-up-queue.ts';
 
 export const SWEEP_INTERVAL_MS = 250;
 
@@ -11,7 +12,7 @@ export const SWEEP_INTERVAL_MS = 250;
  */
 const LOOK_AHEAD_MS = 750;
 
-/** A commit queues the wake-up itself for a record that is due this soon, since a sweep may have passed that time. */
+/** A commit queues the wake-up itself for a record that is due this soon, since the sweeper's cursor may be past it. */
 export const QUEUE_ON_COMMIT_MS = LOOK_AHEAD_MS + 250;
 
 /** A record that is this late may have lost its wake-up, which is queued again. BullMQ drops a duplicate. */
@@ -41,22 +42,28 @@ interface Cursor {
  * The due index is the source of truth, so a wake-up that BullMQ loses is replaced by a later sweep.
  */
 export class Sweeper {
-  readonly #cursors = new Map<string, Cursor>();
-  readonly #connection: Connection;
+  #cursors = new Map<string, Cursor>();
+  readonly #connection: ScriptedConnection;
   readonly #keys: Keys;
   readonly #clock: Clock;
-  readonly #queues: WakeUpQueues;
+  readonly #queue: WakeUpQueue;
 
-  constructor(connection: Connection, keys: Keys, clock: Clock, queues: WakeUpQueues) {
+  constructor(connection: ScriptedConnection, keys: Keys, clock: Clock, queue: WakeUpQueue) {
     this.#connection = connection;
     this.#keys = keys;
     this.#clock = clock;
-    this.#queues = queues;
+    this.#queue = queue;
   }
 
   async sweep(): Promise<void> {
-    const lanes = await awaitReply(this.#connection.smembers(this.#keys.lanes));
-    await Promise.all(lanes.map((lane) => this.#sweepLane(lane)));
+    const keys = this.#keys;
+    const until = this.#clock.now() + LOOK_AHEAD_MS;
+    const lanes = await awaitReply(this.#connection.listDueLanes(keys.lanes, keys.dueIndex(''), until));
+    const dueLanes = new Set(lanes);
+    this.#cursors = new Map([...this.#cursors].filter(([lane]) => dueLanes.has(lane)));
+    await Promise.all(
+      lanes.filter((lane) => this.#queue.roomIn(lane) > 0).map((lane) => this.#sweepLane(lane)),
+    );
   }
 
   /** Forgets what has been queued. During an outage, queued wake-ups may be lost and new wake-ups are skipped. */
@@ -79,7 +86,11 @@ export class Sweeper {
       this.#readPage(lane, cursor.upcomingFrom, upcomingUntil, cursor.upcomingOffset),
     ]);
 
-    cursor.overdueOffset = overdue.length < PAGE_SIZE ? 0 : cursor.overdueOffset + PAGE_SIZE;
+    const idle = overdue.filter(({ jobId }) => !this.#queue.isInFlight(lane, jobId));
+    const room = this.#queue.roomIn(lane);
+    const firstLeftOut = idle[room];
+    const passed = firstLeftOut ? overdue.indexOf(firstLeftOut) : overdue.length;
+    cursor.overdueOffset = firstLeftOut || passed === PAGE_SIZE ? cursor.overdueOffset + passed : 0;
     // A full page may end among records with the same due time, so the next page starts at that time.
     const nextFrom =
       upcoming.length < PAGE_SIZE ? upcomingUntil + 1 : (upcoming.at(-1)?.dueAt ?? upcomingUntil);
@@ -87,11 +98,12 @@ export class Sweeper {
     cursor.upcomingOffset = readAtNextFrom + (nextFrom === cursor.upcomingFrom ? cursor.upcomingOffset : 0);
     cursor.upcomingFrom = nextFrom;
 
-    const requeued = overdue.map(({ jobId, dueAt }) => ({
+    const requeued = idle.slice(0, room).map(({ jobId, dueAt }) => ({
       jobId: now - dueAt < BACKUP_AFTER_MS ? jobId : backupJobIdOf(jobId),
       dueAt,
     }));
-    await this.#queues.add(lane, [...requeued, ...upcoming]);
+    // The sweep does not wait for the queue, whose connection may hang.
+    void this.#queue.add(lane, [...requeued, ...upcoming]);
   }
 
   async #readPage(lane: string, from: number | '-inf', until: number, offset: number): Promise<WakeUp[]> {

@@ -1,10 +1,17 @@
 // Turns a transaction into the arguments of the Lua script `commitTransaction`.
-import type { Change, Condition, Transaction } from '../../leases/ports/store.ts';
+import type { Change, CommitResult, Condition, Transaction } from '../../leases/ports/store.ts';
 import { indexDiffOf } from '../index-diff.ts';
 import { jobIdOf, type Keys } from './keys.ts';
 
-/** Requires a hash's field to have a given value ('' if missing), or a sorted set to be below a given size. */
-type Check = [key: string, field: string, equals: string] | [key: string, sizeBelow: number];
+/** What the script requires of a key. A missing field reads as '', and a missing number as 0. */
+type Check =
+  | [kind: 'field', key: string, field: string, equals: string]
+  | [kind: 'record', key: string, version: string, state: string]
+  | [kind: 'size', key: string, below: number]
+  | [kind: 'count', key: string, below: number, windowMs: number];
+
+/** A watermark outlives its replica by this long. A replica that is cut off for longer sees a loss of data. */
+const WATERMARK_TTL_MS = 7 * 24 * 3_600_000;
 
 /**
  * A Redis command and its arguments. The script replaces a number in the last place with `ARGV[number]`.
@@ -18,13 +25,15 @@ const FIRST_BODY_ARGV = 2;
 function checkOf(keys: Keys, condition: Condition): Check {
   switch (condition.kind) {
     case 'state':
-      return [keys.record(condition.id), 'state', condition.state];
+      return ['field', keys.record(condition.id), 'state', condition.state];
     case 'seenAt':
-      return [keys.record(condition.id), 'seen', String(condition.seenAt)];
+      return ['field', keys.record(condition.id), 'seen', String(condition.seenAt)];
     case 'absent':
-      return [keys.record(condition.id), 'version', ''];
+      return ['field', keys.record(condition.id), 'version', ''];
     case 'room':
-      return [keys.index(condition.index), condition.max];
+      return ['size', keys.index(condition.index), condition.max];
+    case 'allowance':
+      return ['count', keys.windowCount(condition.name), condition.max, condition.windowMs];
   }
 }
 
@@ -32,7 +41,7 @@ function checkOf(keys: Keys, condition: Condition): Check {
 function appendCommands(commands: Command[], keys: Keys, change: Change, bodyArgv: number): void {
   const { id, before, after } = change;
   const { removeFrom, addTo, counterDeltas } = indexDiffOf(change);
-  // The record must be written first. A Redis that is out of memory can refuse only a script's first write.
+  // The record must be written first, because a full Redis can refuse only a script's first write.
   commands.push(
     after
       ? ['HSET', keys.record(id), 'version', String(after.version), 'state', after.state, 'body', bodyArgv]
@@ -53,20 +62,33 @@ function appendCommands(commands: Command[], keys: Keys, change: Change, bodyArg
 }
 
 /**
- * Returns `[checks, commands, heartbeat]` as JSON, followed by the record bodies.
+ * Returns `[checks, commands, heartbeat, watermark, isNewWork]` as JSON, followed by the record bodies.
  * There is one check for each change's version, and after those one for each condition.
  */
-export function encodeTransaction(keys: Keys, { changes, conditions, heartbeat }: Transaction): string[] {
+export function encodeTransaction(keys: Keys, transaction: Transaction): string[] {
+  const { changes, conditions, heartbeat, watermark, isNewWork = false } = transaction;
   const checks: Check[] = [];
   const commands: Command[] = [];
   const bodies: string[] = [];
   for (const change of changes) {
-    checks.push([keys.record(change.id), 'version', String(change.before?.version ?? '')]);
+    const { id, before } = change;
+    checks.push(['record', keys.record(id), String(before?.version ?? ''), before?.state ?? '']);
     appendCommands(commands, keys, change, FIRST_BODY_ARGV + bodies.length);
     if (change.after) bodies.push(change.after.body);
   }
   for (const condition of conditions) checks.push(checkOf(keys, condition));
   // `false` and not `null`, which Lua's JSON decoder turns into a truthy value.
   const heartbeatArgs = heartbeat ? [keys.record(heartbeat.id), String(heartbeat.at)] : false;
-  return [JSON.stringify([checks, commands, heartbeatArgs]), ...bodies];
+  const watermarkArgs = watermark
+    ? [keys.watermark(watermark.replicaId), String(watermark.write), watermark.confirmed, WATERMARK_TTL_MS]
+    : false;
+  return [JSON.stringify([checks, commands, heartbeatArgs, watermarkArgs, isNewWork]), ...bodies];
+}
+
+/** Reads the script's reply. The checks count from 1: first one for each change, then one for each condition. */
+export function resultOf({ changes }: Transaction, failedCheck: number): CommitResult {
+  if (failedCheck === 0) return { outcome: 'saved' };
+  if (failedCheck < 0) return { outcome: 'rewound' };
+  if (failedCheck <= changes.length) return { outcome: 'conflict' };
+  return { outcome: 'unmet', position: failedCheck - changes.length - 1 };
 }

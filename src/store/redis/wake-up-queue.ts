@@ -2,10 +2,9 @@ import { DelayedError, type Job, Queue, Worker } from 'bullmq';
 import type { Clock } from '../../leases/ports/clock.ts';
 import type { Log } from '../../leases/ports/observer.ts';
 import type { WakeUpHandler } from '../../leases/ports/store.ts';
-import { LANE_CONCURRENCY } from '../../leases/replica/concurrency-limiter.ts';
 import { within } from '../../leases/replica/waiting.ts';
 import { type Connection, describeRedisError } from './connection.ts';
-import { type Keys, parseJobId } from './keys.ts';
+import { jobIdOf, type Keys, parseJobId } from './keys.ts';
 
 export interface WakeUp {
   /** Names the record and its version. See `jobIdOf`. */
@@ -13,10 +12,18 @@ export interface WakeUp {
   readonly dueAt: number;
 }
 
-interface Lane {
+interface BullMq {
   readonly queue: Queue;
   readonly worker: Worker;
 }
+
+const QUEUE_NAME = 'wake-ups';
+
+/** The most wake-ups of one lane that a replica handles at once. The others stay in the lane's due index. */
+const MAX_IN_FLIGHT_PER_LANE = 512;
+
+/** A slower wake-up goes on without its queue job, so that a lane that hangs cannot use up the worker's slots. */
+const MAX_JOB_MS = 25;
 
 const MAX_BLOCK_SECONDS = 1;
 
@@ -29,7 +36,7 @@ class ShortBlockingWorker extends Worker {
 
 const WORKER_OPTIONS = {
   drainDelay: MAX_BLOCK_SECONDS,
-  concurrency: LANE_CONCURRENCY,
+  concurrency: 64,
   // By default, BullMQ retries the queue job of a killed worker after 60 s, and only once.
   // Running a wake-up twice is harmless, so these settings retry soon and often.
   lockDuration: 2_000,
@@ -45,16 +52,18 @@ const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
 const CLOSE_WAIT_MS = 1_000;
 
 /**
- * Delivers wake-ups through a BullMQ queue and a worker for each lane. A wake-up carries
- * no state, so losing a wake-up is harmless: the sweeper queues another.
+ * Shares wake-ups among the replicas through one BullMQ queue. A queue job's name is its lane.
+ * A wake-up carries no state, so losing or dropping a wake-up is harmless: the sweeper queues another.
  */
-export class WakeUpQueues {
-  readonly #lanes = new Map<string, Lane>();
+export class WakeUpQueue {
+  /** The job ids of the wake-ups that this replica is handling, by lane. */
+  readonly #inFlight = new Map<string, Set<string>>();
   readonly #connection: Connection;
   readonly #keys: Keys;
   readonly #clock: Clock;
   readonly #log: Log;
   #handler: WakeUpHandler | undefined;
+  #bullMq: BullMq | undefined;
 
   constructor(connection: Connection, keys: Keys, clock: Clock, log: Log) {
     this.#connection = connection;
@@ -65,56 +74,98 @@ export class WakeUpQueues {
 
   start(handler: WakeUpHandler): void {
     this.#handler = handler;
+    this.#bullMq ??= this.#startBullMq();
+  }
+
+  /** How many more wake-ups of the lane this replica can handle now. */
+  roomIn(lane: string): number {
+    return MAX_IN_FLIGHT_PER_LANE - (this.#inFlight.get(lane)?.size ?? 0);
+  }
+
+  isInFlight(lane: string, jobId: string): boolean {
+    return this.#inFlight.get(lane)?.has(jobId) ?? false;
   }
 
   /**
-   * Queues the wake-ups. Also starts this replica's worker for the lane, even if the list is empty.
+   * Queues the wake-ups. If the queue takes none, as in a full Redis, this replica handles the due ones itself.
    * Never rejects, because the sweeper makes up for a failure.
    */
   async add(lane: string, wakeUps: readonly WakeUp[]): Promise<void> {
-    // During an outage, the commands would pile up in memory.
-    if (!this.#handler || this.#connection.status !== 'ready') return;
-    const { queue } = this.#lanes.get(lane) ?? this.#startLane(lane, this.#handler);
-    if (wakeUps.length === 0) return;
+    if (!this.#handler || wakeUps.length === 0 || this.roomIn(lane) === 0) return;
+    if (await this.#enqueue(lane, wakeUps)) return;
     const now = this.#clock.now();
-    const queueJobs = wakeUps.map(({ jobId, dueAt }) => ({
-      name: 'wake',
-      data: null,
-      opts: { ...JOB_OPTIONS, jobId, delay: Math.max(dueAt - now, 0) },
-    }));
-    await queue.addBulk(queueJobs).catch((error: unknown) => this.#logQueueError(error));
+    for (const { jobId, dueAt } of wakeUps) if (dueAt <= now) void this.#handle(lane, jobId);
   }
 
   async stop(): Promise<void> {
+    const bullMq = this.#bullMq;
     this.#handler = undefined;
-    const closing = [...this.#lanes.values()].map(closeLane);
-    this.#lanes.clear();
-    await within(this.#clock, CLOSE_WAIT_MS, Promise.all(closing));
+    this.#bullMq = undefined;
+    if (bullMq) await within(this.#clock, CLOSE_WAIT_MS, closeBullMq(bullMq));
   }
 
-  #startLane(lane: string, handler: WakeUpHandler): Lane {
-    // BullMQ does not allow a colon in a queue's name.
-    const name = lane.replaceAll(':', '%3A');
+  /** Resolves to whether the queue has taken the wake-ups. */
+  async #enqueue(lane: string, wakeUps: readonly WakeUp[]): Promise<boolean> {
+    // During an outage, the commands would pile up in memory.
+    if (this.#connection.status !== 'ready') return false;
+    this.#bullMq ??= this.#startBullMq();
+    const now = this.#clock.now();
+    const queueJobs = wakeUps.map(({ jobId, dueAt }) => ({
+      name: lane,
+      data: null,
+      opts: { ...JOB_OPTIONS, jobId, delay: Math.max(dueAt - now, 0) },
+    }));
+    try {
+      await this.#bullMq.queue.addBulk(queueJobs);
+      return true;
+    } catch (error) {
+      this.#logQueueError(error);
+      return false;
+    }
+  }
+
+  /** Calls the handler, unless the lane is full or the same wake-up is in flight. Resolves as the handler does. */
+  async #handle(lane: string, queuedId: string): Promise<number | null> {
+    const record = parseJobId(queuedId);
+    const jobId = jobIdOf(record);
+    if (!this.#handler || this.roomIn(lane) === 0 || this.isInFlight(lane, jobId)) return null;
+    const inFlight = this.#inFlight.get(lane) ?? new Set();
+    this.#inFlight.set(lane, inFlight.add(jobId));
+    try {
+      return await this.#handler(record.id, record.version);
+    } finally {
+      inFlight.delete(jobId);
+      if (inFlight.size === 0) this.#inFlight.delete(lane);
+    }
+  }
+
+  async #process(queueJob: Job, lockToken: string | undefined): Promise<void> {
+    const againInMs = await within(this.#clock, MAX_JOB_MS, this.#handle(queueJob.name, queueJob.id ?? ''));
+    if (typeof againInMs !== 'number') return;
+    // The job id is in use until this function returns, so BullMQ would drop a new queue job as a duplicate.
+    await queueJob.moveToDelayed(Date.now() + againInMs, lockToken);
+    // Tells BullMQ that the queue job was postponed, and has neither completed nor failed.
+    throw new DelayedError();
+  }
+
+  #startBullMq(): BullMq {
     // Do not add `skipVersionCheck`: workers would then sleep in whole seconds, and wake up to a second late.
-    const sharedOptions = { connection: this.#connection, prefix: this.#keys.queuePrefix };
-    const queue = new Queue(name, { ...sharedOptions, streams: { events: { maxLen: 10 } } });
+    const options = { connection: this.#connection, prefix: this.#keys.queuePrefix };
+    const queue = new Queue(QUEUE_NAME, { ...options, streams: { events: { maxLen: 10 } } });
     const worker = new ShortBlockingWorker(
-      name,
-      (queueJob, lockToken) => runWakeUp(handler, queueJob, lockToken),
-      {
-        ...sharedOptions,
-        ...WORKER_OPTIONS,
-      },
+      QUEUE_NAME,
+      (queueJob, lockToken) => this.#process(queueJob, lockToken),
+      { ...options, ...WORKER_OPTIONS },
     );
     queue.on('error', (error) => this.#logQueueError(error));
     worker.on('error', (error) => this.#logQueueError(error));
     const started = { queue, worker };
-    this.#lanes.set(lane, started);
-    // A queue or worker that fails to start never recovers. Dropping the lane makes the next sweep start it again.
+    // A queue or worker that fails to start never recovers. Dropping both makes the next wake-up start them again.
     Promise.all([queue.waitUntilReady(), worker.waitUntilReady()]).catch((error: unknown) => {
-      if (!this.#lanes.delete(lane)) return;
-      this.#log.error({ lane, cause: describeRedisError(error) }, 'queue failed to start');
-      void closeLane(started);
+      if (this.#bullMq !== started) return;
+      this.#bullMq = undefined;
+      this.#log.error({ cause: describeRedisError(error) }, 'queue failed to start');
+      void closeBullMq(started);
     });
     return started;
   }
@@ -125,20 +176,6 @@ export class WakeUpQueues {
 }
 
 /** Does not wait for wake-ups in flight, and never rejects. */
-async function closeLane({ queue, worker }: Lane): Promise<void> {
+async function closeBullMq({ queue, worker }: BullMq): Promise<void> {
   await Promise.allSettled([worker.close(true), queue.close()]);
-}
-
-async function runWakeUp(
-  handler: WakeUpHandler,
-  queueJob: Job,
-  lockToken: string | undefined,
-): Promise<void> {
-  const { id, version } = parseJobId(queueJob.id ?? '');
-  const againInMs = await handler(id, version);
-  if (againInMs === null) return;
-  // The job id is in use until this function returns, so BullMQ would drop a new queue job as a duplicate.
-  await queueJob.moveToDelayed(Date.now() + againInMs, lockToken);
-  // Tells BullMQ that the queue job was postponed, and has neither completed nor failed.
-  throw new DelayedError();
 }

@@ -1,0 +1,37 @@
+import type { Watermark } from '../ports/store.ts';
+
+/** Numbers this replica's writes, and remembers the last one that must never be lost. See `Watermark`. */
+export class WriteLog {
+  readonly #replicaId: string;
+  /** The number of the write that saved each record, for as long as the record is in use. */
+  readonly #writeOfRecord = new WeakMap<object, number>();
+  #lastWrite = 0;
+  #confirmed = 0;
+
+  constructor(replicaId: string) {
+    this.#replicaId = replicaId;
+  }
+
+  /** The watermark to send with the next write. */
+  nextWatermark(): Watermark {
+    return { replicaId: this.#replicaId, write: ++this.#lastWrite, confirmed: this.#confirmed };
+  }
+
+  noteSaved(record: object, { write }: Watermark): void {
+    this.#writeOfRecord.set(record, write);
+  }
+
+  /** Confirms the write that saved the record. Does nothing for a record that was loaded and not saved. */
+  confirmRecord(record: object): void {
+    this.confirm(this.#writeOfRecord.get(record) ?? 0);
+  }
+
+  confirm(write: number): void {
+    this.#confirmed = Math.max(this.#confirmed, write);
+  }
+
+  /** Starts again in a new epoch, which accounts for every write that was lost before. */
+  forgetConfirmed(): void {
+    this.#confirmed = 0;
+  }
+}

@@ -1,0 +1,167 @@
+// Notices that the store has lost data, and then starts a new epoch. `resume/` brings the live runs back.
+import { type Block, blocksInForce } from '../model/block.ts';
+import { type Epoch, EPOCH_RECORD_ID, isOfEpoch, type StoreLoss } from '../model/epoch.ts';
+import { FORMAT } from '../model/record.ts';
+import type { Run } from '../model/run.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { Entropy } from '../ports/crypto.ts';
+import { BrokerError } from '../ports/errors.ts';
+import type { Observer } from '../ports/observer.ts';
+import type { Store } from '../ports/store.ts';
+import { INDEX } from '../records/indexes.ts';
+import { isInEpoch, Records } from '../records/records.ts';
+import type { WriteLog } from '../records/write-log.ts';
+import { repeat } from './waiting.ts';
+
+const CHECK_INTERVAL_MS = 250;
+const BLOCKS_INTERVAL_MS = 2_000;
+
+/** An ordinary failover loses no write that is this old. So a missing one shows a restore even to an idle replica. */
+const SETTLED_AFTER_MS = 60_000;
+
+interface EpochPorts {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly entropy: Entropy;
+  readonly observe: Observer;
+}
+
+/** Replaces the stored epoch with a new one. */
+async function startEpoch(
+  { store, clock, entropy, observe }: EpochPorts,
+  stored: Epoch | undefined,
+  loss: StoreLoss | null,
+): Promise<Epoch> {
+  const saved = await new Records(store, observe).save<Epoch>(stored ?? null, {
+    format: FORMAT,
+    kind: 'epoch',
+    id: EPOCH_RECORD_ID,
+    version: 0,
+    state: entropy.hex(8),
+    loss,
+    createdAt: clock.now(),
+    dueAt: null,
+  });
+  if (saved !== 'conflict') return saved;
+  throw new BrokerError('store_unavailable', 'Another replica has just started an epoch. Try again.');
+}
+
+/** Starts a new epoch at an operator's word. Every replica that is running notices the new epoch by itself. */
+export async function declareRestored(ports: EpochPorts): Promise<Epoch> {
+  const records = new Records(ports.store, ports.observe);
+  const epoch = await startEpoch(ports, await records.load('epoch', EPOCH_RECORD_ID), 'restored');
+  if (await records.awaitDurable(epoch)) return epoch;
+  throw new BrokerError('store_unavailable', 'The store has lost the new epoch. Try again.');
+}
+
+/** Knows the store's present epoch, and keeps a copy of the blocks to write back after a loss. */
+export class EpochWatch {
+  readonly #ports: EpochPorts;
+  readonly #writeLog: WriteLog;
+  /** These records send no watermark, because they must be able to write to a store that has lost data. */
+  readonly #records: Records;
+  #epoch: Epoch | undefined;
+  #checking: Promise<Epoch> | undefined;
+  #settling = { write: 0, since: -Infinity };
+  #blocks: readonly Block[] = [];
+  #stops: (() => void)[] = [];
+
+  constructor(ports: EpochPorts, writeLog: WriteLog) {
+    this.#ports = ports;
+    this.#writeLog = writeLog;
+    this.#records = new Records(ports.store, ports.observe);
+  }
+
+  start(): void {
+    const { clock } = this.#ports;
+    this.#stops = [
+      repeat(clock, CHECK_INTERVAL_MS, () => this.check()),
+      repeat(clock, BLOCKS_INTERVAL_MS, () => this.#copyBlocks()),
+    ];
+  }
+
+  stop(): void {
+    for (const stop of this.#stops) stop();
+  }
+
+  /** The epoch as of the last check. A write that depends on the epoch must have `isInEpoch` as a condition. */
+  async present(): Promise<Epoch> {
+    return this.#epoch ?? this.check();
+  }
+
+  /** The present epoch if the run began in that epoch, and undefined if the run is of an earlier epoch. */
+  async presentFor(run: Run): Promise<Epoch | undefined> {
+    const known = await this.present();
+    if (isOfEpoch(run, known)) return known;
+    // The run may be of a new epoch that this replica has not seen yet. A check that is in flight may miss that too.
+    await this.#checking;
+    const latest = await this.check();
+    return isOfEpoch(run, latest) ? latest : undefined;
+  }
+
+  /** Asks the store, starts a new epoch if the store has lost data, and resolves to the present epoch. */
+  check(): Promise<Epoch> {
+    this.#checking ??= this.#check().finally(() => (this.#checking = undefined));
+    return this.#checking;
+  }
+
+  /** Updates the copy of a block that this replica has saved, or has lifted (undefined). */
+  noteBlock(id: string, block: Block | undefined): void {
+    this.#blocks = [...this.#blocks.filter((known) => known.id !== id), ...(block ? [block] : [])];
+  }
+
+  async #check(): Promise<Epoch> {
+    const known = this.#epoch;
+    if (known && (await this.#isIntact(known))) return known;
+    const stored = await this.#records.load('epoch', EPOCH_RECORD_ID);
+    this.#epoch = known
+      ? await this.#recover(known, stored)
+      : (stored ?? (await startEpoch(this.#ports, stored, null)));
+    return this.#epoch;
+  }
+
+  /** Whether the store is still in the epoch, and has every write that this replica has confirmed. */
+  async #isIntact(epoch: Epoch): Promise<boolean> {
+    const { store, clock } = this.#ports;
+    const watermark = this.#writeLog.nextWatermark();
+    const { outcome } = await store.commit({ changes: [], conditions: [isInEpoch(epoch)], watermark });
+    if (outcome !== 'saved') return false;
+    if (clock.now() - this.#settling.since >= SETTLED_AFTER_MS) {
+      this.#writeLog.confirm(this.#settling.write);
+      this.#settling = { write: watermark.write, since: clock.now() };
+    }
+    return true;
+  }
+
+  /** The blocks go back first, so that no run of the new epoch begins without them. */
+  async #recover(known: Epoch, stored: Epoch | undefined): Promise<Epoch> {
+    await this.#writeBackBlocks();
+    const hasSuccessor = stored && stored.state !== known.state && stored.createdAt >= known.createdAt;
+    const epoch = hasSuccessor
+      ? stored
+      : await startEpoch(this.#ports, stored, stored ? 'rewound' : 'emptied');
+    this.#writeLog.forgetConfirmed();
+    // Only a replica that has just started on an empty store gives an epoch no loss.
+    this.#ports.observe({ type: 'store_loss', loss: epoch.loss ?? 'emptied', epoch: epoch.state });
+    return epoch;
+  }
+
+  async #writeBackBlocks(): Promise<void> {
+    const now = this.#ports.clock.now();
+    for (const block of blocksInForce(this.#blocks, now)) {
+      const stored = await this.#records.load('block', block.id);
+      if (stored && stored.createdAt >= block.createdAt) continue;
+      // The block's wake-up ends its callers' runs again, since the store may have brought those runs back.
+      await this.#records.save(stored ?? null, { ...block, state: 'ending', dueAt: now });
+    }
+  }
+
+  /** The copy is replaced only if the store proves intact afterwards, since a loss looks like lifted blocks. */
+  async #copyBlocks(): Promise<void> {
+    const [epoch, copy] = [this.#epoch, this.#blocks];
+    const { records: blocks } = await this.#records.loadIndex('block', INDEX.blocks);
+    const hasFewer = copy.some(({ id }) => !blocks.some((block) => block.id === id));
+    if (hasFewer && !(epoch && (await this.#isIntact(epoch)))) return;
+    if (this.#blocks === copy) this.#blocks = blocks;
+  }
+}
