@@ -1,7 +1,7 @@
 // Turns the validator's errors into messages for the author of a configuration file.
 // No message repeats a value, because a secret may have been pasted in the wrong place.
 import type { TLocalizedValidationError as ValidationError } from 'typebox/error';
-import { Pointer } from 'typebox/schema';
+import { Compile, Pointer, type Validator } from 'typebox/schema';
 import { Settings } from 'typebox/system';
 import { Value } from 'typebox/value';
 import type { ConfigIssue, ConfigPath } from '../providers/settings.ts';
@@ -48,9 +48,21 @@ const DISCRIMINATORS = ['type', 'method'];
 /** The limits on a text, a list or a mapping, for which the validator's own message says enough. */
 const SELF_EXPLANATORY_KEYWORDS = /^(min|max)(Length|Items|Properties)$|^uniqueItems$/;
 
+/** Aliases can repeat one mistake millions of times, and each error takes memory. */
+const MAX_ERRORS = 50_000;
+
+const validators = new WeakMap<object, Validator>();
+
+/** The compiled form of a schema, which checks thousands of roles many times faster. */
+function validatorOf(schema: object): Validator {
+  const validator = validators.get(schema) ?? Compile(schema);
+  validators.set(schema, validator);
+  return validator;
+}
+
 /** Lists what is wrong with a value, or nothing if the value fits the schema. `path` is the value's own path. */
 export function checkSchema(schema: object, value: unknown, path: ConfigPath = []): ConfigIssue[] {
-  if (Value.Check(schema, value)) return [];
+  if (validatorOf(schema).Check(value)) return [];
   const issues = allErrors(schema, value)
     // A failed union, or an invalid key, gets inner errors and then one overall error. Only that last error is used.
     .filter(({ schemaPath }) => !/\/(anyOf|propertyNames)(\/|$)/.test(schemaPath))
@@ -58,6 +70,8 @@ export function checkSchema(schema: object, value: unknown, path: ConfigPath = [
       const failedSchema = Pointer.Get(schema, error.schemaPath.replace('#', '')) as Schema;
       return explainError(error, failedSchema, locate({ path, value }, error.instancePath));
     });
+  // Inner errors alone can reach `MAX_ERRORS`, and the value must still be refused.
+  if (issues.length === 0) return [{ path, message: 'has too many errors to list' }];
   // A value that fails two keywords, such as `type` and `minimum`, gets the same message for both.
   return [...new Map(issues.map((issue) => [JSON.stringify(issue), issue])).values()];
 }
@@ -65,7 +79,7 @@ export function checkSchema(schema: object, value: unknown, path: ConfigPath = [
 /** The validator stops at 8 errors, which one failed union can use up. That limit is global, so it is put back. */
 function allErrors(schema: object, value: unknown): ValidationError[] {
   const { maxErrors } = Settings.Get();
-  Settings.Set({ maxErrors: Infinity });
+  Settings.Set({ maxErrors: MAX_ERRORS });
   try {
     return Value.Errors(schema, value);
   } finally {

@@ -5,6 +5,12 @@ import type { ConfigIssue } from '../providers/settings.ts';
 import { checkSchema } from './check-schema.ts';
 import { type ConfigDocument, readConfigDocument } from './document.ts';
 import { type ConfigFile, MAX_ROLES, type RoleEntry, RolesFile } from './schema.ts';
+import { addSizes, exceededLimit } from './yaml/limits.ts';
+
+/** Enough for a file for each role. */
+const MAX_INCLUDED_FILES = MAX_ROLES;
+/** For the main file and the included files together. */
+const MAX_TOTAL_MIB = 16;
 
 /** Leaves out names that begin with a dot: editors' drafts, and the inner folders of a Kubernetes volume. */
 const ROLES_FILE_NAME = /^[^.].*\.(ya?ml|json)$/i;
@@ -43,14 +49,23 @@ function rolesIn(document: ConfigDocument): RolesFile['roles'] {
   return (value as RolesFile).roles;
 }
 
-/** Reads the included files. Throws a `ConfigError` if one is malformed, or if a role is defined twice. */
+/** Reads the included files. Throws a `ConfigError` for a malformed file, a role defined twice or an exceeded limit. */
 export function readAllRoles(main: ConfigDocument, file: ConfigFile): AllRoles {
   const entries = new Map(Object.entries(file.roles ?? {}));
   const includedDocuments = new Map<string, ConfigDocument>();
   const documentOfRole = (name: string): ConfigDocument => includedDocuments.get(name) ?? main;
 
-  for (const path of includedFolders(file).flatMap((folder) => listRolesFiles(main, folder))) {
+  const refuseInclude = (message: string): void => main.refuse([{ path: ['include'], message }]);
+  const paths = includedFolders(file).flatMap((folder) => listRolesFiles(main, folder));
+  if (paths.length > MAX_INCLUDED_FILES) refuseInclude(`names more than ${MAX_INCLUDED_FILES} files`);
+
+  let { bytes, size } = main;
+  for (const path of paths) {
     const document = readConfigDocument(path);
+    bytes += document.bytes;
+    size = addSizes(size, document.size);
+    const limit = bytes > MAX_TOTAL_MIB * 1024 * 1024 ? `${MAX_TOTAL_MIB} MiB` : exceededLimit(size);
+    if (limit) refuseInclude(`brings the configuration to more than ${limit}`);
     for (const [name, entry] of Object.entries(rolesIn(document))) {
       if (entries.has(name))
         document.refuse([
@@ -59,8 +74,7 @@ export function readAllRoles(main: ConfigDocument, file: ConfigFile): AllRoles {
       entries.set(name, entry);
       includedDocuments.set(name, document);
     }
-    if (entries.size > MAX_ROLES)
-      main.refuse([{ path: ['include'], message: `brings the number of roles to more than ${MAX_ROLES}` }]);
+    if (entries.size > MAX_ROLES) refuseInclude(`brings the number of roles to more than ${MAX_ROLES}`);
   }
 
   const documentOfIssue = ({ path: [section, name] }: ConfigIssue): ConfigDocument =>

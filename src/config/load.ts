@@ -11,7 +11,7 @@ import { checkIdentities } from './identities.ts';
 import { readAllRoles } from './include.ts';
 import { checkLimits, limitsOf } from './limits.ts';
 import { type RoleConfig, variantsOf } from './role-settings.ts';
-import { ConfigFile } from './schema.ts';
+import { ConfigFile, type RoleEntry } from './schema.ts';
 import { checkStore } from './store.ts';
 
 export interface ProviderConfig {
@@ -24,8 +24,8 @@ export interface ProviderConfig {
 
 /** A configuration that has passed its checks. The secrets and files that it refers to have not been read. */
 export interface Config {
-  readonly document: ConfigDocument;
-  /** The content of the main file, as written. */
+  readonly document: Pick<ConfigDocument, 'file'>;
+  /** The content of the main file. Its `roles` key may be left out: use the field below. */
   readonly file: ConfigFile;
   readonly limits: RunLimits;
   readonly providers: readonly ProviderConfig[];
@@ -33,30 +33,24 @@ export interface Config {
   readonly roles: readonly RoleConfig[];
 }
 
+/** A configuration in the process that parsed it, where an issue can still be traced to its line. */
+export interface CheckedConfig extends Config {
+  readonly document: ConfigDocument;
+}
+
 /** Reads and checks a configuration file. Throws a `ConfigError` that lists the issues. */
-export function loadConfig(path: string): Config {
+export function loadConfig(path: string): CheckedConfig {
   return checkConfig(readConfigDocument(path));
 }
 
 /** Checks a parsed file and the files that it includes. Throws a `ConfigError` that lists the issues. */
-export function checkConfig(main: ConfigDocument): Config {
+export function checkConfig(main: ConfigDocument): CheckedConfig {
   main.refuse(checkSchema(ConfigFile, main.value));
   const file = main.value as ConfigFile;
   const { entries, document } = readAllRoles(main, file);
 
-  const providerSettings: ProvidersByName = { ...BUILT_IN, ...file.providers };
-  const providers = Object.entries(providerSettings).map(([name, settings]) => ({
-    name,
-    settings,
-    type: CATALOG[settings.type] as ProviderType,
-  }));
-  const roles = Object.entries(entries).flatMap(([name, entry]) => {
-    const provider = providers.find((candidate) => candidate.name === entry.provider);
-    // `checkRole` reports the unknown provider.
-    if (!provider) return [];
-    const role: RoleConfig = { name, entry, type: provider.type, providerSettings: provider.settings };
-    return { ...role, ...variantsOf(role) };
-  });
+  const config = assembleConfig(main.file, file, Object.entries(entries));
+  const providerSettings = providerSettingsOf(file);
 
   document.refuse([
     ...checkTopLevel(file),
@@ -65,27 +59,45 @@ export function checkConfig(main: ConfigDocument): Config {
     ...checkIdentities(file.identities),
     ...under(['operators'], checkRules(file.operators ?? [], file.identities)),
     ...under(['blocks'], checkBlocks(file.blocks ?? [], file.identities)),
-    ...providers.flatMap(({ name, type, settings }) =>
+    ...config.providers.flatMap(({ name, type, settings }) =>
       under(['providers', name], type.checkSettings(settings)),
     ),
     ...Object.entries(entries).flatMap(([name, entry]) =>
       under(['roles', name], checkRole(entry, file.identities, providerSettings)),
     ),
-    ...roles.flatMap(({ name, issues }) => under(['roles', name], issues)),
+    ...config.roles.flatMap((role) => under(['roles', role.name], variantsOf(role).issues)),
   ]);
+  return { ...config, document };
+}
 
-  return {
-    document,
-    file,
-    limits: limitsOf(file.runs),
-    providers: providers.map((provider) => ({
-      ...provider,
-      roles: roles
-        .filter(({ entry }) => entry.provider === provider.name)
-        .flatMap(({ variants }) => variants),
-    })),
-    roles,
-  };
+function providerSettingsOf(file: ConfigFile): ProvidersByName {
+  return { ...BUILT_IN, ...file.providers };
+}
+
+/** Joins each role to its provider, and checks nothing. `path` is the main file's. */
+export function assembleConfig(
+  path: string,
+  file: ConfigFile,
+  entries: readonly (readonly [string, RoleEntry])[],
+): Config {
+  const providers = Object.entries(providerSettingsOf(file)).map(([name, settings]): ProviderConfig => ({
+    name,
+    settings,
+    type: CATALOG[settings.type] as ProviderType,
+    // Computed on demand, because that is slow for many roles and a running broker has no use for the result.
+    get roles() {
+      return roles
+        .filter(({ entry }) => entry.provider === name)
+        .flatMap((role) => variantsOf(role).variants);
+    },
+  }));
+  const providersByName = new Map(providers.map((provider) => [provider.name, provider]));
+  const roles = entries.flatMap(([name, entry]): RoleConfig[] => {
+    const provider = providersByName.get(entry.provider);
+    // `checkRole` reports an unknown provider.
+    return provider ? [{ name, entry, type: provider.type, providerSettings: provider.settings }] : [];
+  });
+  return { document: { file: path }, file, limits: limitsOf(file.runs), providers, roles };
 }
 
 function checkTopLevel(file: ConfigFile): ConfigIssue[] {

@@ -1,6 +1,6 @@
 // Which changes to the configuration a reload can apply, and which changes need a restart.
 import { isDeepStrictEqual } from 'node:util';
-import type { ProviderConfig } from './load.ts';
+import type { CheckedConfig, ProviderConfig } from './load.ts';
 import type { ResolvedConfig } from './resolve.ts';
 
 /** The top-level keys that the broker reads only at its start. */
@@ -17,10 +17,13 @@ const KEYS_READ_AT_START = [
 /** The settings with which each running provider was created, by the provider's name. */
 export type RunningSettings = ReadonlyMap<string, ProviderConfig['settings']>;
 
+/** The type of each running provider, by the provider's name. */
+export type ProviderTypes = ReadonlyMap<string, string>;
+
 /** Throws a `ConfigError` if a running provider has a new type. The new roles' settings would not fit that provider. */
-export function requireSameProviderTypes(next: ResolvedConfig, running: RunningSettings): void {
+export function requireSameProviderTypes(next: CheckedConfig, running: ProviderTypes): void {
   const changed = next.providers.find(
-    ({ name, settings }) => (running.get(name) ?? settings).type !== settings.type,
+    ({ name, settings }) => (running.get(name) ?? settings.type) !== settings.type,
   );
   if (changed)
     next.document.refuse([
@@ -52,7 +55,9 @@ export function withCachedIssuerKeys(
   previous: ResolvedConfig | undefined,
 ): ResolvedConfig {
   const oidcIdentities = next.oidcIdentities.map((identity) => {
-    const unchanged = previous?.oidcIdentities.find(({ keys }) => keys.hasSameSource(identity.keys));
+    const unchanged = previous?.oidcIdentities.find(
+      ({ issuer, keys }) => issuer === identity.issuer && keys.hasSameSource(identity.keys),
+    );
     return unchanged ? { ...identity, keys: unchanged.keys } : identity;
   });
   return { ...next, oidcIdentities };

@@ -17,7 +17,7 @@ import { isMapping } from '../util/json.ts';
 import type { TlsKeyPair } from '../util/network.ts';
 import type { Schema } from './check-schema.ts';
 import { checkStaticTokens, resolveOidcIdentities, resolveStaticIdentities } from './identities.ts';
-import type { Config } from './load.ts';
+import type { CheckedConfig, Config } from './load.ts';
 import { ConfigFile } from './schema.ts';
 import { createSecretReader, type Environment, type SecretReader } from './secret-reader.ts';
 import { checkStore, resolveRedisSettings } from './store.ts';
@@ -35,33 +35,47 @@ export interface ResolvedConfig extends Config {
 }
 
 /** Throws a `ConfigError` that lists every secret and file that is missing or malformed. */
-export function resolveConfig(config: Config, env: Environment): ResolvedConfig {
-  const { document, file } = config;
-  const secretReader = createSecretReader(document.file, env);
-  const { readSecret, readFile } = secretReader;
-  document.refuse(checkReferences(ConfigFile as Schema, file, [], secretReader));
+export function resolveConfig(config: CheckedConfig, env: Environment): ResolvedConfig {
+  const secretReader = createSecretReader(config.document.file, env);
+  checkSecrets(config, secretReader);
+  return attachSecrets(config, secretReader);
+}
 
-  const keys = (file.sealing_keys ?? []).map((key) => parseSealingKey(readSecret(key)));
-  const staticIdentities = resolveStaticIdentities(file.identities, secretReader);
-  const tls = file.tls && { cert: readFile(file.tls.cert_file), key: readFile(file.tls.key_file) };
+/** The checking half of `resolveConfig`. */
+export function checkSecrets({ document, file }: CheckedConfig, secretReader: SecretReader): void {
+  document.refuse(checkReferences(ConfigFile as Schema, file, [], secretReader));
+  const tls = readTls(file, secretReader);
   document.refuse([
-    ...checkSealingKeys(keys),
-    ...checkStaticTokens(staticIdentities),
+    ...checkSealingKeys(readSealingKeys(file, secretReader)),
+    ...checkStaticTokens(resolveStaticIdentities(file.identities, secretReader)),
     ...checkStore(file.store, secretReader),
     ...issueIfThrows(['tls'], 'is not a PEM certificate with its key', () => tls && createSecureContext(tls)),
   ]);
+}
 
+/** The other half of `resolveConfig`, for secrets that have passed `checkSecrets`. */
+export function attachSecrets(config: Config, secretReader: SecretReader): ResolvedConfig {
+  const { file } = config;
+  const keys = readSealingKeys(file, secretReader);
   // Only the memory store may lack keys. Its data ends with the process, so a random key is enough.
   const [firstKey = randomBytes(SEALING_KEY_BYTES), ...otherKeys] = keys.filter((key) => key !== undefined);
   return {
     ...config,
     secretReader,
     sealingKeys: [firstKey, ...otherKeys],
-    staticIdentities,
+    staticIdentities: resolveStaticIdentities(file.identities, secretReader),
     oidcIdentities: resolveOidcIdentities(file.identities, secretReader),
-    tls,
+    tls: readTls(file, secretReader),
     redis: file.store === 'memory' ? undefined : resolveRedisSettings(file.store, secretReader),
   };
+}
+
+function readSealingKeys(file: ConfigFile, { readSecret }: SecretReader): (Buffer | undefined)[] {
+  return (file.sealing_keys ?? []).map((key) => parseSealingKey(readSecret(key)));
+}
+
+function readTls({ tls }: ConfigFile, { readFile }: SecretReader): TlsKeyPair | undefined {
+  return tls && { cert: readFile(tls.cert_file), key: readFile(tls.key_file) };
 }
 
 /**

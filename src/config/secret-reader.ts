@@ -19,11 +19,15 @@ export interface SecretReader {
 }
 
 /** The reader resolves a relative path against the folder of `configFile`. */
-export function createSecretReader(configFile: string, env: Environment): SecretReader {
+export function createSecretReader(
+  configFile: string,
+  env: Environment,
+  readTextFile = readText,
+): SecretReader {
   function read(path: string, maxKibibytes: number): string {
     const absolute = resolve(dirname(configFile), path);
     try {
-      return readText(absolute, maxKibibytes);
+      return readTextFile(absolute, maxKibibytes);
     } catch (error) {
       throw error instanceof UnreadableFileError ? new Error(`the file ${absolute} ${error.message}`) : error;
     }

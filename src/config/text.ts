@@ -1,7 +1,9 @@
-import { closeSync, fstatSync, openSync, readFileSync, realpathSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, realpathSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { isatty } from 'node:tty';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+
+const CHUNK_BYTES = 64 * 1024;
 
 const CAUSE_BY_ERROR_CODE: Readonly<Record<string, string>> = {
   ENOENT: 'does not exist',
@@ -36,13 +38,22 @@ function readBytes(path: string, maxKibibytes: number): Buffer {
     if (isDevice && !isatty(descriptor) && realpathSync(path) !== devNull)
       throw new UnreadableFileError('is a device');
     requireWithinLimit(stats.size);
-    const bytes = readFileSync(descriptor);
-    // A pipe's size is known only once the pipe has been read.
-    requireWithinLimit(bytes.length);
-    return bytes;
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for (let length = readSync(descriptor, chunk); length > 0; length = readSync(descriptor, chunk)) {
+      // A pipe has no size, and may never end.
+      requireWithinLimit((size += length));
+      chunks.push(Buffer.from(chunk.subarray(0, length)));
+    }
+    return Buffer.concat(chunks);
   } finally {
     closeSync(descriptor);
   }
+}
+
+function isNotText(text: string): boolean {
+  return NOT_TEXT.some((character) => text.includes(character));
 }
 
 /** Reads a file or a pipe in UTF-8, or in UTF-16 with a byte order mark. Throws an `UnreadableFileError`. */
@@ -56,9 +67,9 @@ export function readText(path: string, maxKibibytes: number): string {
     throw new UnreadableFileError(CAUSE_BY_ERROR_CODE[code] ?? `cannot be read (${code})`);
   }
   const text = legacyHookDecode(bytes);
-  const badLine = text
-    .split('\n')
-    .findIndex((line) => NOT_TEXT.some((character) => line.includes(character)));
-  if (badLine >= 0) throw new UnreadableFileError('is not UTF-8 text. Save it as UTF-8', badLine + 1);
-  return text;
+  if (!isNotText(text)) return text;
+  throw new UnreadableFileError(
+    'is not UTF-8 text. Save it as UTF-8',
+    text.split('\n').findIndex(isNotText) + 1,
+  );
 }

@@ -1,10 +1,14 @@
 // Notices changes to the configuration's files. It polls, because file events miss swapped links and network mounts.
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { batchesOf } from '../util/batches.ts';
 import { includedFolders } from './include.ts';
 import type { Config } from './load.ts';
 
 const POLL_MS = 1_000;
+
+/** Thousands at once would fill Node's thread pool, in which name lookups and signature checks also wait. */
+const FILES_AT_ONCE = 16;
 
 /** The main file, the files that hold the identities' secrets, and the files in the included folders. */
 async function listWatchedFiles({ document, file }: Config): Promise<string[]> {
@@ -31,8 +35,10 @@ function fingerprintOfFile(path: string): Promise<string> {
 
 /** A text that changes whenever a watched file is changed, added or removed. */
 export async function fingerprintOf(config: Config): Promise<string> {
-  const files = await listWatchedFiles(config);
-  return (await Promise.all(files.map(fingerprintOfFile))).join('\n');
+  const fingerprints: string[] = [];
+  for (const files of batchesOf(await listWatchedFiles(config), FILES_AT_ONCE))
+    fingerprints.push(...(await Promise.all(files.map(fingerprintOfFile))));
+  return fingerprints.join('\n');
 }
 
 /**

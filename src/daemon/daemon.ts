@@ -20,7 +20,7 @@ import { flushStandardStreams } from '../telemetry/line-writer.ts';
 import { Metrics } from '../telemetry/metrics.ts';
 import { openBackend, StartError } from './backend.ts';
 import { LiveConfig } from './live-config.ts';
-import { Reloader, logStrandedLeases } from './reload.ts';
+import { type LoadConfig, Reloader, logStrandedLeases } from './reload.ts';
 
 /** A stop waits for requests in flight for `runs.open_wait` plus this long, and then closes their connections. */
 const CLOSE_SLACK_MS = 5_000;
@@ -32,7 +32,7 @@ export interface DaemonOptions {
   readonly log: Log;
   readonly version: string;
   /** Reads the configuration again. Without this function, the daemon never reloads. */
-  readonly load?: () => ResolvedConfig;
+  readonly load?: LoadConfig;
 }
 
 export interface Daemon {
@@ -74,7 +74,8 @@ function servicesOf({ audit, backend, broker, live, metrics, observe, log, versi
     authorize: live.policy.authorize,
     metrics: {
       contentType: metrics.contentType,
-      render: () => metrics.render({ stats: readStats(), health: live.providerHealth(), isConfigured }),
+      render: () =>
+        metrics.render(() => ({ stats: readStats(), health: live.providerHealth(), isConfigured })),
       countRequest: (method, route, status) => metrics.countRequest(method, route, status),
     },
     checkReady: () => backend.checkHealth(),

@@ -1,10 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import type { ProviderConfig } from '../config/load.ts';
 import { policySettingsOf } from '../config/policy.ts';
-import {
-  keysNeedingRestart,
-  requireSameProviderTypes,
-  withCachedIssuerKeys,
-} from '../config/reload-rules.ts';
+import { keysNeedingRestart, type ProviderTypes, withCachedIssuerKeys } from '../config/reload-rules.ts';
 import type { ResolvedConfig } from '../config/resolve.ts';
 import { type Authenticator, createAuthenticator } from '../identity/authenticator.ts';
 import { createWebhookReader, type WebhookReader } from '../identity/webhooks.ts';
@@ -15,7 +12,11 @@ import type { ProviderHealth } from '../leases/ports/provider.ts';
 import { createPolicy, type PolicySettings } from '../policy/policy.ts';
 import { type MonitoredProvider, monitorProvider } from '../providers/monitored-provider.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
+import { batchesOf } from '../util/batches.ts';
 import { createProviders, stopProviders } from './providers.ts';
+
+/** How many roles get their metrics in one turn of the event loop. */
+const ROLES_PER_TURN = 500;
 
 interface Dependencies {
   readonly metrics: Metrics;
@@ -57,18 +58,24 @@ export class LiveConfig {
     return this.#current as AppliedConfig;
   }
 
-  /** Switches to a new configuration, or throws and changes nothing. Resolves to the keys that need a restart. */
+  get providerTypes(): ProviderTypes {
+    return new Map([...this.#providerSettings].map(([name, { type }]) => [name, type]));
+  }
+
+  /**
+   * Switches to a new configuration, or throws and changes nothing. Resolves to the keys that need a restart.
+   * The configuration must have been checked against `providerTypes`.
+   */
   async apply(next: ResolvedConfig): Promise<string[]> {
     const config = withCachedIssuerKeys(next, this.#current?.config);
-    requireSameProviderTypes(config, this.#providerSettings);
     await this.#addNewProviders(config);
+    await this.#addRoleMetrics(config);
     this.#current = {
       config,
       policySettings: policySettingsOf(config, this.#providers),
       authenticator: createAuthenticator(config.staticIdentities, config.oidcIdentities),
       readWebhook: createWebhookReader(config.oidcIdentities),
     };
-    for (const { name } of config.roles) this.#dependencies.metrics.addRole(name);
     return keysNeedingRestart(config, this.#atStart, this.#providerSettings);
   }
 
@@ -88,6 +95,13 @@ export class LiveConfig {
 
   stop(): Promise<void> {
     return stopProviders(this.#providers);
+  }
+
+  async #addRoleMetrics({ roles }: ResolvedConfig): Promise<void> {
+    for (const batch of batchesOf(roles, ROLES_PER_TURN)) {
+      for (const { name } of batch) this.#dependencies.metrics.addRole(name);
+      await setImmediate();
+    }
   }
 
   async #addNewProviders(config: ResolvedConfig): Promise<void> {

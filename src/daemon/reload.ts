@@ -1,10 +1,14 @@
 import { ConfigError } from '../config/document.ts';
+import type { ProviderTypes } from '../config/reload-rules.ts';
 import type { ResolvedConfig } from '../config/resolve.ts';
 import type { OperatorService } from '../leases/operator/operator-service.ts';
 import { causeOf } from '../leases/ports/errors.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import type { LiveConfig } from './live-config.ts';
+
+/** Reads and checks the configuration. Refuses one that changes the type of a running provider. */
+export type LoadConfig = (runningTypes: ProviderTypes, signal?: AbortSignal) => Promise<ResolvedConfig>;
 
 interface Dependencies {
   readonly live: LiveConfig;
@@ -37,12 +41,12 @@ export async function logStrandedLeases({ live, operator, log }: Dependencies): 
 /** Reloads the configuration, one reload at a time. A configuration with an error leaves the old one in use. */
 export class Reloader {
   readonly #dependencies: Dependencies;
-  readonly #load: () => ResolvedConfig;
+  readonly #load: LoadConfig;
+  readonly #stopping = new AbortController();
   #lastReload = Promise.resolve();
   #retryTimer: NodeJS.Timeout | undefined;
-  #isStopped = false;
 
-  constructor(dependencies: Dependencies, load: () => ResolvedConfig) {
+  constructor(dependencies: Dependencies, load: LoadConfig) {
     this.#dependencies = dependencies;
     this.#load = load;
   }
@@ -54,20 +58,22 @@ export class Reloader {
   }
 
   stop(): void {
-    this.#isStopped = true;
+    this.#stopping.abort();
     clearTimeout(this.#retryTimer);
   }
 
   async #attempt(loggedCause: string | undefined): Promise<void> {
-    if (this.#isStopped) return;
+    const { signal } = this.#stopping;
+    if (signal.aborted) return;
     const { live, metrics, log } = this.#dependencies;
     clearTimeout(this.#retryTimer);
     try {
-      const needRestart = await live.apply(this.#load());
+      const needRestart = await live.apply(await this.#load(live.providerTypes, signal));
       metrics.countReload(true);
       log.info({ roles: live.policy.roles.size }, 'configuration reloaded');
       if (needRestart.length > 0) log.warn({ keys: needRestart.join(', ') }, 'these changes need a restart');
     } catch (error) {
+      if (signal.aborted) return;
       const cause = error instanceof ConfigError ? error.message : causeOf(error);
       this.#retryTimer = setTimeout(() => void this.reload(cause), RETRY_MS).unref();
       if (cause === loggedCause) return;

@@ -25,7 +25,7 @@ export interface Services {
   readonly version: string;
   readonly metrics: {
     readonly contentType: string;
-    render(): Promise<string>;
+    render(): Promise<Buffer>;
     countRequest(method: string, route: string, status: number): void;
   };
   readonly audit: {

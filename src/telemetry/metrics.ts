@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { STORE_LOSSES } from '../leases/model/epoch.ts';
 import { LOSS_REASONS } from '../leases/model/lease.ts';
 import { END_REASONS, endReasonOf, type Run } from '../leases/model/run.ts';
@@ -5,6 +6,8 @@ import type { Stats } from '../leases/operator/stats.ts';
 import { hasCode } from '../leases/ports/errors.ts';
 import { type BrokerEvent, DENIAL_CODES, type Operation, OPERATIONS } from '../leases/ports/observer.ts';
 import type { ProviderHealth } from '../leases/ports/provider.ts';
+import { batchesOf } from '../util/batches.ts';
+import { renderRegistry, SERIES_PER_TURN } from './exposition.ts';
 import { Series } from './series.ts';
 
 const RESULTS = ['success', 'failure'] as const;
@@ -24,6 +27,8 @@ export interface Snapshot {
 export class Metrics {
   readonly #series = new Series();
   readonly contentType: string = this.#series.registry.contentType;
+  readonly #roles = new Set<string>();
+  #rendering: Promise<Buffer> | undefined;
 
   constructor() {
     const series = this.#series;
@@ -38,6 +43,8 @@ export class Metrics {
 
   /** Creates a role's series at zero. */
   addRole(role: string): void {
+    if (this.#roles.has(role)) return;
+    this.#roles.add(role);
     const { leaseOperations } = this.#series;
     leaseOperations.inc({ operation: 'open', role, result: 'denied' }, 0);
     for (const operation of OPERATIONS)
@@ -104,8 +111,13 @@ export class Metrics {
     this.#series.auditFailures.inc();
   }
 
-  /** Sets the gauges from the snapshot, and returns all metrics in Prometheus's text format. */
-  async render({ stats: pendingStats, health, isConfigured }: Snapshot): Promise<string> {
+  /** All metrics in Prometheus's text format. A scrape that arrives during a rendering gets that rendering's text. */
+  render(takeSnapshot: () => Snapshot): Promise<Buffer> {
+    this.#rendering ??= this.#renderSnapshot(takeSnapshot()).finally(() => (this.#rendering = undefined));
+    return this.#rendering;
+  }
+
+  async #renderSnapshot({ stats: pendingStats, health, isConfigured }: Snapshot): Promise<Buffer> {
     const series = this.#series;
     const stats = await pendingStats.catch((error: unknown) => {
       if (!hasCode(error, 'store_unavailable')) throw error;
@@ -113,14 +125,14 @@ export class Metrics {
     });
     series.storeUp.set(stats ? 1 : 0);
     this.#clearSnapshotGauges();
-    if (stats) this.#setStatsGauges(stats, isConfigured);
+    if (stats) await this.#setStatsGauges(stats, isConfigured);
     for (const providerHealth of health) {
       const { provider } = providerHealth;
       // A provider that was removed from the configuration is reported for as long as it has records.
       if (isConfigured(provider) || stats?.recordsOfProvider.has(provider))
         this.#setHealthGauges(providerHealth);
     }
-    return series.registry.metrics();
+    return renderRegistry(series.registry, [series.leases, series.leaseOperations]);
   }
 
   #observeRun(run: Run): void {
@@ -146,9 +158,12 @@ export class Metrics {
     series.loginTtl.set({ provider }, login.ttlMs / 1000);
   }
 
-  #setStatsGauges(stats: Stats, isConfigured: Snapshot['isConfigured']): void {
+  async #setStatsGauges(stats: Stats, isConfigured: Snapshot['isConfigured']): Promise<void> {
     const series = this.#series;
-    for (const { role, state, count } of stats.leases) series.leases.set({ role, state }, count);
+    for (const batch of batchesOf(stats.leases, SERIES_PER_TURN)) {
+      if (stats.leases.length > SERIES_PER_TURN) await setImmediate();
+      for (const { role, state, count } of batch) series.leases.set({ role, state }, count);
+    }
     for (const { state, count } of stats.runs) series.runs.set({ state }, count);
     for (const { work, count } of stats.overdue) series.queueDepth.set({ work }, count);
     series.oldestRevocationAge.set(stats.oldestRevocationAgeMs / 1000);

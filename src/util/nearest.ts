@@ -20,5 +20,6 @@ export function nearest(word: string, candidates: readonly string[]): string | u
   const typed = word.slice(0, MAX_COMPARED_LENGTH).toLowerCase();
   const distance = (candidate: string): number =>
     editDistance(typed, candidate.toLowerCase()) / Math.max(typed.length, candidate.length);
-  return candidates.toSorted((left, right) => distance(left) - distance(right))[0];
+  const distances = candidates.map(distance);
+  return candidates[distances.indexOf(Math.min(...distances))];
 }

@@ -85,21 +85,38 @@ describe('a run', () => {
     await expect.poll(() => heard).toEqual(['lost api: operator', 'lost api: operator', 'ended: operator']);
   });
 
-  it('reports its leases lost when the broker has forgotten it', async () => {
+  async function beginAndForget(envAfterRestart: object) {
     const config = baseConfig({ listen: `127.0.0.1:${await freePort()}` });
     const forgetful = await startInProcess(config);
     const outages: unknown[] = [];
-    const { run, heard } = await begin({
-      env: forgetful.clientEnv,
-      onOutage: (error) => outages.push(error?.name),
-    });
-    await run.open('api');
+    const begun = await begin({ env: forgetful.clientEnv, onOutage: (error) => outages.push(error?.name) });
+    await begun.run.open('api');
     await forgetful.stop();
     await expect.poll(() => outages).toEqual(['SubletError']);
 
-    const restarted = await startInProcess(config);
+    const restarted = await startInProcess(config, envAfterRestart);
     onTestFinished(() => restarted.stop());
+    return { ...begun, restarted };
+  }
+
+  it('reports its leases lost when the broker has forgotten it, and cannot read its tickets', async () => {
+    const { heard } = await beginAndForget({ SUBLET_SEALING_KEY: Buffer.alloc(32).toString('base64') });
     await expect.poll(() => heard).toEqual(['lost api: unknown_to_broker', 'ended: unknown_to_broker']);
+  });
+
+  it('is resumed when the broker has forgotten it, and opens further leases in a second run', async () => {
+    const { run, heard, restarted } = await beginAndForget({});
+    await expect.poll(() => heard).toEqual(['lost api: store_lost']);
+
+    const [closed, kept] = await Promise.all([run.open('api'), run.open('api')]);
+    expect([kept.run_id === run.id, closed.run_id]).toEqual([false, kept.run_id]);
+    expect((await run.close(closed.id)).state).toBe('revoked');
+    expect((await restarted.introspect(kept.data.token as string)).active).toBe(true);
+
+    const receipt = await run.end();
+    expect(receipt).toMatchObject({ id: run.id, state: 'ended' });
+    expect(receipt.leases.map(({ state }) => state)).toEqual(['revoked', 'revoked', 'revoked']);
+    expect((await restarted.introspect(kept.data.token as string)).active).toBe(false);
   });
 
   it('gets one credential from an open whose replies are lost or refused on the way', async () => {

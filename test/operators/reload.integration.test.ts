@@ -1,9 +1,11 @@
-import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { constants, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, it } from 'vitest';
 import { stringify } from 'yaml';
 import { TOKENS } from '../support/api.ts';
-import { freePort, scratchFolder, waitFor } from '../support/processes.ts';
+import { deeplyNestedYaml, manyRoles } from '../support/large-configs.ts';
+import { freePort, mustRun, scratchFolder, waitFor } from '../support/processes.ts';
 import { startSharedStack } from '../support/shared-stack.ts';
 import { haveStack } from '../support/stack.ts';
 import { baseConfig, BrokerProcess, TOKEN_ROLE } from '../support/sublet.ts';
@@ -107,6 +109,58 @@ describe.concurrent('a reload', () => {
     const run = await broker.begin({}, 'second-token-for-tests');
     writeFileSync(join(folder, 'roles', 'more.yaml'), stringify({ roles: { more: TOKEN_ROLE } }));
     await expect.poll(async () => (await run.tryOpen('more')).status).toBe(201);
+  });
+
+  it('takes up 10,000 roles, each with its series', { timeout: 180_000 }, async ({ expect }) => {
+    const broker = await BrokerProcess.start(baseConfig());
+    broker.configure(baseConfig({ roles: manyRoles(10_000) }));
+    await expect.poll(() => broker.logs, { timeout: 150_000 }).toContain('"roles":10000');
+    expect(await broker.operations('open', 'role-9999')).toBe(0);
+    await (await broker.begin()).open('role-9999');
+  });
+
+  it('refuses deep nesting, and a new type for a running provider, with file and line', async ({
+    expect,
+  }) => {
+    const broker = await BrokerProcess.start(baseConfig({ providers: { more: { type: 'token' } } }));
+    writeFileSync(broker.configFile, deeplyNestedYaml());
+    await expect.poll(() => broker.logs).toContain('sublet.yaml:1: Lists and mappings must not be nested');
+    const more = {
+      type: 'vault',
+      address: 'http://127.0.0.1:1',
+      auth: { method: 'token', token: { env: 'OPS_TOKEN' } },
+    };
+    broker.configure(baseConfig({ providers: { more } }));
+    await expect
+      .poll(() => broker.logs)
+      .toMatch(/sublet\.yaml:\d+: providers.more.type cannot change without/);
+  });
+
+  it('that is stuck on a file holds up neither a request nor the stop', async ({ expect }) => {
+    const broker = await BrokerProcess.start(baseConfig());
+    const file = join(scratchFolder(), 'token');
+    await mustRun('mkfifo', [file]);
+    broker.configure(
+      baseConfig({ identities: { ...baseConfig().identities, late: { type: 'static', token: { file } } } }),
+    );
+    const pipe = await waitFor('the reload opened the pipe', () =>
+      open(file, constants.O_WRONLY | constants.O_NONBLOCK).catch(() => undefined),
+    );
+    await (await broker.begin()).open('api');
+    await broker.process.stop('SIGTERM');
+    expect(broker.logs).toContain('"stopped"');
+    // Writing fails once the pipe has no reader.
+    await expect.poll(() => pipe.write('x').catch((error) => error.code)).toBe('EPIPE');
+    await pipe.close();
+  });
+
+  it('follows a start from a pipe', async ({ expect }) => {
+    const broker = await BrokerProcess.start(baseConfig());
+    const resume = await broker.prepareResume();
+    await broker.kill();
+    await resume();
+    await reconfigure(broker, baseConfig({ roles: manyRoles(1) }));
+    expect((await (await broker.begin()).tryOpen('role-0')).status).toBe(201);
   });
 
   it.skipIf(!haveStack())(

@@ -1,9 +1,13 @@
+import { isSea } from 'node:sea';
 import { type Command, InvalidArgumentError } from 'commander';
 import { packageVersion } from '../../client/package-files.ts';
 import { shellQuote } from '../../client/text.ts';
 import type { Daemon } from '../../daemon/index.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/** The hidden command that the broker runs as a child process, to read its configuration. */
+const READER_COMMAND = 'read-config';
 
 /**
  * A second stop signal ends the process at once, unless it comes within this time of the first. npm and other
@@ -59,11 +63,14 @@ function devGreeting(address: string, token: string, role: string): string {
 }
 
 async function startFromConfigFile({ config: path }: { config: string }): Promise<Daemon> {
-  const { createLog, loadConfig, resolveConfig, startDaemon } = await import('../../daemon/index.ts');
-  const load = (): ReturnType<typeof resolveConfig> => resolveConfig(loadConfig(path), process.env);
-  const config = load();
+  const { createConfigLoader, createLog, loadAtStart, startDaemon } = await import('../../daemon/index.ts');
+  const version = packageVersion();
+  // The single executable has its script inside.
+  const script = isSea() ? [] : process.argv.slice(1, 2);
+  const load = createConfigLoader(path, version, [...script, READER_COMMAND]);
+  const config = await loadAtStart(path, load);
   const log = createLog(config.file.log_level ?? 'info', 'stdout');
-  return startDaemon(config, { log, version: packageVersion(), load });
+  return startDaemon(config, { log, version, load });
 }
 
 async function startDevBroker({ port }: { port: number }): Promise<Daemon> {
@@ -90,4 +97,10 @@ export function addServeCommands(program: Command): void {
     .action((options: { config: string }) =>
       serveUntilSignal(() => reloadOnSighup(startFromConfigFile(options))),
     );
+
+  program.command(READER_COMMAND, { hidden: true }).action(async () => {
+    // The daemon's index would also load the server and the stores, which take time and memory.
+    const { answerReadRequest } = await import('../../daemon/reader-child.ts');
+    await answerReadRequest(packageVersion());
+  });
 }

@@ -41,7 +41,7 @@ export function registerMetricsRoute(app: App, services: Services): void {
       operationId: 'metrics',
       summary: 'Get the metrics for Prometheus',
       produces: ['text/plain'],
-      response: { 200: Type.String({ description: "Prometheus's text format." }) },
+      response: { 200: Type.Unsafe<Buffer>(Type.String({ description: "Prometheus's text format." })) },
     },
     handler: async (_request, reply) =>
       reply.type(services.metrics.contentType).send(await services.metrics.render()),
