@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "7864f98452148415f5bdf6ac68b2bc3637d83dd396bd88767b47935819c93a3a"
+  "sha256": "408a577a59750ce97ade39d69bae74b596fbd4af30fb2b9253e84a60ec9d5007"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -19,10 +19,10 @@ text);return ms===void 0?void 0:ms/1e3}var DURATION,UNITS_MS,init_duration=__esm
 _MS=
 [864e5,36e5,6e4,1e3,1]}});function hasCode(error,...codes){return error instanceof SubletError&&codes.includes(error.code)}function systemErrorCode(error){return error.code}var SubletError,init_errors\
 =__esm({"src/client/errors\\
-.ts"(){"use strict";SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),this.code=code,this.status=details.status\
-,
-this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder}}}});function invalidSettings(message){return new SubletError("invalid_settings",message)}function readSettingsFi\
-le(path,description){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
+.ts"(){"use strict";SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;retryAfterSeconds;constructor(code,message,details={}){super(message),this.code=code,this.sta\
+tus=
+details.status,this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder,this.retryAfterSeconds=details.retryAfterSeconds}}}});function invalidSettings(message){return new\
+ SubletError("invalid_settings",message)}function readSettingsFile(path,description){try{return(0,import_node_fs.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(
 \`Cannot read the \${description} \${path} (\${systemErrorCode(error)}).\`)}}function parseAddress(text){let url=URL.canParse(text)?new URL(text):void 0;return url&&/^https?:$/.test(url.protocol)&&!url.use\
 rname&&
 !url.password&&!url.search&&!url.hash?url.href.replace(/\\/+$/,""):void 0}function requireAddress(text){let address=parseAddress(text);if(address!==void 0)return address;throw invalidSettings(\`The brok\
@@ -44,46 +44,60 @@ t)}catch{return}}function isMapping(value){return typeof value=="object"&&value!
 "use strict"}});function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}var init_network=__esm({"src/util/network.ts"(){"u\
 se strict"}});function isRetryable(error){return error instanceof SubletError?error.code==="unexpected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unre\
 achable","open\\
-_in_progress","unknown_signing_key","rate_limited"):!1}async function withRetries(timeoutMs,signal,call){let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=Math.min(delayMs*2,MAX_\
-DELAY_MS)){
-try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs;if(!isRetryable(error)||performance.now()-startedAt>=limitM\
-s)
-throw error}await(0,import_promises.setTimeout)(withJitter(delayMs),void 0,{signal}).catch(()=>signal?.throwIfAborted())}}function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unle\
-ssAborted(work,signal){
+_in_progress","unknown_signing_key","rate_limited"):!1}async function retry(timeoutMsFor,signal,call){let startedAt=performance.now();for(let backoffMs=FIRST_DELAY_MS;;backoffMs=Math.min(backoffMs*2,M\
+AX_DELAY_MS))
+try{return await call()}catch(error){if(!isRetryable(error))throw error;let askedMs=(error.retryAfterSeconds??0)*1e3;if(performance.now()+askedMs-startedAt>=timeoutMsFor(error))throw error;await pause\
+(
+askedMs+withJitter(backoffMs),signal)}}function withRetries(timeoutMs,signal,call){return retry(({code})=>code==="open_in_progress"?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs,signal,cal\
+l)}
+function withFirstCallRetries(settings,signal,call){let hasBrokerAnswered=!1;return retry(error=>(hasBrokerAnswered||=hasCode(error,"store_unavailable","overloaded","shutting_down","rate_limited"),has\
+BrokerAnswered?
+settings.retryTimeoutMs:settings.firstCallRetryTimeoutMs),signal,call)}async function pause(delayMs,signal){await(0,import_promises.setTimeout)(delayMs,void 0,{signal}).catch(()=>signal?.throwIfAborte\
+d())}
+async function withHedging(intervalMs,signal,call){signal.throwIfAborted();let calls=new AbortController;(0,import_node_events.setMaxListeners)(0,calls.signal);let abortCalls=()=>calls.abort(signal.re\
+ason);
+signal.addEventListener("abort",abortCalls);let timer;try{return await new Promise((resolve,reject)=>{let start=()=>{call(calls.signal).then(resolve,reject)};timer=setInterval(start,intervalMs).unref(\
+),
+start()})}finally{clearInterval(timer),signal.removeEventListener("abort",abortCalls),abortCalls()}}function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unlessAborted(work,signal)\
+{
 return signal?new Promise((resolve,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve,reject).finally(()=>si\
 gnal.
-removeEventListener("abort",onAbort))}):work}var import_promises,FIRST_DELAY_MS,MAX_DELAY_MS,OPEN_IN_PROGRESS_TIMEOUT_MS,RETRYABLE_PROXY_STATUSES,init_retry=__esm({"src/client/retry.ts"(){"use strict"\
-;
-import_promises=require("node:timers/promises");init_errors();FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504]}});function isProblem(bod\
-y){return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,status){let{code,detail,reason,holder,request_id:requestId}=problem,message=code===
-"role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;return new SubletError(code,message,{status,reason,requestId,holder})}function headersFor({token,body,idempotencyKey,joined}){return{author\
-ization:\`\\
-Bearer \${token}\`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},...joined&&{"sublet-joined":"true"}}}var import_node_http,import_node_https\
-,
-DEFAULT_TIMEOUT_MS,MAX_REPLY_BYTES,BrokerConnection,init_broker_connection=__esm({"src/client/broker-connection.ts"(){"use strict";import_node_http=__toESM(require("node:http"),1),import_node_https=__\
-toESM(require("node:https"),1);
-init_json();init_network();init_errors();init_retry();DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;BrokerConnection=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=addr\
-ess,
-this.#protocol=address.startsWith("https:")?import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(request){let{status,text}=await this.#\
-exchange(
-request).catch(error=>{throw request.signal?.throwIfAborted(),this.#networkError(error)}),body=parseJson(text);if(status>=200&&status<300&&body instanceof Object)return body;if(isProblem(body))throw e\
-rrorFromProblem(
-body,status);let message=\`\${this.#address} answered \${status}, but not as a Sublet broker does. Check the address.\`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destr\
-oy()}#exchange(request){
-let{method,path,body,signal,timeoutMs=DEFAULT_TIMEOUT_MS}=request,options={method,headers:headersFor(request),signal,agent:this.#agent};return new Promise((resolve,reject)=>{let outgoing=this.#protoco\
-l.
-request(this.#address+path,options),fail=cause=>{outgoing.destroy(Object.assign(new Error(cause),{code:cause}))},timer=setTimeout(()=>fail(\`no answer within \${timeoutMs/1e3} s\`),timeoutMs);outgoing.on\
-(
-"close",()=>clearTimeout(timer)),outgoing.on("error",reject),outgoing.on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail("a reply of \
+removeEventListener("abort",onAbort))}):work}var import_node_events,import_promises,FIRST_DELAY_MS,MAX_DELAY_MS,OPEN_IN_PROGRESS_TIMEOUT_MS,RETRYABLE_PROXY_STATUSES,init_retry=__esm({"src/client/retry\
 \\
-more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve({status:response.statusCode??0,text:Buffer.concat(chunks).toString()}))}),outgoing.end(body===void 0?v\
-oid 0:
-JSON.stringify(body))})}#networkError(error){let code=systemErrorCode(error)??"unknown error";if(tlsFailureOf(code)){let advice="Check whether the address needs http or https, and name the broker's CA\
+.ts"(){"use strict";import_node_events=require("node:events"),import_promises=require("node:timers/promises");init_errors();FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYA\
+BLE_PROXY_STATUSES=
+[429,502,503,504]}});function parseRetryAfter(header){if(header===void 0)return;let seconds=/^\\d+$/.test(header)?Number(header):(Date.parse(header)-Date.now())/1e3;return seconds>=0?seconds:void 0}fun\
+ction isProblem(body){
+return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,{status,retryAfterSeconds}){let{code,detail,reason,holder,request_id:requestId}=problem,message=co\
+de===
+"role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;return new SubletError(code,message,{status,reason,requestId,holder,retryAfterSeconds})}function headersFor({token,body,idempotencyKey,join\
+ed}){
+return{authorization:\`Bearer \${token}\`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},...joined&&{"sublet-joined":"true"}}}var import_node_\
+http,
+import_node_https,DEFAULT_TIMEOUT_MS,MAX_REPLY_BYTES,BrokerConnection,init_broker_connection=__esm({"src/client/broker-connection.ts"(){"use strict";import_node_http=__toESM(require("node:http"),1),im\
+port_node_https=
+__toESM(require("node:https"),1);init_json();init_network();init_errors();init_retry();DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;BrokerConnection=class{#address;#protocol;#agent;constructor\
+({
+address,ca}){this.#address=address,this.#protocol=address.startsWith("https:")?import_node_https.default:import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(req\
+uest){
+let reply=await this.#exchange(request).catch(error=>{throw request.signal?.throwIfAborted(),this.#networkError(error)}),{status,text,retryAfterSeconds}=reply,body=parseJson(text);if(status>=200&&stat\
+us<
+300&&body instanceof Object)return body;if(isProblem(body))throw errorFromProblem(body,reply);let message=\`\${this.#address} answered \${status}, but not as a Sublet broker does. Check the address.\`;thr\
+ow new SubletError(
+"unexpected_reply",message,{status,retryAfterSeconds})}close(){this.#agent.destroy()}#exchange(request){let{method,path,body,signal,timeoutMs=DEFAULT_TIMEOUT_MS}=request,options={method,headers:header\
+sFor(
+request),signal,agent:this.#agent};return new Promise((resolve,reject)=>{let outgoing=this.#protocol.request(this.#address+path,options),fail=cause=>{outgoing.destroy(Object.assign(new Error(cause),{c\
+ode:cause}))},
+timer=setTimeout(()=>fail(\`no answer within \${timeoutMs/1e3} s\`),timeoutMs);outgoing.on("close",()=>clearTimeout(timer)),outgoing.on("error",reject),outgoing.on("response",response=>{let chunks=[],siz\
+e=0;
+response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve({status:response.s\
+tatusCode??
+0,text:Buffer.concat(chunks).toString(),retryAfterSeconds:parseRetryAfter(response.headers["retry-after"])}))}),outgoing.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=\
+systemErrorCode(
+error)??"unknown error";if(tlsFailureOf(code)){let advice="Check whether the address needs http or https, and name the broker's CA in SUBLET_CACERT.";return new SubletError("tls_failed",\`No TLS connec\
 \\
- in SUBLET_CACERT.";return new SubletError("tls_failed",\`No TLS connection to \${this.#address} (\${code}). \${advice}\`)}return new SubletError("unreachable",\`Cannot reach the broker at \${this.#address} \
-\\
-(\${code}). Check SUBLET_ADDR.\`)}}}});async function requestGitHubToken(requestUrl,requestToken,audience,signal){if(!URL.canParse(requestUrl))throw invalidSettings("ACTIONS_ID_TOKEN_REQUEST_URL is not \
-a URL.");let url=new URL(requestUrl),
+tion to \${this.#address} (\${code}). \${advice}\`)}return new SubletError("unreachable",\`Cannot reach the broker at \${this.#address} (\${code}). Check SUBLET_ADDR.\`)}}}});async function requestGitHubToken\
+(requestUrl,requestToken,audience,signal){if(!URL.canParse(requestUrl))throw invalidSettings("ACTIONS_ID_TOKEN_REQUEST_URL is not a URL.");let url=new URL(requestUrl),
 request={method:"GET",path:\`\${url.pathname}\${url.search}\${url.search?"&":"?"}audience=\${encodeURIComponent(audience)}\`,token:requestToken,timeoutMs:GITHUB_TIMEOUT_MS,signal},connection=new BrokerConne\
 ction(
 {address:url.origin,ca:void 0});try{let{value}=await withRetries(GITHUB_TIMEOUT_MS,signal,()=>connection.send(request));return typeof value=="string"?value:""}catch(error){throw error instanceof Suble\
@@ -123,87 +137,160 @@ eToken(
 await runTokenCommand(value,env,signal),variable)}}var IDENTITY_VARIABLES,COMMAND_TIMEOUT_MS,MAX_COMMAND_OUTPUT_BYTES,MAX_TOKEN_LENGTH,init_identity_token=__esm({"src/client/identity-token.ts"(){"use \
 \\
 strict";init_ci_token();init_settings();IDENTITY_VARIABLES=["SUBLET_TOKEN","SUBLET_TOKEN_FILE","SUBLET_TOKEN_COMMAND"],COMMAND_TIMEOUT_MS=3e4,MAX_COMMAND_OUTPUT_BYTES=64*1024,MAX_TOKEN_LENGTH=16*1024}\
-});var LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use strict";LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,m\
-ax_expires_at:maxExpiresAt}){
-this.#leases.set(id,{role,maxExpiresAt,isActive:!0})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}nextMaxExpiryAt(now){let\
- times=[
-...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosed({id,lost,reason}){let lea\
-se=this.#leases.
-get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,this.#listeners.onLost?.({id,role:lea\
-se.
-role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLost(i\
+});function batchesOf(texts){let longest=Math.max(1,...texts.map(text=>text.length)),size=Math.max(Math.min(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),MAX_TICKETS_PER_REQUEST),1);return Array.from\
+({length:Math.
+ceil(texts.length/size)},(_,index)=>texts.slice(index*size,(index+1)*size))}function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_TICKETS_PER_REQUEST,MAX_CHARACTER\
+S_PER_REQUEST,
+NOTICE_WAIT_MS,NOTICE_POLL_MS,UNSUPPORTED_RETRY_MS,REFRESH_RETRY_MS,ResumeTickets,init_resume_tickets=__esm({"src/client/resume-tickets.ts"(){"use strict";init_errors();init_retry();MAX_TICKETS_PER_RE\
+QUEST=
+100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=\
+0;static from(saved){
+let tickets=new _ResumeTickets;for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text}])=>[i\
 d,
-"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=\
-lease.
-maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});var import_node_crypto,import_node_events,MAX_HEARTBEAT_INTERVAL_MS,MIN_HEARTBEAT_R\
-EQUEST_TIMEOUT_MS,MIN_HEARTBEAT_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Run,init_run=__esm({"src/client/run.ts"(){"use str\\
-ict";import_node_crypto=require("node:crypto"),import_node_events=require("node:events");init_errors();init_lease_tracker();init_retry();MAX_HEARTBEAT_INTERVAL_MS=1e4,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS=\
+text]))}keep({id,resume_ticket:text,resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){thi\
+s.#tickets.
+delete(id)}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return \
+Math.
+max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let dueBefore=this.refreshInMs<=0?1/0:now,wanted=ids.filter(id=\
+>(this.#tickets.
+get(id)?.refreshAt??0)<dueBefore);try{for(let batch of batchesOf(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)\
+}}catch(error){
+this.#noRefreshBefore=now+(hasCode(error,"not_found")?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NO\
+TICE_WAIT_MS;
+for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){for(let tickets of batchesOf(pending.flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body\
+:{
+tickets},signal},{items}=await call(request).catch(error=>{if(hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}\
 
-1e3,MIN_HEARTBEAT_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeatIntervalMs;#leases;#op\
-ensInFlight=new Set;#closingIds=new Set;#ended=new AbortController;#heartbeatTimer;#confirmedAt;#inOutage=!1;#ending;constructor({
-connection,settings,listeners,token,joined,reply,sentAt}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.heartbeat_ti\
-meout_seconds,
-this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#heartbeatIntervalMs=Math.min(this.heartbeatTimeoutSeconds*1e3/3,MAX_HEARTBEAT\
-_INTERVAL_MS),
-this.#leases=new LeaseTracker(listeners),this.#confirmedAt=sentAt,(0,import_node_events.setMaxListeners)(0,this.#ended.signal),this.#scheduleHeartbeat(this.#heartbeatIntervalMs)}get token(){return thi\
-s.#token}get confirmedForSeconds(){
-return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async open(role,{params,signal}={}){let ended=this.#ended.signal;ended.throwIfAborted(),signal?.throwIfAborted\
-();
-let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal\
-.
-any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#send(request)).then(async lease=>(this.#leases.add(lease),signal?.aborted&&!ended.aborted&&await this.\
-
-close(lease.id),lease)),inFlight=opening.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),unlessAborted(opening,signal)}async renew(leaseId,opti\
-ons={}){
-try{return await this.#call("POST",\`/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,options)}catch(error){throw hasCode(error,"lease_closed")&&!this.#closingIds.has(leaseId)&&this.#leases.markLost(le\
-aseId,
-error.reason??"closed"),error}}async close(leaseId,options={}){this.#closingIds.add(leaseId);let lease=await this.#call("DELETE",\`/v1/leases/\${encodeURIComponent(leaseId)}\`,options);return this.#lease\
-s.
-markClosed(lease),lease}async narrowedToken(roles,options={}){return(await this.#call("POST","/v1/runs/self/tokens",options,{roles})).token}receipt(options={}){return this.#call("GET","/v1/runs/self",\
-
-options)}end(options={}){return this.#markEnded(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight\
-),
-options.signal).then(()=>this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options)).catch(error=>{throw this.#ending=void 0,error}).finally(()=>this.#connection.close()),this.#ending}async#le\
-aveJoinedRun(options){
-await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.receipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#\
-endOwnRun(options){
-let receipt=await this.#call("DELETE","/v1/runs/self",options);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#lea\
-ses.
-markClosed(lease);return receipt}#send(request){return this.#connection.send({...request,token:this.#token})}#call(method,path,{signal},body){return withRetries(this.#retryTimeoutMs,signal,()=>this.#s\
-end(
-{method,path,signal,body}))}#markEnded(error){clearTimeout(this.#heartbeatTimer),this.#ended.abort(error)}#exceptClosing(leaseIds){return leaseIds.filter(id=>!this.#closingIds.has(id))}#markLeasesLost\
-(reason){
-for(let id of this.#exceptClosing(this.#leases.activeIds()))this.#leases.markLost(id,reason)}#scheduleHeartbeat(delayMs){this.#heartbeatTimer=setTimeout(()=>{this.#sendHeartbeat()},delayMs).unref()}as\
-ync#sendHeartbeat(){
-let{signal}=this.#ended,activeBefore=this.#leases.activeIds(),timeoutMs=Math.max(this.#heartbeatIntervalMs/2,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS),sentAt=performance.now(),reply;try{reply=await this.#send\
+if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(reques\
+t)}catch(error){
+let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).value\
+s()].
+some(isOnRecord))throw error;return call(request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(r\
+eceipt.
+leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}}\
+}});var MAX_INTERVAL_MS,MIN_REQUEST_TIMEOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();in\
+it_retry();
+MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirme\
+dAt;constructor(init){
+this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
+\\
+t",()=>clearTimeout(this.#timer)),this.#schedule(this.#intervalMs)}get confirmedForMs(){return Math.max(this.#init.timeoutMs-(performance.now()-this.#confirmedAt),0)}noticeNewTicket(){this.#bringForwa\
+rd(
+this.#init.tickets.refreshInMs)}async maintainTickets({active_leases,lost_leases},heldIds){if(this.#isMaintainingTickets)return;this.#isMaintainingTickets=!0;let{runId,tickets,leases,signal,onTicketsC\
+hanged}=this.#init,
+revisionBefore=tickets.revision;try{let inactiveIds=heldIds.filter(id=>!active_leases.includes(id)),missingIds=inactiveIds.filter(id=>!lost_leases.some(lease=>lease.id===id)),outcomes=await tickets.re\
+sume(
+this.#call,signal,missingIds);for(let id of inactiveIds)outcomes.get(id)!=="resumed"&&tickets.forget(id);leases.expectedIds().some(id=>missingIds.includes(id))&&this.#bringForward(0),await tickets.ref\
+resh(
+this.#call,[runId,...active_leases])}catch{}this.#isMaintainingTickets=!1,tickets.revision!==revisionBefore&&onTicketsChanged(),this.noticeNewTicket()}#bringForward(wantedDelayMs){let delayMs=Math.max\
 (
-{method:"POST",path:"/v1/runs/self/heartbeat",timeoutMs,signal})}catch(error){signal.aborted||this.#handleFailedHeartbeat(error);return}if(!signal.aborted)try{this.#inOutage&&this.#listeners.onOutage?\
-.(
-null),this.#leases.applyHeartbeat(reply,this.#exceptClosing(activeBefore))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.now(),untilExpiryCheckMs=this.#leases.nextMaxExpiryAt(now)-no\
-w+
-MAX_EXPIRY_CHECK_DELAY_MS;signal.aborted||this.#scheduleHeartbeat(Math.min(this.#heartbeatIntervalMs,untilExpiryCheckMs))}}#handleFailedHeartbeat(error){if(error.code==="run_ended"||error.code==="inva\
+wantedDelayMs,this.#retryMs);this.#nextAt!==void 0&&performance.now()+delayMs<this.#nextAt&&this.#schedule(delayMs)}#schedule(delayMs){this.#init.signal.aborted||(clearTimeout(this.#timer),this.#nextA\
+t=
+performance.now()+delayMs,this.#timer=setTimeout(()=>{this.#beat()},delayMs).unref())}#call=request=>{let timeoutMs=Math.max(this.#intervalMs/2,MIN_REQUEST_TIMEOUT_MS);return withHedging(this.#retryMs\
+,
+this.#init.signal,signal=>this.#init.send({...request,timeoutMs,signal}))};async#beat(){let{leases,tickets,signal,onOutage}=this.#init;this.#nextAt=void 0;let heldIds=tickets.leaseIds,expectedIds=leas\
+es.
+expectedIds().filter(id=>!heldIds.includes(id)),sentAt=performance.now(),reply;try{reply=await tickets.callOrResume(this.#call,{method:"POST",path:"/v1/runs/self/heartbeat",signal})}catch(error){signa\
+l.
+aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Dat\
+e.
+now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(err\
+or){
+let{onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs);if(hasCode(error,"run_ended","invalid_token"))return onEnded(error);this.#schedule(askedMs+withJitt\
+er(
+askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use strict";LeaseTracker=class\
+{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){
+this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds\
+(){
+return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:\
+
+[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,r\
+eason)}markClosed({
+id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=\
+
+!1,this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.\
+
+active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.is\
+Closing??
+!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listener\
+s.
+onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...rec\
+eipt.leases,...successor.leases]}}
+var import_node_crypto,import_node_events2,Run,init_run=__esm({"src/client/run.ts"(){"use strict";import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_errors();ini\
+t_heartbeats();
+init_lease_tracker();init_resume_tickets();init_retry();Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTicket\
+s;#beginAgain;#leases;#opensInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+connection,settings,listeners,token,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.h\
+eartbeat_timeout_seconds,
+this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(listeners),this.#tickets.\
+
+keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,lea\
+ses:this.#leases,
+tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSO\
+N())})}fetchTickets(heartbeat){
+return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#successor?.token??this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#success\
+or?.
+confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}cat\
+ch(error){
+if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){return this.#beginningSuccessor??=this\
+.#track(
+this.#beginAgain(this.#ended.signal).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHer\
+e(role,{
+params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joine\
+d:this.
+joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,reques\
+t)).
+then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#t\
+rack(
+opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#s\
+uccessor&&
+!this.#leases.has(leaseId))return this.#successor.renew(leaseId,options);try{let path=\`/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,lease=await this.#call({method:"POST",path,signal:options.signal\
+},
+leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lease_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options=\
+{}){
+if(this.#successor&&!this.#leases.has(leaseId))return this.#successor.close(leaseId,options);this.#leases.markClosing(leaseId);let path=\`/v1/leases/\${encodeURIComponent(leaseId)}\`,lease=await this.#ca\
+ll(
+{method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#su\
+ccessor)
+return this.#successor.narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(opt\
+ions={}){
+return joinReceipts(...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by\
 \\
-lid_token"){let reason=error.reason??"unknown_to_broker";this.#markEnded(error),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason);return}this.#scheduleHeartbeat(withJitter(Math.max(MIN_HE\
-ARTBEAT_RETRY_MS,
-this.#heartbeatIntervalMs/10))),this.#inOutage||this.#listeners.onOutage?.(error),this.#inOutage=!0}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,\
-startRun:()=>startRun});async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
-settings);try{let sentAt=0,reply=await withRetries(settings.firstCallRetryTimeoutMs,signal,()=>(sentAt=performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="strin\
-\\
-g"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the address.\`);let isNewRun="token"in reply,token=isNew\
-Run?
-reply.token:request.token;return new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun})}catch(error){throw connection.close(),error}}async function beginRun(options={}){l\
-et{
-roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{r\
-oles,
-labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parse\
-Token(
-runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(opti\
-ons.
-address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use stric\
-\\
-t";init_broker_connection();init_errors();init_identity_token();init_retry();init_run();init_settings()}});init_settings();init_duration();var DiagnosticError=class extends Error{diagnostic;constructo\
-r(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let va\
-lue=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
+ this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,th\
+is.#successor?.
+end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[rec\
+eipt,
+successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(\
+
+id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(\
+
+this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);ret\
+urn receipt}#ownReceipt({
+signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,r\
+equest.
+signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#l\
+eases.
+markLost(id,reason)}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catc\
+h(
+()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});asyn\
+c function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
+settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof repl\
+y.
+heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the address.\`);let isNewRun="token"in reply,token=isNewRun?reply.token:r\
+equest.
+token,beginAgain=ended=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,signal:ended}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewR\
+un,
+beginAgain});return isNewRun||await run.fetchTickets(reply),run}catch(error){throw connection.close(),error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,setti\
+ngs=resolveSettings(
+options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async \
+function joinRun(runToken,options={}){
+return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_\
+ADDR:runAddress}=options.
+env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):b\
+eginRun(
+options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_broker_connection();init_errors();init_identity_token();init_retry();init_run();init_settings()}});init_settings();init\
+_duration();var DiagnosticError=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function utf8Count(str\
+){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
 byteLength+=2;else{if(value>=55296&&value<=56319&&pos<strLength){let extra=str.charCodeAt(pos);(extra&64512)===56320&&(++pos,value=((value&1023)<<10)+(extra&1023)+65536)}(value&4294901760)===0?byteLen\
 gth+=
 3:byteLength+=4}}return byteLength}function utf8EncodeJs(str,output,outputOffset){let strLength=str.length,offset=outputOffset,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294\
@@ -507,16 +594,18 @@ e is needed now. Set it to a value that is known when planning, or make the role
 a_cert_file,
 heartbeat_timeout,labels}=config;return{address:address||void 0,token:token||void 0,caCertFile:ca_cert_file||void 0,heartbeatTimeoutSeconds:parseDurationSeconds(heartbeat_timeout??""),labels:withoutNu\
 lls(
-labels)}}var END_TIMEOUT_MS=1e4,LazyRun=class{#lossReasons=new Map;#ended=new AbortController;#config;#run;configure(config){this.#config=config}get(signal){return this.#run??=this.#start(signal).catc\
-h(error=>{
+labels)}}init_errors();function summarizeFailedEnd(error){return hasCode(error,"invalid_token")?"The leases are not revoked: the broker has no record of the run, and could not resume it. A guarded cre\
+dential stops working w\\
+hen its guard expires, and any other at its own expiry.":"The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats."}var END_TIMEOUT_MS=1e4,LazyRun=class{#loss\
+Reasons=new Map;#ended=new AbortController;#config;#run;configure(config){this.#config=config}get(signal){return this.#run??=this.#start(signal).catch(error=>{
 throw this.#run=void 0,error}),this.#run}lossReason(leaseId){return this.#lossReasons.get(leaseId)}async end(){this.#ended.abort();let run=await this.#run?.catch(()=>{});await run?.end({signal:AbortSi\
 gnal.
-timeout(END_TIMEOUT_MS)}).catch(()=>{process.stderr.write(\`[WARN] The broker did not confirm the end of \${run.id}. Its leases are revoked once no process sends its heartbeats.
+timeout(END_TIMEOUT_MS)}).catch(error=>{process.stderr.write(\`[WARN] The broker did not confirm the end of \${run.id}. \${summarizeFailedEnd(error)}
 \`)})}async#start(signal){if(!this.#config)throw new DiagnosticError("The Sublet provider is not configured","Terraform opened a lease before it configured the provider.");let options=toBeginOptions(th\
 is.#config),
 {startRun:startRun2}=await Promise.resolve().then(()=>(init_start_run(),start_run_exports));return startRun2({...options,signal:AbortSignal.any([this.#ended.signal,...signal?[signal]:[]]),onLost:({id,\
 
-reason})=>this.#lossReasons.set(id,reason)})}};var import_node_events2=require("node:events");function varint64read(){let buf=this.buf,pos=this.pos,lo=0,hi=0;for(let shift=0;shift<28;shift+=7){let b=b\
+reason})=>this.#lossReasons.set(id,reason)})}};var import_node_events3=require("node:events");function varint64read(){let buf=this.buf,pos=this.pos,lo=0,hi=0;for(let shift=0;shift<28;shift+=7){let b=b\
 uf[pos++];if(lo|=(b&127)<<shift,(b&128)==0){this.pos=pos,this.assertBounds(),this.varint64Lo=lo,
 this.varint64Hi=hi;return}}let middleByte=buf[pos++];if(lo|=(middleByte&15)<<28,hi=(middleByte&112)>>4,(middleByte&128)==0){this.pos=pos,this.assertBounds(),this.varint64Lo=lo,this.varint64Hi=hi;retur\
 n}
@@ -1111,7 +1200,7 @@ typeName).apply(planned,fromWireValue(config)??{}))}}),ImportResourceState:defin
 ider's resources exist only in state.")})}}function createMethods(provider2,interrupted){return{...providerMethods(provider2),...ephemeralMethods(provider2,interrupted),...managedMethods(provider2)}}v\
 ar PROVIDER_SERVICE="/tfplugin6.Provider/",SHUTDOWN_PATH="/plugin.GRPCController/Shutdown",STDIO_PATH="/plugin.GRPCStdio/StreamStdio",EMPTY_RESPONSE=new Uint8Array,ORPHAN_CHECK_MS=500;function serve(p\
 rovider2){
-(0,import_node_events2.setMaxListeners)(0);let interrupt=new AbortController,shutdown,shutDown=()=>shutdown??=provider2.shutDown(),exit=(code=0)=>{shutDown().then(()=>process.exit(code))},methods=new \
+(0,import_node_events3.setMaxListeners)(0);let interrupt=new AbortController,shutdown,shutDown=()=>shutdown??=provider2.shutDown(),exit=(code=0)=>{shutDown().then(()=>process.exit(code))},methods=new \
 Map(
 Object.entries(createMethods(provider2,()=>interrupt.signal)).map(([name,method])=>[PROVIDER_SERVICE+name,method]));methods.set(\`\${PROVIDER_SERVICE}StopProvider\`,async()=>(interrupt.abort(),interrupt=\
 
@@ -1512,10 +1601,10 @@ process2.env.FORCE_COLOR==="0"||process2.env.FORCE_COLOR==="false")return!1;if(p
 name=>new Command2(name);exports2.createOption=(flags,description)=>new Option2(flags,description);exports2.createArgument=(name,description)=>new Argument2(name,description);exports2.Command=Command2;
 exports2.Option=Option2;exports2.Argument=Argument2;exports2.Help=Help2;exports2.CommanderError=CommanderError2;exports2.InvalidArgumentError=InvalidArgumentError2;exports2.InvalidOptionArgumentError=
 InvalidArgumentError2}});var main_exports={};__export(main_exports,{main:()=>main,post:()=>post});module.exports=__toCommonJS(main_exports);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_index=__toESM(require_commander(),1),{program,createCommand,createArgument,createOption,CommanderError,InvalidArgumentError,InvalidOptionArgumentError,
-Command,Argument,Option,Help}=import_index.default;init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;constructor(code,message,details={}){super(message),
-this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder}};function hasCode(error,...codes){return error instanceof SubletError&&
-codes.includes(error.code)}var UsageError=class extends Error{name="UsageError"},USER_FACING_ERRORS=["SubletError","ConfigError","StartError","UsageError"];function describeError(error){return error instanceof
-Error?USER_FACING_ERRORS.includes(error.name)?error.message:error.stack??error.message:"unexpected failure"}function systemErrorCode(error){return error.code}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var CONTROL_CHARACTERS=/[\p{Cc}\p{Bidi_Control}]/gu;function sanitize(line){return line.replace(CONTROL_CHARACTERS," ")}function printMessage(text2){
+Command,Argument,Option,Help}=import_index.default;init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var SubletError=class extends Error{name="SubletError";code;status;reason;requestId;holder;retryAfterSeconds;constructor(code,message,details={}){
+super(message),this.code=code,this.status=details.status,this.reason=details.reason,this.requestId=details.requestId,this.holder=details.holder,this.retryAfterSeconds=details.retryAfterSeconds}};function hasCode(error,...codes){
+return error instanceof SubletError&&codes.includes(error.code)}var UsageError=class extends Error{name="UsageError"},USER_FACING_ERRORS=["SubletError","ConfigError","StartError","UsageError"];function describeError(error){
+return error instanceof Error?USER_FACING_ERRORS.includes(error.name)?error.message:error.stack??error.message:"unexpected failure"}function systemErrorCode(error){return error.code}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var CONTROL_CHARACTERS=/[\p{Cc}\p{Bidi_Control}]/gu;function sanitize(line){return line.replace(CONTROL_CHARACTERS," ")}function printMessage(text2){
 for(let line of text2.split(`
 `))process.stderr.write(`sublet: ${sanitize(line)}
 `)}function ignoreBrokenPipe(error){if(error.code!=="EPIPE")throw error}function printLines(lines){process.stdout.off("error",ignoreBrokenPipe).on("error",ignoreBrokenPipe),process.stdout.write(lines.
@@ -1523,25 +1612,32 @@ map(line=>`${sanitize(line)}
 `).join(""))}function printJson(value){let escape=character=>`\\u${character.charCodeAt(0).toString(16).padStart(4,"0")}`;printLines([JSON.stringify(value).replace(CONTROL_CHARACTERS,escape)])}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs"),PACKAGE_FILES={manifest:"package.json",providerRelease:"terraform-provider.json",providerBundle:"dist/\
 terraform-provider-sublet.cjs"};function readPackageFile(file){return typeof define_EMBEDDED_FILES_default=="object"?Buffer.from(define_EMBEDDED_FILES_default[file]):(0,import_node_fs.readFileSync)(new URL(
 `../../${PACKAGE_FILES[file]}`,void 0))}function packageVersion(){return JSON.parse(readPackageFile("manifest").toString()).version}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function parseJson(text2){try{return JSON.parse(text2)}catch{return}}function isMapping(value){return typeof value=="object"&&value!==null&&
-!Array.isArray(value)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504];function isRetryable(error){return error instanceof SubletError?error.code==="unexp\
-ected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unreachable","open_in_progress","unknown_signing_key","rate_limited"):!1}async function withRetries(timeoutMs,signal,call){
-let startedAt=performance.now();for(let delayMs=FIRST_DELAY_MS;;delayMs=Math.min(delayMs*2,MAX_DELAY_MS)){try{return await call()}catch(error){let limitMs=hasCode(error,"open_in_progress")?Math.max(timeoutMs,
-OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs;if(!isRetryable(error)||performance.now()-startedAt>=limitMs)throw error}await(0,import_promises.setTimeout)(withJitter(delayMs),void 0,{signal}).catch(()=>signal?.
-throwIfAborted())}}function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unlessAborted(work,signal){return signal?new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);
-signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.removeEventListener("abort",onAbort))}):work}var DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;function isProblem(body){return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,status){let{code,
-detail,reason,holder,request_id:requestId}=problem,message=code==="role_not_allowed"?`${detail} (request ${requestId})`:detail;return new SubletError(code,message,{status,reason,requestId,holder})}function headersFor({
-token,body,idempotencyKey,joined}){return{authorization:`Bearer ${token}`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},...joined&&{"suble\
-t-joined":"true"}}}var BrokerConnection=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.startsWith("https:")?import_node_https.default:import_node_http.default,
-this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(request){let{status,text:text2}=await this.#exchange(request).catch(error=>{throw request.signal?.throwIfAborted(),this.#networkError(
-error)}),body=parseJson(text2);if(status>=200&&status<300&&body instanceof Object)return body;if(isProblem(body))throw errorFromProblem(body,status);let message=`${this.#address} answered ${status}, b\
-ut not as a Sublet broker does. Check the address.`;throw new SubletError("unexpected_reply",message,{status})}close(){this.#agent.destroy()}#exchange(request){let{method,path,body,signal,timeoutMs=DEFAULT_TIMEOUT_MS}=request,
-options={method,headers:headersFor(request),signal,agent:this.#agent};return new Promise((resolve4,reject)=>{let outgoing=this.#protocol.request(this.#address+path,options),fail=cause=>{outgoing.destroy(
-Object.assign(new Error(cause),{code:cause}))},timer=setTimeout(()=>fail(`no answer within ${timeoutMs/1e3} s`),timeoutMs);outgoing.on("close",()=>clearTimeout(timer)),outgoing.on("error",reject),outgoing.
-on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail("a reply of more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.
-on("end",()=>resolve4({status:response.statusCode??0,text:Buffer.concat(chunks).toString()}))}),outgoing.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=systemErrorCode(
-error)??"unknown error";if(tlsFailureOf(code)){let advice="Check whether the address needs http or https, and name the broker's CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connec\
-tion to ${this.#address} (${code}). ${advice}`)}return new SubletError("unreachable",`Cannot reach the broker at ${this.#address} (${code}). Check SUBLET_ADDR.`)}};async function callBroker(settings,request){
-let connection=new BrokerConnection(settings);try{return await withRetries(settings.firstCallRetryTimeoutMs,request.signal,()=>connection.send(request))}finally{connection.close()}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs2=require("node:fs");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var DURATION=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/,UNITS_MS=[864e5,36e5,6e4,1e3,1];function parseDurationMs(text2){
+!Array.isArray(value)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events=require("node:events"),import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504];function isRetryable(error){return error instanceof SubletError?error.code==="unexp\
+ected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unreachable","open_in_progress","unknown_signing_key","rate_limited"):!1}async function retry(timeoutMsFor,signal,call){
+let startedAt=performance.now();for(let backoffMs=FIRST_DELAY_MS;;backoffMs=Math.min(backoffMs*2,MAX_DELAY_MS))try{return await call()}catch(error){if(!isRetryable(error))throw error;let askedMs=(error.
+retryAfterSeconds??0)*1e3;if(performance.now()+askedMs-startedAt>=timeoutMsFor(error))throw error;await pause(askedMs+withJitter(backoffMs),signal)}}function withRetries(timeoutMs,signal,call){return retry(
+({code})=>code==="open_in_progress"?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs,signal,call)}function withFirstCallRetries(settings,signal,call){let hasBrokerAnswered=!1;return retry(error=>(hasBrokerAnswered||=
+hasCode(error,"store_unavailable","overloaded","shutting_down","rate_limited"),hasBrokerAnswered?settings.retryTimeoutMs:settings.firstCallRetryTimeoutMs),signal,call)}async function pause(delayMs,signal){
+await(0,import_promises.setTimeout)(delayMs,void 0,{signal}).catch(()=>signal?.throwIfAborted())}async function withHedging(intervalMs,signal,call){signal.throwIfAborted();let calls=new AbortController;
+(0,import_node_events.setMaxListeners)(0,calls.signal);let abortCalls=()=>calls.abort(signal.reason);signal.addEventListener("abort",abortCalls);let timer;try{return await new Promise((resolve4,reject)=>{
+let start=()=>{call(calls.signal).then(resolve4,reject)};timer=setInterval(start,intervalMs).unref(),start()})}finally{clearInterval(timer),signal.removeEventListener("abort",abortCalls),abortCalls()}}
+function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unlessAborted(work,signal){return signal?new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&
+onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.removeEventListener("abort",onAbort))}):work}var DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;function parseRetryAfter(header){if(header===void 0)return;let seconds=/^\d+$/.test(header)?Number(header):(Date.parse(header)-Date.now())/1e3;
+return seconds>=0?seconds:void 0}function isProblem(body){return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,{status,retryAfterSeconds}){let{code,detail,
+reason,holder,request_id:requestId}=problem,message=code==="role_not_allowed"?`${detail} (request ${requestId})`:detail;return new SubletError(code,message,{status,reason,requestId,holder,retryAfterSeconds})}
+function headersFor({token,body,idempotencyKey,joined}){return{authorization:`Bearer ${token}`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},
+...joined&&{"sublet-joined":"true"}}}var BrokerConnection=class{#address;#protocol;#agent;constructor({address,ca}){this.#address=address,this.#protocol=address.startsWith("https:")?import_node_https.default:
+import_node_http.default,this.#agent=new this.#protocol.Agent({keepAlive:!0,ca})}async send(request){let reply=await this.#exchange(request).catch(error=>{throw request.signal?.throwIfAborted(),this.#networkError(
+error)}),{status,text:text2,retryAfterSeconds}=reply,body=parseJson(text2);if(status>=200&&status<300&&body instanceof Object)return body;if(isProblem(body))throw errorFromProblem(body,reply);let message=`${this.#address}\
+ answered ${status}, but not as a Sublet broker does. Check the address.`;throw new SubletError("unexpected_reply",message,{status,retryAfterSeconds})}close(){this.#agent.destroy()}#exchange(request){
+let{method,path,body,signal,timeoutMs=DEFAULT_TIMEOUT_MS}=request,options={method,headers:headersFor(request),signal,agent:this.#agent};return new Promise((resolve4,reject)=>{let outgoing=this.#protocol.
+request(this.#address+path,options),fail=cause=>{outgoing.destroy(Object.assign(new Error(cause),{code:cause}))},timer=setTimeout(()=>fail(`no answer within ${timeoutMs/1e3} s`),timeoutMs);outgoing.on(
+"close",()=>clearTimeout(timer)),outgoing.on("error",reject),outgoing.on("response",response=>{let chunks=[],size=0;response.on("data",chunk=>{size+=chunk.length,size>MAX_REPLY_BYTES?fail("a reply of \
+more than 16 MiB"):chunks.push(chunk)}),response.on("error",reject),response.on("end",()=>resolve4({status:response.statusCode??0,text:Buffer.concat(chunks).toString(),retryAfterSeconds:parseRetryAfter(
+response.headers["retry-after"])}))}),outgoing.end(body===void 0?void 0:JSON.stringify(body))})}#networkError(error){let code=systemErrorCode(error)??"unknown error";if(tlsFailureOf(code)){let advice="\
+Check whether the address needs http or https, and name the broker's CA in SUBLET_CACERT.";return new SubletError("tls_failed",`No TLS connection to ${this.#address} (${code}). ${advice}`)}return new SubletError(
+"unreachable",`Cannot reach the broker at ${this.#address} (${code}). Check SUBLET_ADDR.`)}};async function callBroker(settings,request){let connection=new BrokerConnection(settings);try{return await withFirstCallRetries(
+settings,request.signal,()=>connection.send(request))}finally{connection.close()}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs2=require("node:fs");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var DURATION=/^(?=.)(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?(?:(\d+)ms)?$/,UNITS_MS=[864e5,36e5,6e4,1e3,1];function parseDurationMs(text2){
 let counts=DURATION.exec(text2)?.slice(1);return counts&&UNITS_MS.reduce((sum,unitMs,unit)=>sum+Number(counts[unit]??0)*unitMs,0)}function parseDurationSeconds(text2){let ms=parseDurationMs(text2);return ms===
 void 0?void 0:ms/1e3}var DEFAULT_ADDRESS="http://127.0.0.1:8420",DEFAULT_RETRY_TIMEOUT="60s",DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS=1e4,ADDRESS_FORMAT="a URL such as https://sublet.example.com:8420";function invalidSettings(message){
 return new SubletError("invalid_settings",message)}function readSettingsFile(path,description){try{return(0,import_node_fs2.readFileSync)(path,"utf8")}catch(error){throw invalidSettings(`Cannot read t\
@@ -1581,7 +1677,7 @@ async function fetchAwsCredentials(role){let runToken=process.env.SUBLET_RUN_TOK
 hasReplaced=!1;for(let attempt=0;attempt<MAX_ATTEMPTS;attempt++){let lease=await openSharedLease(call,role);if(!lease)continue;let credentials=toProcessCredentials(lease);if(hasReplaced||!needsReplacing(
 lease,Date.now()))return credentials;await call({method:"DELETE",path:`/v1/leases/${lease.id}`}),hasReplaced=!0}throw new SubletError("lease_closed",`The leases of ${role} keep being closed. Try again\
 .`)}function addAwsCredentialsCommand(program2){program2.command("aws-credentials").description("Print a role's AWS keys for the AWS SDKs' credential_process; works only inside a run").requiredOption("--r\
-ole <name>","a role that gives AWS keys (required)").action(async({role})=>printJson(await fetchAwsCredentials(role)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function collectValues(value,earlier=[]){return[...new Set([...earlier,value])]}function parseDurationOption(text2){let seconds=parseDurationSeconds(text2);if(seconds!==void 0)return seconds;throw new InvalidArgumentError("It must be a duration such as 30s or 5m.")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events3=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function variableNamesOf({env,files}){return Object.keys({...env,...files})}function mergeVariables(leases){let merged={env:new Map,files:new Map},roleByVariable=new Map;for(let lease of leases)for(let kind of[
+ole <name>","a role that gives AWS keys (required)").action(async({role})=>printJson(await fetchAwsCredentials(role)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function collectValues(value,earlier=[]){return[...new Set([...earlier,value])]}function parseDurationOption(text2){let seconds=parseDurationSeconds(text2);if(seconds!==void 0)return seconds;throw new InvalidArgumentError("It must be a duration such as 30s or 5m.")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events4=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function variableNamesOf({env,files}){return Object.keys({...env,...files})}function mergeVariables(leases){let merged={env:new Map,files:new Map},roleByVariable=new Map;for(let lease of leases)for(let kind of[
 "env","files"])for(let[variable,value]of Object.entries(lease[kind])){if(!/^[A-Za-z_]\w*$/.test(variable))throw new UsageError(`The broker sent a malformed variable name for ${lease.role}.`);let earlierRole=roleByVariable.
 get(variable);if(earlierRole!==void 0&&merged[kind].get(variable)!==value)throw new UsageError(`The roles ${earlierRole} and ${lease.role} both set ${variable}. Lease them in separate commands.`);roleByVariable.
 set(variable,lease.role),merged[kind].set(variable,value)}return{env:Object.fromEntries(merged.env),files:Object.fromEntries(merged.files)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs4=require("node:fs"),import_node_os=require("node:os"),import_node_path=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process=require("node:child_process"),import_node_fs3=require("node:fs");function readProcFile(pid,file){try{return(0,import_node_fs3.readFileSync)(
@@ -1601,48 +1697,86 @@ line)??[]);return[bytes.toString("base64"),...embedded,...wrapped]}function enco
 replace(/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set(
 [secret,inJson,inGoJson,inQuery,inPath,...base64EncodingsOf(secret)])]}function distinctiveLinesOf(secret){return nonEmptyLines(secret).filter(line=>line.length>=MIN_DISTINCTIVE_LENGTH&&!PEM_BOUNDARY.
 test(line))}function textsToMask(leases){let texts=leases.flatMap(secretTextsOf).flatMap(({text:text2})=>[...encodingsOf(text2),text2.trim(),...distinctiveLinesOf(text2)]);return[...new Set(texts)]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?parseToken(runToken,
-"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){
-this.#leases.set(id,{role,maxExpiresAt,isActive:!0})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}nextMaxExpiryAt(now){let times=[
-...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosed({id,lost,reason}){let lease=this.#leases.
-get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,this.#listeners.onLost?.({id,role:lease.
-role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLost(id,
-"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.
-maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}};var MAX_HEARTBEAT_INTERVAL_MS=1e4,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS=1e3,MIN_HEARTBEAT_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeatIntervalMs;#leases;#opensInFlight=new Set;#closingIds=new Set;#ended=new AbortController;#heartbeatTimer;#confirmedAt;#inOutage=!1;#ending;constructor({
-connection,settings,listeners,token,joined,reply,sentAt}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.heartbeat_timeout_seconds,
-this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#heartbeatIntervalMs=Math.min(this.heartbeatTimeoutSeconds*1e3/3,MAX_HEARTBEAT_INTERVAL_MS),
-this.#leases=new LeaseTracker(listeners),this.#confirmedAt=sentAt,(0,import_node_events.setMaxListeners)(0,this.#ended.signal),this.#scheduleHeartbeat(this.#heartbeatIntervalMs)}get token(){return this.#token}get confirmedForSeconds(){
-return Math.max(this.heartbeatTimeoutSeconds-(performance.now()-this.#confirmedAt)/1e3,0)}async open(role,{params,signal}={}){let ended=this.#ended.signal;ended.throwIfAborted(),signal?.throwIfAborted();
-let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.
-any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#send(request)).then(async lease=>(this.#leases.add(lease),signal?.aborted&&!ended.aborted&&await this.
-close(lease.id),lease)),inFlight=opening.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),unlessAborted(opening,signal)}async renew(leaseId,options={}){
-try{return await this.#call("POST",`/v1/leases/${encodeURIComponent(leaseId)}/renew`,options)}catch(error){throw hasCode(error,"lease_closed")&&!this.#closingIds.has(leaseId)&&this.#leases.markLost(leaseId,
-error.reason??"closed"),error}}async close(leaseId,options={}){this.#closingIds.add(leaseId);let lease=await this.#call("DELETE",`/v1/leases/${encodeURIComponent(leaseId)}`,options);return this.#leases.
-markClosed(lease),lease}async narrowedToken(roles,options={}){return(await this.#call("POST","/v1/runs/self/tokens",options,{roles})).token}receipt(options={}){return this.#call("GET","/v1/runs/self",
-options)}end(options={}){return this.#markEnded(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight),
-options.signal).then(()=>this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options)).catch(error=>{throw this.#ending=void 0,error}).finally(()=>this.#connection.close()),this.#ending}async#leaveJoinedRun(options){
-await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.receipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){
-let receipt=await this.#call("DELETE","/v1/runs/self",options);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.
-markClosed(lease);return receipt}#send(request){return this.#connection.send({...request,token:this.#token})}#call(method,path,{signal},body){return withRetries(this.#retryTimeoutMs,signal,()=>this.#send(
-{method,path,signal,body}))}#markEnded(error){clearTimeout(this.#heartbeatTimer),this.#ended.abort(error)}#exceptClosing(leaseIds){return leaseIds.filter(id=>!this.#closingIds.has(id))}#markLeasesLost(reason){
-for(let id of this.#exceptClosing(this.#leases.activeIds()))this.#leases.markLost(id,reason)}#scheduleHeartbeat(delayMs){this.#heartbeatTimer=setTimeout(()=>{this.#sendHeartbeat()},delayMs).unref()}async#sendHeartbeat(){
-let{signal}=this.#ended,activeBefore=this.#leases.activeIds(),timeoutMs=Math.max(this.#heartbeatIntervalMs/2,MIN_HEARTBEAT_REQUEST_TIMEOUT_MS),sentAt=performance.now(),reply;try{reply=await this.#send(
-{method:"POST",path:"/v1/runs/self/heartbeat",timeoutMs,signal})}catch(error){signal.aborted||this.#handleFailedHeartbeat(error);return}if(!signal.aborted)try{this.#inOutage&&this.#listeners.onOutage?.(
-null),this.#leases.applyHeartbeat(reply,this.#exceptClosing(activeBefore))}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.now(),untilExpiryCheckMs=this.#leases.nextMaxExpiryAt(now)-now+
-MAX_EXPIRY_CHECK_DELAY_MS;signal.aborted||this.#scheduleHeartbeat(Math.min(this.#heartbeatIntervalMs,untilExpiryCheckMs))}}#handleFailedHeartbeat(error){if(error.code==="run_ended"||error.code==="inva\
-lid_token"){let reason=error.reason??"unknown_to_broker";this.#markEnded(error),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason);return}this.#scheduleHeartbeat(withJitter(Math.max(MIN_HEARTBEAT_RETRY_MS,
-this.#heartbeatIntervalMs/10))),this.#inOutage||this.#listeners.onOutage?.(error),this.#inOutage=!0}};async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withRetries(settings.firstCallRetryTimeoutMs,signal,()=>(sentAt=
-performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.
-address} is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token;return new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun})}catch(error){
-throw connection.close(),error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/\
-runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(
-resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.
-env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(
-options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function entryFor({state,role,expires_at,last_error}){if(state==="revoked")return{heading:"Revoked",text:role};if(state==="released"){let expiry=expires_at?
-`expires at ${expires_at}`:"does not expire";return{heading:"Cannot be revoked",text:`${role} (${expiry})`}}return{heading:state==="abandoned"?"Abandoned by an operator":"Not revoked yet, and the brok\
-er keeps trying",text:last_error?`${role} (${last_error})`:role}}function listWithCounts(texts){let counts=new Map;for(let text2 of texts)counts.set(text2,(counts.get(text2)??0)+1);return[...counts].map(
-([text2,count])=>count>1?`${text2} x${count}`:text2).join(", ")}function summarizeReceipt({leases}){let entries=leases.filter(lease=>lease.opened_at!==null).map(entryFor);return[...new Set(entries.map(
-entry=>entry.heading))].map(heading=>{let texts=entries.filter(entry=>entry.heading===heading).map(entry=>entry.text);return`${heading}: ${listWithCounts(texts)}.`}).join(" ")}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function withoutIdentity(env,keepCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepCiIdentity?[]:CI_IDENTITY_VARIABLES],holdsSameToken=value=>!keepCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
-fromEntries(Object.entries(env).filter(([name,value])=>!withheld.includes(name)&&!holdsSameToken(value)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process4=require("node:child_process"),import_node_events2=require("node:events"),import_node_os2=require("node:os"),import_promises3=require("node:timers/promises");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process2=require("node:child_process");function startProbe(){let probe=(0,import_node_child_process2.spawn)("/bin/sh",
+"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function batchesOf(texts){let longest=Math.max(1,...texts.
+map(text2=>text2.length)),size=Math.max(Math.min(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),MAX_TICKETS_PER_REQUEST),1);return Array.from({length:Math.ceil(texts.length/size)},(_,index)=>texts.slice(
+index*size,(index+1)*size))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){let tickets=new _ResumeTickets;for(let[id,text2]of Object.entries(saved))
+tickets.keep({id,resume_ticket:text2});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text:text2}])=>[id,text2]))}keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:seconds}){
+text2!==void 0&&(this.#tickets.set(id,{text:text2,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){this.#tickets.delete(id)}get leaseIds(){return[...this.#tickets.keys()].
+filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return Math.max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){
+let now=performance.now();if(now<this.#noRefreshBefore)return;let dueBefore=this.refreshInMs<=0?1/0:now,wanted=ids.filter(id=>(this.#tickets.get(id)?.refreshAt??0)<dueBefore);try{for(let batch of batchesOf(
+wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)}}catch(error){this.#noRefreshBefore=now+(hasCode(error,"not_foun\
+d")?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,
+signal)){for(let tickets of batchesOf(pending.flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(
+error=>{if(hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)==="p\
+resent_epoch"),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&
+hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error;return call(
+request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==
+null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}};function isOnRecord(outcome){return outcome===
+"resumed"||outcome==="record_exists"}var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
+this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
+t",()=>clearTimeout(this.#timer)),this.#schedule(this.#intervalMs)}get confirmedForMs(){return Math.max(this.#init.timeoutMs-(performance.now()-this.#confirmedAt),0)}noticeNewTicket(){this.#bringForward(
+this.#init.tickets.refreshInMs)}async maintainTickets({active_leases,lost_leases},heldIds){if(this.#isMaintainingTickets)return;this.#isMaintainingTickets=!0;let{runId,tickets,leases,signal,onTicketsChanged}=this.#init,
+revisionBefore=tickets.revision;try{let inactiveIds=heldIds.filter(id=>!active_leases.includes(id)),missingIds=inactiveIds.filter(id=>!lost_leases.some(lease=>lease.id===id)),outcomes=await tickets.resume(
+this.#call,signal,missingIds);for(let id of inactiveIds)outcomes.get(id)!=="resumed"&&tickets.forget(id);leases.expectedIds().some(id=>missingIds.includes(id))&&this.#bringForward(0),await tickets.refresh(
+this.#call,[runId,...active_leases])}catch{}this.#isMaintainingTickets=!1,tickets.revision!==revisionBefore&&onTicketsChanged(),this.noticeNewTicket()}#bringForward(wantedDelayMs){let delayMs=Math.max(
+wantedDelayMs,this.#retryMs);this.#nextAt!==void 0&&performance.now()+delayMs<this.#nextAt&&this.#schedule(delayMs)}#schedule(delayMs){this.#init.signal.aborted||(clearTimeout(this.#timer),this.#nextAt=
+performance.now()+delayMs,this.#timer=setTimeout(()=>{this.#beat()},delayMs).unref())}#call=request=>{let timeoutMs=Math.max(this.#intervalMs/2,MIN_REQUEST_TIMEOUT_MS);return withHedging(this.#retryMs,
+this.#init.signal,signal=>this.#init.send({...request,timeoutMs,signal}))};async#beat(){let{leases,tickets,signal,onOutage}=this.#init;this.#nextAt=void 0;let heldIds=tickets.leaseIds,expectedIds=leases.
+expectedIds().filter(id=>!heldIds.includes(id)),sentAt=performance.now(),reply;try{reply=await tickets.callOrResume(this.#call,{method:"POST",path:"/v1/runs/self/heartbeat",signal})}catch(error){signal.
+aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.
+now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(error){
+let{onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs);if(hasCode(error,"run_ended","invalid_token"))return onEnded(error);this.#schedule(askedMs+withJitter(
+askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){
+this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){
+return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:
+[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({
+id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=
+!1,this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.
+active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??
+!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.
+onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTickets;#beginAgain;#leases;#opensInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+connection,settings,listeners,token,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.heartbeat_timeout_seconds,
+this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(listeners),this.#tickets.
+keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,
+tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){
+return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#successor?.token??this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.
+confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){
+if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){return this.#beginningSuccessor??=this.#track(
+this.#beginAgain(this.#ended.signal).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{
+params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.
+joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).
+then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(
+opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&
+!this.#leases.has(leaseId))return this.#successor.renew(leaseId,options);try{let path=`/v1/leases/${encodeURIComponent(leaseId)}/renew`,lease=await this.#call({method:"POST",path,signal:options.signal},
+leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lease_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){
+if(this.#successor&&!this.#leases.has(leaseId))return this.#successor.close(leaseId,options);this.#leases.markClosing(leaseId);let path=`/v1/leases/${encodeURIComponent(leaseId)}`,lease=await this.#call(
+{method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)
+return this.#successor.narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){
+return joinReceipts(...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by\
+ this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.
+end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,
+successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(
+id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(
+this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({
+signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.
+signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.
+markLost(id,reason)}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(
+()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.
+state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.
+now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.address} \
+is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token,beginAgain=ended=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,
+signal:ended}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun,beginAgain});return isNewRun||await run.fetchTickets(reply),run}catch(error){throw connection.close(),
+error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(
+options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(resolveSettings(options),options,{path:"\
+/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isOtherBroker=options.
+address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function entryFor({state,role,expires_at,last_error}){if(state==="revoked")return{heading:"Revoked",text:role};if(state==="released"){let expiry=expires_at?`expires at ${expires_at}`:"does not expire";
+return{heading:"Cannot be revoked",text:`${role} (${expiry})`}}return{heading:state==="abandoned"?"Abandoned by an operator":"Not revoked yet, and the broker keeps trying",text:last_error?`${role} (${last_error}\
+)`:role}}function listWithCounts(texts){let counts=new Map;for(let text2 of texts)counts.set(text2,(counts.get(text2)??0)+1);return[...counts].map(([text2,count])=>count>1?`${text2} x${count}`:text2).
+join(", ")}function summarizeReceipt({leases}){let entries=leases.filter(lease=>lease.opened_at!==null).map(entryFor);return[...new Set(entries.map(entry=>entry.heading))].map(heading=>{let texts=entries.
+filter(entry=>entry.heading===heading).map(entry=>entry.text);return`${heading}: ${listWithCounts(texts)}.`}).join(" ")}function summarizeFailedEnd(error){return hasCode(error,"invalid_token")?"The le\
+ases are not revoked: the broker has no record of the run, and could not resume it. A guarded credential stops working when its guard expires, and any other at its own expiry.":"The leases are not con\
+firmed revoked. The broker revokes them once it misses the run's heartbeats."}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function withoutIdentity(env,keepCiIdentity){let withheld=[...IDENTITY_VARIABLES,...keepCiIdentity?[]:CI_IDENTITY_VARIABLES],holdsSameToken=value=>!keepCiIdentity&&!!value&&value===env.SUBLET_TOKEN;return Object.
+fromEntries(Object.entries(env).filter(([name,value])=>!withheld.includes(name)&&!holdsSameToken(value)))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process4=require("node:child_process"),import_node_events3=require("node:events"),import_node_os2=require("node:os"),import_promises3=require("node:timers/promises");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process2=require("node:child_process");function startProbe(){let probe=(0,import_node_child_process2.spawn)("/bin/sh",
 ["-c","ulimit -c 0; exec cat"],{stdio:["pipe","pipe","ignore"],env:{PATH:process.env.PATH}});return probe.on("error",()=>{}),probe.stdin?.on("error",()=>{}),probe}function ping(probe){return new Promise(
 resolve4=>{let onAnswer=()=>{probe.off("exit",onAnswer).stdout?.off("data",onAnswer),resolve4()};probe.on("exit",onAnswer).stdout?.on("data",onAnswer),probe.stdin?.write("?")})}var GroupSignalDetector=class{#probe=startProbe();async wasSentToGroup(signal){
 let probe=this.#probe;return probe.pid!==void 0&&probe.exitCode===null&&probe.signalCode===null&&await ping(probe),probe.signalCode===null?!1:(this.#probe=startProbe(),probe.signalCode===signal)}close(){
@@ -1655,7 +1789,7 @@ function signalAll(pids,signal){for(let pid of pids)try{process.kill(pid,signal)
 tree,marker),tree.length!==0);)await(0,import_promises2.setTimeout)(POLL_INTERVAL_MS,void 0,{signal:deadline}).catch(()=>{});signalAll(findProcessTree(tree,marker),"SIGKILL")}var STOP_GRACE_MS=1e4,SIGNAL_LAG_MS=20,EXIT_CANNOT_RUN=126,EXIT_NOT_FOUND=127,START_FAILURES={ENOENT:"command not found",EACCES:"permission denied",E2BIG:"the environment is too large"},FORWARDED_SIGNALS=[
 "SIGINT","SIGTERM","SIGHUP","SIGQUIT","SIGUSR1","SIGUSR2"];function exitCodeOfSignal(signal){return 128+import_node_os2.constants.signals[signal]}function reportStartFailure(file,{code}){return printMessage(
 `Cannot run ${file}: ${START_FAILURES[code??""]??code}.`),code==="ENOENT"?EXIT_NOT_FOUND:EXIT_CANNOT_RUN}async function stopProcessTree(child,exitCode,locks){let marker=locks?.holderMarker,tree=findProcessTree(
-[child.pid??NaN],marker),deadline=AbortSignal.timeout(locks?.stopGraceMs()??STOP_GRACE_MS);child.kill("SIGTERM"),await Promise.race([exitCode.catch(()=>{}),(0,import_node_events2.once)(deadline,"abort")]),
+[child.pid??NaN],marker),deadline=AbortSignal.timeout(locks?.stopGraceMs()??STOP_GRACE_MS);child.kill("SIGTERM"),await Promise.race([exitCode.catch(()=>{}),(0,import_node_events3.once)(deadline,"abort")]),
 deadline.aborted||(tree=findProcessTree(tree,marker),signalAll(tree,"SIGTERM")),await waitForExitOrKill(tree,marker,deadline),child.kill("SIGKILL")}function startChild([file,...args2],env,output,locks){
 let detector=new GroupSignalDetector,child,forwarding=Promise.resolve(),stopping,groupWasSignalled=!1,exitCode=new Promise((resolve4,reject)=>{try{let childEnv=locks?{...env,[locks.holderMarker]:"1"}:
 env;child=(0,import_node_child_process4.spawn)(file,args2,{stdio:["inherit",...output.stdio],env:childEnv})}finally{output.attach(child?.stdout,child?.stderr)}child.on("exit",(code,signal)=>resolve4(signal?
@@ -1703,26 +1837,26 @@ closeSources),LINGER_MS);await Promise.all(this.#relays.map(({closed})=>closed))
 return"inherit";let fifo=openFifo();return fifo?(this.#relay(new import_node_net.Socket({fd:fifo.read,readable:!0,writable:!1}),target),fifo.write):"pipe"}#relay(source,target){let masker=new Masker(this.#secrets);
 source.on("data",chunk=>{!target.write(masker.push(chunk))&&!this.#commandExited&&source.pause()}),source.on("error",()=>{}),target.on("drain",()=>source.resume()),target.on("error",()=>source.destroy());
 let closed=new Promise(resolve4=>source.once("close",()=>target.write(masker.end(),()=>resolve4())));this.#relays.push({source,closed})}};var EXIT_SUBLET_FAILED=125,EXIT_STOPPED=124,END_TIMEOUT_MS=2e4,FLUSH_TIMEOUT_MS=1e3;async function endRun(run,locks){let signal=AbortSignal.timeout(END_TIMEOUT_MS);try{return locks&&await locks.release(
-signal),summarizeReceipt(await run.end({signal}))}catch(error){return`The leases are not confirmed revoked. The broker revokes them once it misses the run's heartbeats. ${signal.aborted?`The broker di\
-d not confirm within ${END_TIMEOUT_MS/1e3} s.`:describeError(error)}`}}var Execution=class{#options;#startup=new AbortController;#files=new TemporarySecretFiles;#lostLeaseIds=new Set;#run;#locks;#output;#child;#ending;#stopped=!1;constructor(options){
-this.#options=options,(0,import_node_events3.setMaxListeners)(0,this.#startup.signal)}handleSignal(signal){this.#child?this.#child.forwardSignal(signal):this.#startup.abort(signal),this.#ending?.then(
-()=>setTimeout(()=>process.exit(exitCodeOfSignal(signal)),FLUSH_TIMEOUT_MS).unref())}async runCommand(command){let{signal}=this.#startup;try{let{run,token}=await this.#startRun(),leases=await this.#openLeases(
-run),code=await this.#startCommand(command,leases,run.address,token).exited;return this.#stopped?EXIT_STOPPED:code}catch(error){return this.#stopped?EXIT_STOPPED:signal.aborted?exitCodeOfSignal(signal.
-reason):(printMessage(describeError(error)),EXIT_SUBLET_FAILED)}finally{this.#child=void 0,this.#locks?.stopWatching()}}async finish(){this.#ending=this.#run?endRun(this.#run,this.#locks):Promise.resolve(
-""),this.#files.remove();let[summary]=await Promise.all([this.#ending,this.#output?.drain()]);summary&&printMessage(summary)}async#startRun(){let{role=[],allowRole=[],heartbeatTimeout}=this.#options,{
-signal}=this.#startup,namedRoles=[...new Set([...role,...allowRole])],roles=namedRoles.length>0?namedRoles:void 0,run=await startRun({...this.#runListeners(),roles,heartbeatTimeoutSeconds:heartbeatTimeout,
-signal});return this.#run=run,{run,token:run.joined&&roles?await run.narrowedToken(roles,{signal}):run.token}}async#openLeases(run){let{role:roles=[],wait}=this.#options,{signal}=this.#startup,leases=await(wait===
-void 0?Promise.all(roles.map(role=>run.open(role,{signal}))):openWaitingForLocks(run,roles,wait,signal)),locks=HeldLocks.among(leases,run);if(this.#locks=locks,locks&&(locks.leaseIds.some(id=>this.#lostLeaseIds.
-has(id))||!locks.isConfirmed()))throw new UsageError("The lock can no longer be confirmed, so the command is not run.");signal.throwIfAborted();for(let lease of leases)!lease.exclusive&&variableNamesOf(
-lease).length===0&&printMessage(`The role ${lease.role} has no env or files, so the command gets nothing from it.`);return leases}#startCommand(command,leases,address,token){let{mask,keepCiIdentity=!1}=this.#options,
-{env,files}=mergeVariables(leases),childEnv={...withoutIdentity(process.env,keepCiIdentity),...env,...this.#files.write(files),SUBLET_ADDR:address,SUBLET_RUN_TOKEN:token};return this.#output=new MaskedOutput(
-mask?[token,...textsToMask(leases)]:[]),this.#child=startChild(command,childEnv,this.#output,this.#locks),this.#locks?.watchHolder(this.#child.pid,()=>{printMessage("The broker has not confirmed the l\
-ock for too long, and may soon release it."),this.#stopCommand()}),this.#child}#runListeners(){let stopsOnAnyLoss=this.#options.onLoss==="stop";return{onLost:({id,role,reason})=>{printMessage(`The lea\
-se of ${role} is lost (${reason}).`),this.#lostLeaseIds.add(id),(stopsOnAnyLoss||this.#locks?.leaseIds.includes(id))&&this.#stopCommand()},onEnded:reason=>{printMessage(`The run has ended (${reason}).`),
-(stopsOnAnyLoss||this.#locks)&&this.#stopCommand()},onExpiring:({role,max_expires_at})=>printMessage(`The lease of ${role} cannot be renewed past ${max_expires_at}.`),onOutage:error=>printMessage(error?
-`Heartbeats are failing, and are being retried. ${error.message}`:"Heartbeats work again.")}}#stopCommand(){this.#stopped||(this.#stopped=!0,this.#startup.abort(),this.#child&&printMessage("Stopping t\
-he command."),this.#child?.stop())}};async function execInRun(command,options){let execution=new Execution(options);for(let signal of FORWARDED_SIGNALS)process.on(signal,()=>execution.handleSignal(signal));
-process.stderr.on("error",()=>{});let code=await execution.runCommand(command);return await execution.finish(),code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them when the command exits").usage("[options] -- <command...>").argument("<co\
+signal),summarizeReceipt(await run.end({signal}))}catch(error){let cause=signal.aborted?`The broker did not confirm within ${END_TIMEOUT_MS/1e3} s.`:describeError(error);return`${summarizeFailedEnd(error)}\
+ ${cause}`}}var Execution=class{#options;#startup=new AbortController;#files=new TemporarySecretFiles;#lostLeaseIds=new Set;#run;#locks;#output;#child;#ending;#stopped=!1;constructor(options){this.#options=
+options,(0,import_node_events4.setMaxListeners)(0,this.#startup.signal)}handleSignal(signal){this.#child?this.#child.forwardSignal(signal):this.#startup.abort(signal),this.#ending?.then(()=>setTimeout(
+()=>process.exit(exitCodeOfSignal(signal)),FLUSH_TIMEOUT_MS).unref())}async runCommand(command){let{signal}=this.#startup;try{let{run,token}=await this.#startRun(),leases=await this.#openLeases(run),code=await this.#startCommand(
+command,leases,run.address,token).exited;return this.#stopped?EXIT_STOPPED:code}catch(error){return this.#stopped?EXIT_STOPPED:signal.aborted?exitCodeOfSignal(signal.reason):(printMessage(describeError(
+error)),EXIT_SUBLET_FAILED)}finally{this.#child=void 0,this.#locks?.stopWatching()}}async finish(){this.#ending=this.#run?endRun(this.#run,this.#locks):Promise.resolve(""),this.#files.remove();let[summary]=await Promise.
+all([this.#ending,this.#output?.drain()]);summary&&printMessage(summary)}async#startRun(){let{role=[],allowRole=[],heartbeatTimeout}=this.#options,{signal}=this.#startup,namedRoles=[...new Set([...role,
+...allowRole])],roles=namedRoles.length>0?namedRoles:void 0,run=await startRun({...this.#runListeners(),roles,heartbeatTimeoutSeconds:heartbeatTimeout,signal});return this.#run=run,{run,token:run.joined&&
+roles?await run.narrowedToken(roles,{signal}):run.token}}async#openLeases(run){let{role:roles=[],wait}=this.#options,{signal}=this.#startup,leases=await(wait===void 0?Promise.all(roles.map(role=>run.open(
+role,{signal}))):openWaitingForLocks(run,roles,wait,signal)),locks=HeldLocks.among(leases,run);if(this.#locks=locks,locks&&(locks.leaseIds.some(id=>this.#lostLeaseIds.has(id))||!locks.isConfirmed()))throw new UsageError(
+"The lock can no longer be confirmed, so the command is not run.");signal.throwIfAborted();for(let lease of leases)!lease.exclusive&&variableNamesOf(lease).length===0&&printMessage(`The role ${lease.role}\
+ has no env or files, so the command gets nothing from it.`);return leases}#startCommand(command,leases,address,token){let{mask,keepCiIdentity=!1}=this.#options,{env,files}=mergeVariables(leases),childEnv={
+...withoutIdentity(process.env,keepCiIdentity),...env,...this.#files.write(files),SUBLET_ADDR:address,SUBLET_RUN_TOKEN:token};return this.#output=new MaskedOutput(mask?[token,...textsToMask(leases)]:[]),
+this.#child=startChild(command,childEnv,this.#output,this.#locks),this.#locks?.watchHolder(this.#child.pid,()=>{printMessage("The broker has not confirmed the lock for too long, and may soon release i\
+t."),this.#stopCommand()}),this.#child}#runListeners(){let stopsOnAnyLoss=this.#options.onLoss==="stop";return{onLost:({id,role,reason})=>{printMessage(`The lease of ${role} is lost (${reason}).`),this.#lostLeaseIds.
+add(id),(stopsOnAnyLoss||this.#locks?.leaseIds.includes(id))&&this.#stopCommand()},onEnded:reason=>{printMessage(`The run has ended (${reason}).`),(stopsOnAnyLoss||this.#locks)&&this.#stopCommand()},onExpiring:({
+role,max_expires_at})=>printMessage(`The lease of ${role} cannot be renewed past ${max_expires_at}.`),onOutage:error=>printMessage(error?`Heartbeats are failing, and are being retried. ${error.message}`:
+"Heartbeats work again.")}}#stopCommand(){this.#stopped||(this.#stopped=!0,this.#startup.abort(),this.#child&&printMessage("Stopping the command."),this.#child?.stop())}};async function execInRun(command,options){
+let execution=new Execution(options);for(let signal of FORWARDED_SIGNALS)process.on(signal,()=>execution.handleSignal(signal));process.stderr.on("error",()=>{});let code=await execution.runCommand(command);
+return await execution.finish(),code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them when the command exits").usage("[options] -- <command...>").argument("<co\
 mmand...>","the command and its arguments").option("--role <name>","lease this role and set its variables for the command; may be repeated",collectValues).option("--allow-role <name>","let the command\
  lease this role by itself; may be repeated",collectValues).option("--heartbeat-timeout <duration>","revoke the credentials this long after sublet exec is killed, such as 30s",parseDurationOption).option(
 "--wait <duration>","how long to wait for a lock that someone else holds",parseDurationOption).addOption(new Option("--on-loss <action>","what to do if a credential stops working").choices(["warn","st\
@@ -1730,13 +1864,13 @@ op"]).default("warn")).option("--no-mask","do not mask secrets in the command's 
 error=>process.exit(error.exitCode===0?0:EXIT_SUBLET_FAILED)).action(async(command,options)=>{process.exitCode=await execInRun(command,options)})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function printResult(value,format,{json}){json?printJson(value):printLines(format(value))}function formatTable(rows){let widths=[];for(let row of rows)for(let[column,cell]of row.entries())widths[column]=
 Math.max(widths[column]??0,cell.length);return rows.map(row=>row.map((cell,column)=>cell.padEnd(widths[column]??0)).join("  ").trimEnd())}function formatRoleTable(roles){if(roles.length===0)return["No role allows you."];let rows=roles.map(({name,env,files,params,description})=>[name,[...env,...files].join(",")||"-",params.join(",")||"-",
 description??""]);return formatTable([["ROLE","SETS","PARAMS","DESCRIPTION"],...rows])}function addRolesCommand(program2){program2.command("roles").description("List the roles that you may lease").option(
-"--json","print JSON").action(async options=>printResult(await listRoles(),formatRoleTable,options))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs8=require("node:fs"),import_node_path4=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto3=require("node:crypto");var PROVIDER_SOURCE="sublet.internal/sublet/sublet";function readProviderPackage(){let{version,sha256}=JSON.parse(readPackageFile("providerRelease").toString()),bundle=readPackageFile("providerBundle");
+"--json","print JSON").action(async options=>printResult(await listRoles(),formatRoleTable,options))}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs8=require("node:fs"),import_node_path4=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs7=require("node:fs"),import_node_path3=require("node:path");function writeFileAtomically(path,content,mode2,temporaryFolder=(0,import_node_path3.dirname)(path)){let temporaryPath=(0,import_node_path3.join)(temporaryFolder,`.sublet-${process.pid}`);try{(0,import_node_fs7.mkdirSync)(
+(0,import_node_path3.dirname)(path),{recursive:!0});try{(0,import_node_fs7.writeFileSync)(temporaryPath,content,{mode:mode2}),(0,import_node_fs7.renameSync)(temporaryPath,path)}finally{(0,import_node_fs7.rmSync)(
+temporaryPath,{force:!0})}}catch(error){throw new UsageError(`Cannot write ${path} (${systemErrorCode(error)}).`)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto3=require("node:crypto");var PROVIDER_SOURCE="sublet.internal/sublet/sublet";function readProviderPackage(){let{version,sha256}=JSON.parse(readPackageFile("providerRelease").toString()),bundle=readPackageFile("providerBundle");
 if((0,import_node_crypto3.createHash)("sha256").update(bundle).digest("hex")!==sha256)throw new UsageError(`The provider's bundle does not match version ${version}. Rebuild it after \`npm ci\`, or, if y\
 ou changed its sources, give it a new version: npm run provider -- VERSION`);let fileName=`terraform-provider-sublet_v${version}.cjs`,hash=`h1:${(0,import_node_crypto3.createHash)("sha256").update(`${sha256}\
   ${fileName}
-`).digest("base64")}`;return{version,fileName,bundle,hash}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs7=require("node:fs"),import_node_path3=require("node:path");function writeFileAtomically(path,content,mode2,temporaryFolder=(0,import_node_path3.dirname)(path)){let temporaryPath=(0,import_node_path3.join)(temporaryFolder,`.sublet-${process.pid}`);try{(0,import_node_fs7.mkdirSync)(
-(0,import_node_path3.dirname)(path),{recursive:!0});try{(0,import_node_fs7.writeFileSync)(temporaryPath,content,{mode:mode2}),(0,import_node_fs7.renameSync)(temporaryPath,path)}finally{(0,import_node_fs7.rmSync)(
-temporaryPath,{force:!0})}}catch(error){throw new UsageError(`Cannot write ${path} (${systemErrorCode(error)}).`)}}var ENTRY_START=new RegExp(`^[ \\t]*provider[ \\t]+"${PROVIDER_SOURCE.replaceAll(".","\\.")}"`,"m"),ENTRY=new RegExp(`${ENTRY_START.source}[ \\t]*\\{[^{}]*^[ \\t]*\\}`,"m"),QUOTED_HASHES=/(?<=")(h1|zh):[^"]+(?=")/g,
+`).digest("base64")}`;return{version,fileName,bundle,hash}}var ENTRY_START=new RegExp(`^[ \\t]*provider[ \\t]+"${PROVIDER_SOURCE.replaceAll(".","\\.")}"`,"m"),ENTRY=new RegExp(`${ENTRY_START.source}[ \\t]*\\{[^{}]*^[ \\t]*\\}`,"m"),QUOTED_HASHES=/(?<=")(h1|zh):[^"]+(?=")/g,
 MERGE_CONFLICT_MARKER=/^(<{7}|>{7}) /m,BYTE_ORDER_MARK="\uFEFF";function formatEntry({version,hash},oldEntry){let oldValue=name=>new RegExp(`^\\s*${name}\\s*=\\s*"([^"]*)"`,"m").exec(oldEntry)?.[1],constraints=oldValue(
 "constraints"),oldHashes=oldValue("version")===version?oldEntry.match(QUOTED_HASHES)??[]:[];return[`provider "${PROVIDER_SOURCE}" {`,...constraints?[`  version     = "${version}"`,`  constraints = "${constraints}\
 "`]:[`  version = "${version}"`],"  hashes = [",...[...new Set([hash,...oldHashes])].toSorted().map(each=>`    "${each}",`),"  ]","}"].join(`
@@ -1764,15 +1898,18 @@ ingle executable, for a machine without Node").action(options=>{process.stdout.w
 process.stdout.write(`${updateDependencyLockFile(folder)}
 `)})}function createClientProgram(){let program2=new Command("sublet").description("Opens short-lived credentials for a run, renews them while it lives, and revokes them when it ends.").version(packageVersion()).
 enablePositionalOptions();return addExecCommand(program2),addAwsCredentialsCommand(program2),addRolesCommand(program2),addTerraformCommands(program2),program2}function runProgram(program2,args2){program2.
-parseAsync(args2,{from:"user"}).catch(error=>{printMessage(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_events4=require("node:events"),import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs10=require("node:fs");function endJobRun({address,token,caCertFile,folder}){(0,import_node_fs10.rmSync)(folder,{recursive:!0,force:!0});let settings=resolveSettings({address,caCertFile:caCertFile??""});return callBroker(settings,
-{method:"DELETE",path:"/v1/runs/self",token})}var HEARTBEAT_MODE="keeper",RUNNER_CHECK_INTERVAL_MS=250;function findRunnerPid(pid=process.ppid){if(pid<=1)return null;let stat=readProcessStat(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunnerPid(
+parseAsync(args2,{from:"user"}).catch(error=>{printMessage(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_events5=require("node:events"),import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs10=require("node:fs"),import_node_path6=require("node:path");var TICKETS_FILE="resume-tickets.json";function saveTickets({folder},tickets){try{(0,import_node_fs10.existsSync)(folder)&&writeFileAtomically((0,import_node_path6.join)(folder,TICKETS_FILE),JSON.stringify(
+tickets),384)}catch{}}function loadTickets(folder){let file=(0,import_node_path6.join)(folder,TICKETS_FILE);return ResumeTickets.from((0,import_node_fs10.existsSync)(file)?JSON.parse((0,import_node_fs10.readFileSync)(
+file,"utf8")):{})}function endJobRun({address,token,caCertFile,folder}){let tickets=loadTickets(folder);(0,import_node_fs10.rmSync)(folder,{recursive:!0,force:!0});let settings=resolveSettings({address,
+caCertFile:caCertFile??""});return tickets.endRun(request=>callBroker(settings,{...request,token}),void 0)}var HEARTBEAT_MODE="keeper",RUNNER_CHECK_INTERVAL_MS=250;function findRunnerPid(pid=process.ppid){if(pid<=1)return null;let stat=readProcessStat(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunnerPid(
 stat.parentPid):pid}function isAlive(pid){try{process.kill(pid,0)}catch(error){if(systemErrorCode(error)==="ESRCH")return!1}return!readProcessStat(pid)?.isZombie}async function startHeartbeatProcess(bundlePath,jobRun){
 let child=(0,import_node_child_process6.spawn)(process.execPath,[bundlePath,HEARTBEAT_MODE],{detached:!0,stdio:["pipe","pipe","ignore"]});if(child.stdin.end(JSON.stringify({...jobRun,runnerPid:findRunnerPid()})),
-!await Promise.race([(0,import_node_events4.once)(child.stdout,"data").then(()=>!0),(0,import_node_events4.once)(child,"exit").then(()=>!1)])||child.pid===void 0)throw new UsageError("The process that\
+!await Promise.race([(0,import_node_events5.once)(child.stdout,"data").then(()=>!0),(0,import_node_events5.once)(child,"exit").then(()=>!1)])||child.pid===void 0)throw new UsageError("The process that\
  keeps the run alive did not start.");return child.stdout.destroy(),child.unref(),child.pid}async function runHeartbeatProcess(){let{runnerPid,...jobRun}=JSON.parse(await(0,import_consumers.text)(process.
 stdin)),ending,endRunAndExit=()=>{ending??=endJobRun(jobRun).then(()=>process.exit(0),()=>process.exit(1))};process.on("SIGTERM",endRunAndExit),await joinRun(jobRun.token,{address:jobRun.address,caCertFile:jobRun.
-caCertFile,onEnded:()=>process.exit(0)}),setInterval(()=>{runnerPid!==null&&!isAlive(runnerPid)&&endRunAndExit()},RUNNER_CHECK_INTERVAL_MS),process.stdout.write(`up
-`)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs12=require("node:fs"),import_node_path6=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto4=require("node:crypto"),import_node_fs11=require("node:fs");function getInput(name){return(process.env[`INPUT_${name.toUpperCase()}`]??"").trim()}function getListInput(name){let names=getInput(name).split(/[\s,]+/);return[...new Set(names.filter(Boolean))]}function saveState(name,value){
+caCertFile,onTickets:tickets=>saveTickets(jobRun,tickets),onEnded:()=>process.exit(0)}),setInterval(()=>{runnerPid!==null&&!isAlive(runnerPid)&&endRunAndExit()},RUNNER_CHECK_INTERVAL_MS),process.stdout.
+write(`up
+`)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs12=require("node:fs"),import_node_path7=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto4=require("node:crypto"),import_node_fs11=require("node:fs");function getInput(name){return(process.env[`INPUT_${name.toUpperCase()}`]??"").trim()}function getListInput(name){let names=getInput(name).split(/[\s,]+/);return[...new Set(names.filter(Boolean))]}function saveState(name,value){
 appendVariables("GITHUB_STATE",{[name]:value})}function getState(name){return process.env[`STATE_${name}`]||void 0}function sendCommand(name,text2){let escaped=text2.replaceAll("%","%25").replaceAll("\
 \r","%0D").replaceAll(`
 `,"%0A");return new Promise(resolve4=>process.stdout.write(`::${name}::${escaped}
@@ -1787,10 +1924,10 @@ ${delimiter}
 0s.');let namedRoles=[...new Set([...getListInput("roles"),...getListInput("allow-roles")])];return{address,heartbeatTimeoutSeconds,roles:namedRoles.length>0?namedRoles:void 0}}function readTerraformInput(){
 let value=getInput("terraform").toLowerCase();if(!["","true","false"].includes(value))throw new UsageError('The input "terraform" must be true or false.');return value==="true"}async function addMasks(texts){
 let isLongEnough=line=>line.length>=4;for(let text2 of texts){let lines=nonEmptyLines(text2),masks=lines.length>0&&lines.every(isLongEnough)?[text2]:lines.filter(isLongEnough);for(let mask of masks)await sendCommand(
-"add-mask",mask)}}function installSubletCommand(folder,bundlePath){let bin=(0,import_node_path6.join)(folder,"bin"),script=`#!/bin/sh
+"add-mask",mask)}}function installSubletCommand(folder,bundlePath){let bin=(0,import_node_path7.join)(folder,"bin"),script=`#!/bin/sh
 exec ${shellQuote(process.execPath)} ${shellQuote(bundlePath)} ${CLI_MODE} "$@"
-`;(0,import_node_fs12.mkdirSync)(bin),(0,import_node_fs12.writeFileSync)((0,import_node_path6.join)(bin,"sublet"),script,{mode:493}),appendLine("GITHUB_PATH",bin)}async function setUpJob(run,bundlePath,withTerraform){
-let folder=(0,import_node_fs12.mkdtempSync)((0,import_node_path6.join)(runnerPath("RUNNER_TEMP"),"sublet-")),caCertFile=process.env.SUBLET_CACERT?(0,import_node_path6.resolve)(process.env.SUBLET_CACERT):
+`;(0,import_node_fs12.mkdirSync)(bin),(0,import_node_fs12.writeFileSync)((0,import_node_path7.join)(bin,"sublet"),script,{mode:493}),appendLine("GITHUB_PATH",bin)}async function setUpJob(run,bundlePath,withTerraform){
+let folder=(0,import_node_fs12.mkdtempSync)((0,import_node_path7.join)(runnerPath("RUNNER_TEMP"),"sublet-")),caCertFile=process.env.SUBLET_CACERT?(0,import_node_path7.resolve)(process.env.SUBLET_CACERT):
 void 0,jobRun={address:run.address,token:run.token,caCertFile,folder};saveState("handover",JSON.stringify(jobRun));let leases=await Promise.all(getListInput("roles").map(role=>run.open(role)));await addMasks(
 textsToMask(leases));let{env,files}=mergeVariables(leases);saveState("keeper",String(await startHeartbeatProcess(bundlePath,jobRun))),installSubletCommand(folder,bundlePath),withTerraform&&printLines(
 [installProvider({})]),appendVariables("GITHUB_ENV",{...env,...writeSecretFiles(folder,files),SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:run.token,SUBLET_NODE:process.execPath,...caCertFile&&{SUBLET_CACERT:caCertFile}}),
@@ -1800,8 +1937,8 @@ map(({role,state,lost,reason,expires_at,last_error})=>{let note=state==="release
 map(escapeMarkdown)}),table=[["Role","State","Reason","Note"],["---","---","---","---"],...rows].map(row=>`| ${row.join(" | ")} |`);return[`### Sublet: ${escapeMarkdown(id)} (${escapeMarkdown(end_reason)}\
 )`,"",...rows.length>0?table:["Nothing was leased."]].join(`
 `)}function killHeartbeatProcess(){try{process.kill(Number(getState("keeper")),"SIGKILL")}catch{}}async function runPostStep(){let savedJobRun=getState("handover");if(savedJobRun===void 0)return;let receipt;
-try{receipt=await endJobRun(JSON.parse(savedJobRun))}catch(error){return killHeartbeatProcess(),sendCommand("warning",`The leases are not confirmed revoked. The heartbeat timeout will end the run. ${describeError(
-error)}`)}receipt.end_reason==="completed"?killHeartbeatProcess():await sendCommand("warning",`The run ended before the job did (${receipt.end_reason}).`);for(let{role,reason,lost}of receipt.leases)lost&&
-await sendCommand("warning",`The lease of ${role} was lost (${reason}).`);let summary=summarizeReceipt(receipt)||"Nothing was leased.";receipt.state==="ended"?printLines([summary]):await sendCommand("\
-warning",summary),appendLine("GITHUB_STEP_SUMMARY",formatStepSummary(receipt))}function exitOnError(work){work.catch(async error=>{await sendCommand("error",describeError(error)),process.exit(1)})}function main(bundlePath){exitOnError(runMainStep(bundlePath))}function post(){exitOnError(
+try{receipt=await endJobRun(JSON.parse(savedJobRun))}catch(error){return killHeartbeatProcess(),sendCommand("warning",`${summarizeFailedEnd(error)} ${describeError(error)}`)}receipt.end_reason==="comp\
+leted"?killHeartbeatProcess():await sendCommand("warning",`The run ended before the job did (${receipt.end_reason}).`);for(let{role,reason,lost}of receipt.leases)lost&&await sendCommand("warning",`The\
+ lease of ${role} was lost (${reason}).`);let summary=summarizeReceipt(receipt)||"Nothing was leased.";receipt.state==="ended"?printLines([summary]):await sendCommand("warning",summary),appendLine("GI\
+THUB_STEP_SUMMARY",formatStepSummary(receipt))}function exitOnError(work){work.catch(async error=>{await sendCommand("error",describeError(error)),process.exit(1)})}function main(bundlePath){exitOnError(runMainStep(bundlePath))}function post(){exitOnError(
 runPostStep())}var[mode,...args]=process.argv.slice(2);mode===HEARTBEAT_MODE&&exitOnError(runHeartbeatProcess());mode===CLI_MODE&&runProgram(createClientProgram(),args);0&&(module.exports={main,post});

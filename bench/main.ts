@@ -8,6 +8,8 @@ const NEEDS: Record<string, Program[]> = {
   renewals: ['vault', 'postgres'],
   scale: ['valkey'],
   overload: ['vault', 'valkey', 'postgres'],
+  isolation: ['vault', 'valkey', 'postgres'],
+  heartbeats: ['valkey'],
   mask: [],
   terraform: ['vault', 'valkey', 'postgres', 'terraform', 'vaultProvider'],
 };

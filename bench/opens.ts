@@ -1,6 +1,6 @@
 // Opens and whole jobs through Sublet, beside the same work done directly in Vault and through Vault Proxy.
 import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort, scratchFolder, Started } from '../test/support/processes.ts';
@@ -11,6 +11,7 @@ import { Valkey } from '../test/support/valkey.ts';
 import { hold, interleave, median, medianRatio, show } from './support/figures.ts';
 import { rateOf, type Step, SubletTarget, Target, times, timesOf } from './support/load.ts';
 import { MINT_PATH, setUpTokenRole } from './support/token-role.ts';
+import { cpuSecondsOf } from './support/usage.ts';
 
 const CLIENTS = 32;
 const ROUNDS = 9;
@@ -43,11 +44,8 @@ async function requireCaching(proxy: Target, brokerToken: string): Promise<void>
 
 /** Vault Proxy goes on renewing after its round, which must not be charged to the next contender. */
 async function untilQuiet({ process: { child } }: RaftVault): Promise<void> {
-  const cpuTicks = (): number => {
-    const fields = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ');
-    return Number(fields[13]) + Number(fields[14]);
-  };
-  for (let before = -Infinity; cpuTicks() - before > 1; await sleep(100)) before = cpuTicks();
+  const cpuSeconds = (): number => cpuSecondsOf(child.pid!);
+  for (let before = -Infinity; cpuSeconds() - before > 0.015; await sleep(100)) before = cpuSeconds();
 }
 
 /** What Sublet does in Vault, by hand and with the same policies. */
@@ -110,7 +108,7 @@ async function compareLatency(ways: Ways, rest: Rest): Promise<void> {
   console.log('Median open latency, 1 client');
   show('direct Vault', figure(direct));
   show('Vault Proxy', figure(proxy));
-  hold('Sublet', figure(sublet), '1.5x', medianRatio(sublet, direct) <= 1.5);
+  hold('Sublet', figure(sublet), '1.4x', medianRatio(sublet, direct) <= 1.4);
   show('Sublet, with appendfsync everysec', figure(lazy));
 }
 

@@ -1,10 +1,12 @@
 import { beforeAll, describe, it, type TestContext } from 'vitest';
 import { beginRun } from '../../src/client/index.ts';
+import { CLAIMS, FINISHED, HOOK_SECRET, startIssuer } from '../ci/issuer.ts';
 import { TOKENS } from '../support/api.ts';
 import { waitFor } from '../support/processes.ts';
 import { awaitReplicas } from '../support/redis-groups.ts';
 import { type SharedStack, startSharedStack } from '../support/shared-stack.ts';
 import { haveStack } from '../support/stack.ts';
+import { TOKEN_ROLE } from '../support/sublet.ts';
 import { Valkey } from '../support/valkey.ts';
 
 describe.skipIf(!haveStack()).concurrent('a Redis with a replica', () => {
@@ -27,6 +29,7 @@ describe.skipIf(!haveStack()).concurrent('a Redis with a replica', () => {
     await awaitReplicas(primary, 1);
     const broker = await stack.startBroker(
       stack.config({ store: { url: primary.url, ...store }, ...overrides }),
+      { HOOK_SECRET },
     );
     onTestFinished(() => broker.kill().then(() => undefined));
     return {
@@ -91,6 +94,62 @@ describe.skipIf(!haveStack()).concurrent('a Redis with a replica', () => {
     await run.end();
   });
 
+  it('has an end or a close answered 202 while a failover could undo it, and saved again after one does', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { roles } = stack.config();
+    const { broker, primary, cutReplication, failOver } = await startPair(onTestFinished, {
+      roles: { ...roles, api: { ...TOKEN_ROLE, with: { ttl: '1h' } } },
+    });
+    const [ended, closing] = [await broker.begin(), await broker.begin()];
+    const [token, login, closed] = [
+      await ended.open('api'),
+      await ended.open('long'),
+      await closing.open('api'),
+    ];
+    await cutReplication();
+
+    const end = await broker.request('DELETE', `/v1/runs/${ended.id}`, { token: TOKENS.ops });
+    // The login is revoked at once. Only Redis vouches for the token, so the token is not called revoked yet.
+    expect(end).toMatchObject({
+      status: 202,
+      body: { leases: [{ state: 'revoking' }, { state: 'revoked' }] },
+    });
+    expect(await stack.postgres.accepts(login.data)).toBe(false);
+    expect(await closing.close(closed)).toMatchObject({ status: 202, body: { state: 'revoking' } });
+
+    await failOver();
+    await Valkey.start(['--replicaof', '127.0.0.1', `${primary.port}`]);
+    await expect.poll(async () => (await ended.tryOpen('api')).body.code).toBe('run_ended');
+    await expect.poll(async () => (await ended.end()).status, { timeout: 40_000 }).toBe(200);
+    await expect.poll(async () => (await closing.close(closed)).status, { timeout: 40_000 }).toBe(200);
+    for (const { data } of [token, closed]) {
+      const introspection = await broker.request('POST', '/v1/introspect', {
+        token: TOKENS.ops,
+        body: { token: data.token },
+      });
+      expect(introspection.body).toEqual({ active: false });
+    }
+    expect(broker.logs).not.toContain('store has lost data');
+  });
+
+  it('has a webhook answered 202 until the replica has the finished job', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const issuer = await startIssuer();
+    onTestFinished(() => issuer.stop());
+    const identities = { ...stack.config().identities, github: issuer.identity('github') };
+    const { broker, replica } = await startPair(onTestFinished, { identities });
+    const deliver = async () =>
+      (await broker.request('POST', '/v1/webhooks/github', FINISHED.github(CLAIMS.github()))).status;
+    replica.process.signalGroup('SIGSTOP');
+    expect(await deliver()).toBe(202);
+    replica.process.signalGroup('SIGCONT');
+    await expect.poll(deliver).toBe(200);
+  });
+
   it('waits for every replica, since any may be promoted, and for one that hangs only a few seconds', async ({
     expect,
     onTestFinished,
@@ -114,7 +173,7 @@ describe.skipIf(!haveStack()).concurrent('a Redis with a replica', () => {
     await primary.resume();
     const begin = async () => (await broker.request('POST', '/v1/runs', { token: TOKENS.laptop })).body;
     await expect.poll(begin).toMatchObject({ detail: expect.stringContaining('just restarted') });
-    await expect.poll(begin).toMatchObject({ state: 'active' });
+    await expect.poll(begin, { timeout: 40_000 }).toMatchObject({ state: 'active' });
   });
 
   it('has opens refused without a replica under replica_ack: always', async ({ expect }) => {
@@ -140,7 +199,7 @@ describe.skipIf(!haveStack()).concurrent('a Redis with a replica', () => {
 
   describe('that loses a record all the same', () => {
     async function startLossy(onTestFinished: TestContext['onTestFinished']) {
-      const pair = await startPair(onTestFinished, { store: { replica_ack: 'never' }, guardTtl: '4s' });
+      const pair = await startPair(onTestFinished, { store: { replica_ack: 'never' }, guardTtl: '1h' });
       const losses: any[] = [];
       const begin = () =>
         beginRun({
@@ -151,37 +210,43 @@ describe.skipIf(!haveStack()).concurrent('a Redis with a replica', () => {
       return { ...pair, losses, begin };
     }
 
-    it("of a lease: the client's next heartbeat notices, and the login goes with the run's guard", async ({
+    it('of a lease: the client resumes the lease, which is then revoked with its run', async ({
       expect,
       onTestFinished,
     }) => {
-      const { primary, cutReplication, failOver, losses, begin } = await startLossy(onTestFinished);
+      const { broker, primary, cutReplication, failOver, losses, begin } = await startLossy(onTestFinished);
       const run = await begin();
       const kept = await run.open('long');
       await awaitReplicas(primary, 1);
       await cutReplication();
-      const lost = await run.open('long');
+      const forgotten = await run.open('long');
       await failOver();
 
-      await expect.poll(() => losses).toEqual([{ id: lost.id, role: 'long', reason: 'unknown_to_broker' }]);
-      expect(await stack.postgres.accepts(kept.data as any)).toBe(true);
-      expect((await run.end()).leases).toMatchObject([{ id: kept.id, state: 'revoked' }]);
-      await expect.poll(() => stack.postgres.accepts(lost.data as any)).toBe(false);
+      await expect.poll(() => broker.metric('sublet_resumed_total{kind="lease"}')).toBe(1);
+      expect(await stack.postgres.accepts(forgotten.data as any)).toBe(true);
+      expect((await run.end()).leases).toMatchObject(
+        [kept, forgotten].map(({ id }) => ({ id, state: 'revoked' })),
+      );
+      expect([await stack.postgres.accepts(forgotten.data as any), losses]).toEqual([false, []]);
     });
 
-    it("of a run: the client's next heartbeat notices, and the login dies when the guard expires", async ({
+    it('of a run: the client resumes the run, and opens further leases in a new run', async ({
       expect,
       onTestFinished,
     }) => {
       const { cutReplication, failOver, losses, begin } = await startLossy(onTestFinished);
       await cutReplication();
       const run = await begin();
-      const lost = await run.open('long');
-      expect(await stack.postgres.accepts(lost.data as any)).toBe(true);
+      const forgotten = await run.open('long');
       await failOver();
 
-      await expect.poll(() => losses).toEqual([{ id: lost.id, role: 'long', reason: 'unknown_to_broker' }]);
-      await expect.poll(() => stack.postgres.accepts(lost.data as any)).toBe(false);
+      const later = await run.open('long');
+      expect(later.run_id).not.toBe(run.id);
+      const accepted = () =>
+        Promise.all([forgotten, later].map(({ data }) => stack.postgres.accepts(data as any)));
+      expect(await accepted()).toEqual([true, true]);
+      await run.end();
+      expect([await accepted(), losses]).toEqual([[false, false], []]);
     });
   });
 });

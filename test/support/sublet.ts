@@ -144,9 +144,13 @@ export class BrokerProcess extends Api {
     };
   }
 
-  /** Rewrites the broker's config file, and keeps its address. */
+  /** A config as this broker's file holds it, with the broker's address. */
+  configText(config: object) {
+    return stringify({ ...config, listen: new URL(this.address).host });
+  }
+
   configure(config: object) {
-    writeFileSync(this.configFile, stringify({ ...config, listen: new URL(this.address).host }));
+    writeFileSync(this.configFile, this.configText(config));
   }
 
   kill() {

@@ -1,0 +1,15 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { haveStack } from '../support/stack.ts';
+import { EVENTS, runEvent } from './events.ts';
+import { type Servers, startServers } from './site.ts';
+
+describe.skipIf(!haveStack())('no heartbeat fails and no login dies when', () => {
+  let servers: Servers;
+  beforeAll(async () => void (servers = await startServers()));
+
+  it.for(Object.keys(EVENTS))('%s', { timeout: 180_000 }, async (name) => {
+    const { harms, heartbeatsMs } = await runEvent(servers, name);
+    expect(harms).toEqual([]);
+    expect(heartbeatsMs.length).toBeGreaterThan(10);
+  });
+});
