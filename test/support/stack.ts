@@ -53,7 +53,8 @@ export function vaultRole(path: string, rest: any = {}) {
 export async function applyVaultSetup(vault: VaultClient, config: any) {
   const script = await mustRun(process.execPath, [SUBLET, 'vault-setup', '--config', writeConfig(config)]);
   await mustRun('sh', [], { input: script, env: vault.env });
-  const policy = config.providers.vault.guard.token_role.replace(/-run$/, '-broker');
+  const { token_role: guardRole = DEFAULT_NAMES.guardRole } = config.providers.vault.guard;
+  const policy = guardRole.replace(/-run$/, '-broker');
   const { auth } = await vault.write('auth/token/create-orphan', { policies: [policy], period: '1h' });
   return auth.client_token as string;
 }
