@@ -1,20 +1,33 @@
 import { randomInt } from 'node:crypto';
 import { mkdtempSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { runChaos } from '../test/chaos/round.ts';
-import { cleanUp } from '../test/support/processes.ts';
+import { cleanUp, Started } from '../test/support/processes.ts';
 import { missingNotice, provide } from '../test/support/programs.ts';
 
 const MAX_FAULTS = 1_000;
 
 const { values } = parseArgs({
-  options: { seed: { type: 'string' }, faults: { type: 'string', default: '110' } },
+  options: {
+    seed: { type: 'string' },
+    faults: { type: 'string', default: '110' },
+    replicas: { type: 'string', default: '2' },
+    busy: { type: 'boolean' },
+  },
 });
-const [seed, faults] = [Number(values.seed ?? randomInt(1, 1e6)), Number(values.faults)];
-if (!Number.isSafeInteger(seed) || !Number.isInteger(faults) || faults < 1 || faults > MAX_FAULTS) {
-  console.error(`--seed takes a whole number, and --faults one from 1 to ${MAX_FAULTS}.`);
+const [seed, faults, replicas] = [values.seed ?? randomInt(1, 1e6), values.faults, values.replicas].map(
+  Number,
+) as [number, number, number];
+if (
+  !Number.isSafeInteger(seed) ||
+  !Number.isInteger(faults) ||
+  faults < 1 ||
+  faults > MAX_FAULTS ||
+  ![1, 2].includes(replicas)
+) {
+  console.error(`--seed takes a whole number, --faults one from 1 to ${MAX_FAULTS}, and --replicas 1 or 2.`);
   process.exit(2);
 }
 const missing = provide(['vault', 'valkey', 'postgres']);
@@ -22,16 +35,22 @@ if (missing.length > 0) throw new Error(missingNotice(missing));
 
 // The servers lead process groups of their own, and are stopped on exit.
 process.on('SIGINT', () => process.exit(130));
-console.log(`Repeat these faults with: npm run chaos -- --seed ${seed} --faults ${faults}`);
+console.log(
+  `Repeat these faults with: npm run chaos -- --seed ${seed} --faults ${faults} --replicas ${replicas}`,
+);
+if (values.busy) for (const _ of cpus()) void new Started(process.execPath, ['-e', 'for (;;);']);
 try {
-  const { site, runs, delivered, accepted, complaints, neverReceived, broken } = await runChaos(
+  const { site, runs, delivered, accepted, complaints, leftToGuards, neverReceived, broken } = await runChaos(
     seed,
     faults,
-    console.log,
+    { replicas, say: console.log },
   );
   console.log(`\n${faults} faults, ${runs} runs, ${delivered} logins delivered, ${accepted} accepted tries`);
   const failures = Object.entries({ ...broken, 'failures and losses that clients saw': complaints });
   for (const [what, cases] of failures) console.log([`${cases.length} ${what}`, ...cases].join('\n    '));
+  console.log(
+    `${leftToGuards.length} logins died only with their guards, since their clients left as Redis lost data`,
+  );
   console.log(`${neverReceived.length} users are left that Vault made and nobody received`);
   if (failures.some(([, cases]) => cases.length > 0)) {
     const folder = mkdtempSync(join(tmpdir(), 'chaos-logs-'));

@@ -6,7 +6,7 @@ import { Judge } from './judge.ts';
 import { runChaos } from './round.ts';
 
 describe.skipIf(!haveStack())('chaos', () => {
-  it('breaks no promise with one fault of each kind', { timeout: 300_000 }, async () => {
+  it('breaks no promise with one fault of each kind', { timeout: 480_000 }, async () => {
     const { broken, complaints, delivered, accepted } = await runChaos(1, Object.keys(FAULTS).length);
     expect(Object.entries(broken).filter(([, logins]) => logins.length > 0)).toEqual([]);
     expect(complaints).toEqual([]);

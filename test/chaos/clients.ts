@@ -10,6 +10,11 @@ import { ROLES, TTL_SECONDS } from './site.ts';
 const HEARTBEAT_TIMEOUT_SECONDS = 10;
 const LOGIN_INTERVAL_MS = 1_000;
 
+interface HeldLogin extends Login {
+  runId: string;
+  isConfirmedRevoked?: boolean;
+}
+
 export class Clients {
   runs = 0;
   /** What the library threw or reported, each with its run. */
@@ -51,8 +56,9 @@ export class Clients {
       onLost: ({ id, reason }) => this.complaints.push(`${id} of ${run.id} was lost: ${reason}`),
     });
     this.runs += 1;
+    const logins = new Map<string, HeldLogin>();
     try {
-      const logins = await this.work(run, lastsMs);
+      await this.work(run, lastsMs, logins);
       const ending = this.chance.pick(['close', 'end', 'end', 'vanish']);
       if (ending === 'vanish') return;
       const closed =
@@ -62,15 +68,16 @@ export class Clients {
     } finally {
       // This stops the heartbeats and sends nothing.
       await run.end({ signal: AbortSignal.abort() }).catch(() => undefined);
+      for (const login of logins.values())
+        if (!login.isConfirmedRevoked) this.judge.noteUnconfirmedEnd(login, login.runId);
     }
   }
 
-  private async work(run: Run, lastsMs: number) {
-    const logins = new Map<string, Login>();
+  private async work(run: Run, lastsMs: number, logins: Map<string, HeldLogin>) {
     const opening = Promise.all(
       ROLES.map(async (role) => {
-        const { id, data } = await run.open(role);
-        logins.set(id, data as unknown as Login);
+        const { id, run_id, data } = await run.open(role);
+        logins.set(id, { ...(data as unknown as Login), runId: run_id });
         this.judge.noteDelivery(data as unknown as Login);
       }),
     );
@@ -86,11 +93,14 @@ export class Clients {
       await sleep(Math.min(LOGIN_INTERVAL_MS, until - Date.now()));
     }
     await opening;
-    return logins;
   }
 
-  private async checkClaims(leases: Lease[], logins: Map<string, Login>) {
-    for (const { id, state } of leases)
-      if (state === 'revoked' && logins.has(id)) await this.judge.expectRevoked(logins.get(id)!);
+  private async checkClaims(leases: Lease[], logins: Map<string, HeldLogin>) {
+    for (const { id, state } of leases) {
+      const login = logins.get(id);
+      if (state !== 'revoked' || !login) continue;
+      login.isConfirmedRevoked = true;
+      await this.judge.expectRevoked(login);
+    }
   }
 }

@@ -1,6 +1,10 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { flood } from '../isolation/start-flood.ts';
 import type { Chance } from '../sim/chance.ts';
 import { type Started, waitFor } from '../support/processes.ts';
+import type { Valkey } from '../support/valkey.ts';
 import type { Site } from './site.ts';
 
 /** Resolves once it has healed. */
@@ -27,6 +31,58 @@ async function untilReplaced({ redis }: Site, primary: unknown) {
   await waitFor('a failover', async () => (await redis.primary()) !== primary, 60_000);
 }
 
+async function forceFailover(site: Site) {
+  const primary = await site.redis.primary();
+  await waitFor(
+    'a failover',
+    async () => {
+      if ((await site.redis.primary()) !== primary) return true;
+      await site.redis.askForFailover();
+      await sleep(200);
+      return false;
+    },
+    60_000,
+  );
+}
+
+/** Changes a setting of the primary for a while. */
+async function misconfigure({ redis }: Site, lastsMs: number, name: string, value: number) {
+  await redis.awaitAgreement();
+  const primary = await redis.primary();
+  await primary.call('CONFIG', 'SET', name, value);
+  await sleep(lastsMs);
+  await primary.call('CONFIG', 'SET', name, 0);
+}
+
+const DUMP_ALL_KEYS = `
+local dump = {}
+for _, key in ipairs(redis.call('KEYS', '*')) do
+  table.insert(dump, { key, math.max(redis.call('PTTL', key), 0), redis.call('DUMP', key) })
+end
+return dump`;
+
+/** Puts the data of a moment ago back in one step, which the Redis replicas follow. */
+function goBackInTime(primary: Valkey, lastsMs: number) {
+  return primary.use(async (redis) => {
+    const dump = (await redis.callBuffer('EVAL', DUMP_ALL_KEYS, 0)) as [Buffer, number, Buffer][];
+    await sleep(lastsMs);
+    const restore = redis.multi().flushall();
+    for (const [key, ttlMs, value] of dump) if (value) restore.restore(key, ttlMs, value);
+    await restore.exec();
+  });
+}
+
+async function restartEmpty(servers: Valkey[]) {
+  await Promise.all(servers.map((server) => server.stop()));
+  for (const { folder } of servers)
+    for (const name of ['appendonlydir', 'dump.rdb'])
+      rmSync(join(folder, name), { recursive: true, force: true });
+  await Promise.all(servers.map((server) => server.resume()));
+}
+
+/** The only fault after which a login may be left to its guard. */
+export const DATA_LOSS = 'Redis is flushed, restarted empty, or restored to an earlier moment';
+
 export const FAULTS: Record<string, Fault> = {
   'a broker is killed': (site, lastsMs, chance) => kill([chance.pick(site.brokers)], lastsMs),
   'both brokers are killed': (site, lastsMs) => kill(site.brokers, lastsMs),
@@ -52,10 +108,37 @@ export const FAULTS: Record<string, Fault> = {
   },
   async "Redis's primary is replaced while it runs"(site) {
     await site.redis.awaitAgreement();
-    const primary = await site.redis.primary();
-    await waitFor('a sentinel to accept', () => site.redis.askForFailover());
-    await untilReplaced(site, primary);
+    await forceFailover(site);
   },
+  async "Redis's primary is killed, and there is a second failover as soon as it returns"(site) {
+    await site.redis.awaitAgreement();
+    const primary = await site.redis.primary();
+    await primary.stop();
+    await untilReplaced(site, primary);
+    await sleep(1_500);
+    await primary.resume();
+    await forceFailover(site);
+  },
+  async 'each sentinel restarts, and then there is a failover'(site) {
+    await site.redis.awaitAgreement();
+    for (const sentinel of site.redis.sentinels) await kill([sentinel], 0);
+    await site.redis.awaitAgreement();
+    await forceFailover(site);
+  },
+  async [DATA_LOSS]({ redis }, lastsMs, chance) {
+    await redis.awaitAgreement();
+    const primary = await redis.primary();
+    const ways = [
+      () => primary.call('FLUSHALL'),
+      () => restartEmpty(redis.servers),
+      () => goBackInTime(primary, lastsMs),
+    ];
+    await chance.pick(ways)();
+  },
+  'Redis is full': (site, lastsMs) => misconfigure(site, lastsMs, 'maxmemory', 1),
+  'Redis takes no writes': (site, lastsMs) => misconfigure(site, lastsMs, 'min-replicas-to-write', 9),
+  'a broker is flooded by 1,500 connections with no token': (site, lastsMs, chance) =>
+    flood(chance.pick(site.brokers), 'tokenless', 1_500, lastsMs),
   async 'Vault is sealed'({ vault }, lastsMs) {
     await vault.seal();
     await sleep(lastsMs);

@@ -1,12 +1,18 @@
 // Asks Postgres, and never Sublet, what has become of each login that a client received.
 import type { Login, Postgres } from '../support/postgres.ts';
 
+/** The time in which Sublet must notice and carry out an end that it has not confirmed, even with faults going on. */
+const PENDING_END_MS = 45_000;
+
 export class Judge {
   readonly delivered = new Map<string, Login>();
   readonly refusedUnderLiveRun = new Set<string>();
   readonly workedAfterRevoked = new Set<string>();
   /** Tries under a live run that Postgres accepted. */
   accepted = 0;
+  /** The logins whose clients have left with no confirmed revocation, by user name. */
+  private readonly unconfirmed = new Map<string, { runId: string; leftAt: number }>();
+  private readonly dataLosses: { from: number; until: number }[] = [];
 
   constructor(private readonly postgres: Postgres) {}
 
@@ -21,6 +27,24 @@ export class Judge {
 
   noteDelivery(login: Login) {
     this.delivered.set(login.username, login);
+  }
+
+  noteUnconfirmedEnd(login: Login, runId: string) {
+    this.unconfirmed.set(login.username, { runId, leftAt: Date.now() });
+  }
+
+  noteDataLoss(from: number) {
+    // A client that leaves this soon after the loss has sent no heartbeat, and so has not resumed its run.
+    this.dataLosses.push({ from, until: Date.now() + 10_000 });
+  }
+
+  /** The run of a login that only its guard can end, because the client left just as Redis lost the records. */
+  runLeftToItsGuard(user: string) {
+    const end = this.unconfirmed.get(user);
+    const isLost =
+      end &&
+      this.dataLosses.some(({ from, until }) => from - PENDING_END_MS < end.leftAt && end.leftAt < until);
+    return isLost ? end.runId : undefined;
   }
 
   async expectAlive(login: Login) {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Chance } from '../sim/chance.ts';
 import { waitFor } from '../support/processes.ts';
 import { Clients } from './clients.ts';
-import { FAULTS, faultsOf } from './faults.ts';
+import { DATA_LOSS, FAULTS, faultsOf } from './faults.ts';
 import { Judge } from './judge.ts';
 import { ROLES, type Site, startSite } from './site.ts';
 
@@ -17,13 +17,31 @@ async function untilServing({ brokers }: Site) {
     );
 }
 
+/** Lets these runs' guards expire now, rather than in an hour. */
+async function expireGuards({ vault }: Site, runIds: Set<string | undefined>) {
+  for (const accessor of (await vault.read('auth/token/accessors?list=true')).data.keys) {
+    const token = await vault.write('auth/token/lookup-accessor', { accessor }).catch(() => undefined);
+    const runId = token?.data.meta?.sublet_run_id;
+    if (runId && runIds.has(runId))
+      await vault.write('auth/token/renew-accessor', { accessor, increment: 1 }).catch(() => undefined);
+  }
+}
+
+async function waitForLeftOver(judge: Judge, isExcused: (user: string) => boolean) {
+  const giveUpAt = Date.now() + RETRIES_HAD_THEIR_TURN_MS;
+  for (; ; await sleep(500)) {
+    const leftOver = await judge.leftOver(ROLES);
+    if (leftOver.stillWorking.every(isExcused) || Date.now() > giveUpAt) return leftOver;
+  }
+}
+
 /** The seed fixes the faults and their lengths. What they hit depends on the machine. */
 export async function runChaos(
   seed: number,
   faultCount: number,
-  say: (line: string) => void = () => undefined,
+  { replicas = 2, say = (_line: string): void => undefined } = {},
 ) {
-  const site = await startSite();
+  const site = await startSite(replicas);
   const chance = new Chance(seed);
   const judge = new Judge(site.postgres);
   const clients = new Clients(site.balancer.address, judge, new Chance(seed + 1));
@@ -37,6 +55,7 @@ export async function runChaos(
       const startedAt = Date.now();
       await FAULTS[name](site, chance.between(500, 3_500), chance);
       await untilServing(site);
+      if (name === DATA_LOSS) judge.noteDataLoss(startedAt);
       say(`${new Date(startedAt).toISOString()} fault ${count}, ${Date.now() - startedAt} ms: ${name}`);
     }
   } finally {
@@ -44,18 +63,17 @@ export async function runChaos(
     site.balancer.close();
   }
 
-  const giveUpAt = Date.now() + RETRIES_HAD_THEIR_TURN_MS;
-  let leftOver = await judge.leftOver(ROLES);
-  while (leftOver.stillWorking.length > 0 && Date.now() < giveUpAt) {
-    await sleep(500);
-    leftOver = await judge.leftOver(ROLES);
-  }
+  const isLeftToGuard = (user: string) => judge.runLeftToItsGuard(user) !== undefined;
+  const leftToGuards = (await waitForLeftOver(judge, isLeftToGuard)).stillWorking.filter(isLeftToGuard);
+  await expireGuards(site, new Set(leftToGuards.map((user) => judge.runLeftToItsGuard(user))));
+  const leftOver = await waitForLeftOver(judge, () => false);
   return {
     site,
     runs: clients.runs,
     delivered: judge.delivered.size,
     accepted: judge.accepted,
     complaints: clients.complaints,
+    leftToGuards,
     neverReceived: leftOver.neverReceived,
     broken: {
       'logins refused under a live run': [...judge.refusedUnderLiveRun],

@@ -14,11 +14,11 @@ function byRole(make: (role: string, ttl: string) => unknown): any {
   return Object.fromEntries(ROLES.map((role) => [role, make(role, `${TTL_SECONDS[role]}s`)]));
 }
 
-export async function startSite() {
+export async function startSite(replicas: number) {
   const [vault, postgres, redis] = await Promise.all([
     RaftVault.start(),
     Postgres.start(),
-    SentinelGroup.start({ replicas: 2 }),
+    SentinelGroup.start({ replicas }),
   ]);
   await setUpDatabase(
     vault,

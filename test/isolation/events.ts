@@ -1,17 +1,16 @@
 // Events that must not harm a bystander. Each also checks what must become of those who cause the event.
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beginRun } from '../../src/client/index.ts';
 import { TOKENS } from '../support/api.ts';
 import { startBalancer } from '../support/balancer.ts';
 import { deeplyNestedYaml, manyRoles } from '../support/large-configs.ts';
-import { mustRun, waitFor } from '../support/processes.ts';
-import { ROOT } from '../support/programs.ts';
+import { waitFor } from '../support/processes.ts';
 import { BrokerProcess } from '../support/sublet.ts';
 import { type Harm, startBystanders } from './bystanders.ts';
 import { MANY_ROLES, type Servers, type Site, startSite, TTL_MS } from './site.ts';
+import { flood } from './start-flood.ts';
 
 interface IsolationEvent {
   /** Overrides for the broker's configuration. */
@@ -27,20 +26,6 @@ const times = <T>(count: number, make: (number: number) => Promise<T>) =>
   Promise.all(Array.from({ length: count }, (_, number) => make(number)));
 const infoOf = async ({ valkey }: Site, field: string) =>
   Number(new RegExp(`^${field}:(\\d+)`, 'm').exec(await valkey.call('INFO'))![1]);
-
-async function flood({ broker }: Site, kind: string, connections: number, lastsMs: number, token = '') {
-  const args = [
-    '--import',
-    'tsx',
-    join(ROOT, 'test/isolation/flood.ts'),
-    kind,
-    new URL(broker.address).port,
-    `${connections}`,
-    `${lastsMs}`,
-    token,
-  ];
-  return JSON.parse(await mustRun(process.execPath, args, { cwd: ROOT })) as Record<string, number>;
-}
 
 export const EVENTS: Record<string, IsolationEvent> = {
   'one of two databases on a mount hangs, with 160 leases, 40 opens and 40 closes': {
@@ -84,7 +69,7 @@ export const EVENTS: Record<string, IsolationEvent> = {
           '1000 leases': whole,
           overloaded = 0,
           ...others
-        } = await flood(site, 'receipts', 600, LASTS_MS, run.token);
+        } = await flood(site.broker, 'receipts', 600, LASTS_MS, run.token);
         assert.deepEqual([whole > 0, others], [true, {}]);
         return `${whole} whole receipts, ${overloaded} refused as overloaded`;
       };
@@ -93,7 +78,7 @@ export const EVENTS: Record<string, IsolationEvent> = {
 
   '1,500 connections repeat a request with no token for 18 s': {
     prepare: async (site) => async () => {
-      const outcomes = await flood(site, 'tokenless', 1_500, 18_000);
+      const outcomes = await flood(site.broker, 'tokenless', 1_500, 18_000);
       const lines = site.broker.logs.match(/request refused/g)!.length;
       assert.ok(outcomes['401'] > 1_500 && lines <= 101, `${outcomes['401']} refusals, ${lines} log lines`);
       return `${outcomes['401']} refusals, ${lines} log lines`;
@@ -103,7 +88,7 @@ export const EVENTS: Record<string, IsolationEvent> = {
   '100 posts of 8 MiB to a webhook never finish': {
     prepare: async (site) => async () => {
       // The last few posts are within the limit on memory, and are cut off by the timeout of 30 s.
-      assert.deepEqual(await flood(site, 'unfinished', 100, 34_000), { 'cut off': 100 });
+      assert.deepEqual(await flood(site.broker, 'unfinished', 100, 34_000), { 'cut off': 100 });
       return 'all were cut off within 34 s';
     },
   },
