@@ -99,9 +99,46 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations:
-              summary: 'A broker cannot reach Redis.'
+              summary: 'A broker cannot reach Redis, or cannot write to it.'
               runbook: docs/operating/runbook.md#subletstoredown
       - { alertname: SubletStoreDown, eval_time: 25m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_store_full
+        values: 0 0 1x3 0x30
+    alert_rule_test:
+      - { alertname: SubletStoreFull, eval_time: 1m }
+      - alertname: SubletStoreFull
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: 'Redis is out of memory, so no run begins and no lease is opened.'
+              runbook: docs/operating/runbook.md#subletstorefull
+      - { alertname: SubletStoreFull, eval_time: 10m }
+
+  - interval: 1m
+    input_series:
+      - series: sublet_store_losses_total{job="noticed", reason="emptied"}
+        values: 0 0 1x60
+      # This broker has resumed runs before its first scrape.
+      - series: sublet_resumed_total{job="restarted", kind="run"}
+        values: _ _ 5x60
+      - series: process_start_time_seconds{job="restarted"}
+        values: _ _ 110x60
+    alert_rule_test:
+      - { alertname: SubletStoreLostData, eval_time: 1m }
+      - alertname: SubletStoreLostData
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: noticed }
+            exp_annotations: &lost
+              summary: 'Redis has lost data. Live runs are resumed, and open no more leases.'
+              runbook: docs/operating/runbook.md#subletstorelostdata
+          - exp_labels: { severity: critical, job: restarted }
+            exp_annotations: *lost
+      - { alertname: SubletStoreLostData, eval_time: 45m }
 
   - interval: 1m
     input_series:

@@ -43,8 +43,26 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations:
-          summary: 'A broker cannot reach Redis.'
+          summary: 'A broker cannot reach Redis, or cannot write to it.'
           runbook: docs/operating/runbook.md#subletstoredown
+
+      - alert: SubletStoreFull
+        expr: max by (job, namespace) (max_over_time(sublet_store_full[2m])) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: 'Redis is out of memory, so no run begins and no lease is opened.'
+          runbook: docs/operating/runbook.md#subletstorefull
+
+      # A broker that restarts together with Redis sees no loss, but does see the clients that resume.
+      - alert: SubletStoreLostData
+        expr: >-
+          sum by (job, namespace) (increase(sublet_store_losses_total[30m])) > 0
+          or max by (job, namespace) (sublet_resumed_total and on (job, instance) time() - process_start_time_seconds < 1800) > 0
+          or sum by (job, namespace) (increase(sublet_resumed_total[30m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: 'Redis has lost data. Live runs are resumed, and open no more leases.'
+          runbook: docs/operating/runbook.md#subletstorelostdata
 
       - alert: SubletAbsent
         expr: absent(sublet_store_up)

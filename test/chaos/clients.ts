@@ -26,6 +26,7 @@ export class Clients {
     private readonly address: string,
     private readonly judge: Judge,
     private readonly chance: Chance,
+    private readonly say: (line: string) => void,
   ) {}
 
   /** Long jobs outlive the TTL. Short ones keep opens and ends in flight. */
@@ -33,7 +34,7 @@ export class Clients {
     const loop = async (shortestMs: number, longestMs: number) => {
       while (!this.stopping) {
         await this.job(this.chance.between(shortestMs, longestMs)).catch((error) => {
-          this.complaints.push(`${error.code}: ${error.message}`);
+          this.complain(`${error.code}: ${error.message}`);
         });
       }
     };
@@ -49,11 +50,16 @@ export class Clients {
     await Promise.all(this.loops);
   }
 
+  private complain(complaint: string) {
+    this.complaints.push(complaint);
+    this.say(`${new Date().toISOString()} a client saw: ${complaint}`);
+  }
+
   private async job(lastsMs: number) {
     const run: Run = await beginRun({
       env: { SUBLET_ADDR: this.address, SUBLET_TOKEN: TOKENS.laptop, SUBLET_RETRY_TIMEOUT: '60s' },
       heartbeatTimeoutSeconds: HEARTBEAT_TIMEOUT_SECONDS,
-      onLost: ({ id, reason }) => this.complaints.push(`${id} of ${run.id} was lost: ${reason}`),
+      onLost: ({ id, reason }) => this.complain(`${id} of ${run.id} was lost: ${reason}`),
     });
     this.runs += 1;
     const logins = new Map<string, HeldLogin>();

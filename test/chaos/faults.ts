@@ -21,6 +21,14 @@ async function kill(victims: Restartable[], lastsMs: number) {
   await Promise.all(victims.map((victim) => victim.resume()));
 }
 
+/** A starved machine takes 20 s to load a broker's code. The next processes load first, so the outage has its chosen length. */
+async function killBrokers(brokers: Site['brokers'][number][], lastsMs: number) {
+  const resumes = await Promise.all(brokers.map((broker) => broker.prepareResume()));
+  await Promise.all(brokers.map((broker) => broker.kill()));
+  await sleep(lastsMs);
+  await Promise.all(resumes.map((resume) => resume()));
+}
+
 async function pause(victims: Restartable[], lastsMs: number) {
   for (const { process } of victims) process.signalGroup('SIGSTOP');
   await sleep(lastsMs);
@@ -84,8 +92,8 @@ async function restartEmpty(servers: Valkey[]) {
 export const DATA_LOSS = 'Redis is flushed, restarted empty, or restored to an earlier moment';
 
 export const FAULTS: Record<string, Fault> = {
-  'a broker is killed': (site, lastsMs, chance) => kill([chance.pick(site.brokers)], lastsMs),
-  'both brokers are killed': (site, lastsMs) => kill(site.brokers, lastsMs),
+  'a broker is killed': (site, lastsMs, chance) => killBrokers([chance.pick(site.brokers)], lastsMs),
+  'both brokers are killed': (site, lastsMs) => killBrokers(site.brokers, lastsMs),
   'a broker is paused': (site, lastsMs, chance) => pause([chance.pick(site.brokers)], lastsMs),
   'both brokers are paused': (site, lastsMs) => pause(site.brokers, lastsMs),
   async "Redis's primary is restarted"({ redis }) {

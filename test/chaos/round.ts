@@ -19,11 +19,9 @@ async function untilServing({ brokers }: Site) {
 
 /** Lets these runs' guards expire now, rather than in an hour. */
 async function expireGuards({ vault }: Site, runIds: Set<string | undefined>) {
-  for (const accessor of (await vault.read('auth/token/accessors?list=true')).data.keys) {
-    const token = await vault.write('auth/token/lookup-accessor', { accessor }).catch(() => undefined);
-    const runId = token?.data.meta?.sublet_run_id;
-    if (runId && runIds.has(runId))
-      await vault.write('auth/token/renew-accessor', { accessor, increment: 1 }).catch(() => undefined);
+  for (const { accessor, meta } of await vault.tokens()) {
+    if (runIds.has(meta?.sublet_run_id))
+      await vault.request('POST', 'auth/token/renew-accessor', { accessor, increment: 1 });
   }
 }
 
@@ -44,7 +42,7 @@ export async function runChaos(
   const site = await startSite(replicas);
   const chance = new Chance(seed);
   const judge = new Judge(site.postgres);
-  const clients = new Clients(site.balancer.address, judge, new Chance(seed + 1));
+  const clients = new Clients(site.balancer.address, judge, new Chance(seed + 1), say);
   const faults = faultsOf(chance);
   clients.start();
   try {

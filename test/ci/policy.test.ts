@@ -191,11 +191,9 @@ describe('quotas', () => {
     const run = await begin();
     const lease = await run.open('api');
     for (const reply of [await tryBegin(), await run.tryOpen('api')]) {
-      expect([reply.status, reply.body.code, reply.headers.get('retry-after')]).toEqual([
-        429,
-        'rate_limited',
-        '60',
-      ]);
+      expect([reply.status, reply.body.code]).toEqual([429, 'rate_limited']);
+      // The rest of the minute.
+      expect(reply.headers.get('retry-after')).toMatch(/^([3-5]\d|60)$/);
     }
     const replies = [
       await run.heartbeat(),

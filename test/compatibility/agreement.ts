@@ -13,7 +13,9 @@ export async function readStore(valkey: Valkey, prefix: string) {
   const keys = await valkey.keys(`${tag}:*`);
   const keysOf = (kind: string) => keys.filter((key) => key.startsWith(`${tag}:${kind}:`));
   return valkey.use(async (redis) => {
-    const bodies = await Promise.all(keysOf('record').map((key) => redis.hget(key, 'body')));
+    // The epoch's record stays for good, and no index or counter has it.
+    const recordKeys = keysOf('record').filter((key) => !key.includes(':epoch_'));
+    const bodies = await Promise.all(recordKeys.map((key) => redis.hget(key, 'body')));
     const sortedSets = async (kind: string) =>
       Promise.all(keysOf(kind).map(async (key) => ({ key, members: await redis.zrange(key, '0', '-1') })));
     const counters = Object.entries(await redis.hgetall(`${tag}:counters`));

@@ -1,9 +1,10 @@
 // The resume routes. A restart of a broker whose store is in memory is a loss of all data.
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { createSealer } from '../../src/store/sealing.ts';
 import { RawRun, TOKENS } from '../support/api.ts';
 import { startInProcess } from '../support/daemon.ts';
 import { waitFor } from '../support/processes.ts';
-import { baseConfig, TOKEN_ROLE } from '../support/sublet.ts';
+import { baseConfig, SECRETS, TOKEN_ROLE } from '../support/sublet.ts';
 
 async function startBroker(overrides: object = {}) {
   const roles = {
@@ -58,6 +59,21 @@ describe('a resume ticket', () => {
       'resumed',
     ]);
     expect(await ticketsOf(other, lease.id, owner.id, 'junk')).toEqual([]);
+  });
+
+  it('that is forged with the sealing key gives no run that can open', async () => {
+    const [before, after] = [await startBroker(), await startBroker()];
+    const sealer = createSealer([Buffer.from(SECRETS.SUBLET_SEALING_KEY, 'base64')]);
+    const bindingOf = ({ token }: RawRun) => ({ recordId: 'resume-ticket', runToken: token });
+    const contentOf = async (run: RawRun) =>
+      JSON.parse(sealer.unseal((await ticketsOf(run, run.id))[0].resume_ticket.slice(4), bindingOf(run))!);
+    const run = await before.begin();
+    const forged = await contentOf(run);
+    forged.run.epoch = (await contentOf(await after.begin())).epoch;
+    expect(
+      await outcomesOf(run.via(after), `sbk_${sealer.seal(JSON.stringify(forged), bindingOf(run))}`),
+    ).toEqual(['resumed']);
+    expect((await run.via(after).tryOpen('api')).body.code).toBe('earlier_epoch');
   });
 
   it('is refused in its own epoch, even once the retention has removed its record', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { RedisBackend } from '../../src/store/redis/redis-backend.ts';
 import { recordingLog, startInProcess } from '../support/daemon.ts';
-import { holdsUntil, scratchFolder, waitFor } from '../support/processes.ts';
+import { freePort, holdsUntil, scratchFolder, waitFor } from '../support/processes.ts';
 import { have } from '../support/programs.ts';
 import { startRelay } from '../support/proxy.ts';
 import { baseConfig, BrokerProcess } from '../support/sublet.ts';
@@ -157,6 +157,30 @@ describe.skipIf(!have('valkey'))('the Redis backend', () => {
     await expect.poll(() => broker.operations('renew', 'api')).toBe(1);
     expect((await broker.introspect(lease.data.token)).active).toBe(true);
   });
+
+  it.for([
+    ['is a Redis replica', ['REPLICAOF', '127.0.0.1', 'OTHER'], ['REPLICAOF', 'NO', 'ONE']],
+    [
+      'lacks its Redis replicas',
+      ['CONFIG', 'SET', 'min-replicas-to-write', '1'],
+      ['CONFIG', 'SET', 'min-replicas-to-write', '0'],
+    ],
+  ] as const)(
+    'is not ready while Redis %s, and so takes no writes',
+    async ([, [command, ...args], [undo, ...undoArgs]]) => {
+      const own = await Valkey.start();
+      const broker = await startBroker(own.url);
+      const health = async () => [
+        (await broker.request('GET', '/readyz')).status,
+        await broker.metric('sublet_store_up'),
+      ];
+      const unusedPort = await freePort();
+      await own.call(command, ...args.map((arg) => (arg === 'OTHER' ? unusedPort : arg)));
+      expect(await health()).toEqual([503, 0]);
+      await own.call(undo, ...undoArgs);
+      await expect.poll(health).toEqual([200, 1]);
+    },
+  );
 
   it('refuses a Redis that may evict keys', async () => {
     const evicting = await Valkey.start(['--maxmemory', '100mb', '--maxmemory-policy', 'allkeys-lru']);

@@ -67,7 +67,7 @@ export interface Run extends BaseRecord {
   readonly endReason: EndReason | null;
   /** The hash of the run's token. The token itself is never stored. */
   readonly tokenHash: string;
-  /** The name of the epoch in which the run began. */
+  /** The name of the epoch in which the run began. For a resumed run, that of the run's ticket. */
   readonly epoch?: string | undefined;
   readonly caller: Caller;
   /** The only roles that the run may open. Null means every role that allows the caller. */

@@ -57,9 +57,10 @@ async function endIfBarred(context: Context, run: Run): Promise<Run> {
 async function restoreRun(context: Context, ticket: TicketContent): Promise<Run> {
   const { records, clock } = context;
   const now = clock.now();
-  const { id, epoch = ticket.epoch, heartbeatTimeoutMs, deadline } = ticket.run;
+  const { id, heartbeatTimeoutMs, deadline } = ticket.run;
   const dueAt = Math.min(now + heartbeatTimeoutMs, deadline);
-  const run: Run = { ...ticket.run, epoch, grace: null, dueAt };
+  // The ticket's epoch is known not to be the present one. So not even a forged ticket yields a run that can open.
+  const run: Run = { ...ticket.run, epoch: ticket.epoch, grace: null, dueAt };
   const saved = await records.save(null, run, { heartbeat: { id, at: now } });
   if (saved !== 'conflict') reportResumed(context, saved, null);
   const stored = saved === 'conflict' ? await records.load('run', id) : saved;
