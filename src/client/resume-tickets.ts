@@ -1,5 +1,6 @@
 import type { ResumeReply, Ticket, TicketList } from '../api/resume.ts';
 import type { Receipt } from '../api/runs.ts';
+import { batchesOf } from '../util/batches.ts';
 import type { BrokerRequest } from './broker-connection.ts';
 import { hasCode } from './errors.ts';
 import { pause } from './retry.ts';
@@ -27,15 +28,11 @@ interface HeldTicket {
   readonly refreshAt: number;
 }
 
-function batchesOf(texts: readonly string[]): string[][] {
+/** The texts in lists that each fit into one request. */
+function inRequests(texts: readonly string[]): Iterable<string[]> {
   const longest = Math.max(1, ...texts.map((text) => text.length));
-  const size = Math.max(
-    Math.min(Math.floor(MAX_CHARACTERS_PER_REQUEST / longest), MAX_TICKETS_PER_REQUEST),
-    1,
-  );
-  return Array.from({ length: Math.ceil(texts.length / size) }, (_, index) =>
-    texts.slice(index * size, (index + 1) * size),
-  );
+  const fitting = Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST / longest), 1);
+  return batchesOf(texts, Math.min(fitting, MAX_TICKETS_PER_REQUEST));
 }
 
 /** The resume tickets of one run and its leases, with which the client brings back what the broker's store loses. */
@@ -88,7 +85,7 @@ export class ResumeTickets {
     const dueBefore = this.refreshInMs <= 0 ? Infinity : now;
     const wanted = ids.filter((id) => (this.#tickets.get(id)?.refreshAt ?? 0) < dueBefore);
     try {
-      for (const batch of batchesOf(wanted)) {
+      for (const batch of inRequests(wanted)) {
         const { items } = await call<TicketList>({
           method: 'POST',
           path: '/v1/runs/self/tickets',
@@ -111,7 +108,7 @@ export class ResumeTickets {
     const outcomes = new Map<string, ResumeOutcome>();
     const giveUpAt = performance.now() + NOTICE_WAIT_MS;
     for (let pending = ids; ; await pause(NOTICE_POLL_MS, signal)) {
-      for (const tickets of batchesOf(pending.flatMap((id) => this.#tickets.get(id)?.text ?? []))) {
+      for (const tickets of inRequests(pending.flatMap((id) => this.#tickets.get(id)?.text ?? []))) {
         const request = { method: 'POST', path: '/v1/runs/self/resume', body: { tickets }, signal } as const;
         const { items } = await call<ResumeReply>(request).catch((error: unknown) => {
           if (hasCode(error, 'invalid_token', 'not_found')) return { items: [] };

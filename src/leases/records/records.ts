@@ -1,3 +1,4 @@
+import { batchesOf } from '../../util/batches.ts';
 import { parseJson, valueAt } from '../../util/json.ts';
 import { type Epoch, EPOCH_RECORD_ID } from '../model/epoch.ts';
 import { isId, type RecordKind } from '../model/ids.ts';
@@ -115,8 +116,7 @@ export class Records {
       return undefined;
     };
     const loaded: (RecordOf<Kind> | undefined)[] = [];
-    for (let start = 0; start < ids.length; start += READ_BATCH_SIZE) {
-      const batch = ids.slice(start, start + READ_BATCH_SIZE);
+    for (const batch of batchesOf(ids, READ_BATCH_SIZE)) {
       loaded.push(...(await Promise.all(batch.map((id) => this.load(kind, id).catch(skipUnreadable)))));
     }
     return { records: loaded.filter((record) => record !== undefined), unreadable };

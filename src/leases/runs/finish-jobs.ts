@@ -1,4 +1,5 @@
 // Ends the runs of CI jobs that a webhook has reported as finished.
+import { batchesOf } from '../../util/batches.ts';
 import type { FinishedJob } from '../model/finished-job.ts';
 import { idForKey } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
@@ -64,8 +65,7 @@ export async function finishJobs(
     const end = { record: finished.job, states: ['ending', 'ended'], saveAgain };
     durabilities.push(context.tasks.track(makeDurable(context, end)));
   };
-  for (let start = 0; start < keys.length; start += BATCH_SIZE)
-    await Promise.all(keys.slice(start, start + BATCH_SIZE).map(finish));
+  for (const batch of batchesOf(keys, BATCH_SIZE)) await Promise.all(batch.map(finish));
   await waitBriefly(context, allFinished(runs.map((run) => closeRunLeases(context, run, 'inline'))));
   return { endedRuns: runs.length, isDurable: (await Promise.all(durabilities)).every(Boolean) };
 }
