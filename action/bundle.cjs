@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "408a577a59750ce97ade39d69bae74b596fbd4af30fb2b9253e84a60ec9d5007"
+  "sha256": "e32efa02ca34bc763ebd24ea59ca61dcb1d50944e8c0e8794bd25241091069a1"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -42,32 +42,32 @@ DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS,ADDRESS_FORMAT,init_settings=__esm({"src/cli
 127.0.0.1:8420",DEFAULT_RETRY_TIMEOUT="60s",DEFAULT_FIRST_CALL_RETRY_TIMEOUT_MS=1e4,ADDRESS_FORMAT="a URL such as https://sublet.example.com:8420"}});function parseJson(text){try{return JSON.parse(tex\
 t)}catch{return}}function isMapping(value){return typeof value=="object"&&value!==null&&!Array.isArray(value)}var init_json=__esm({"src/util/json.ts"(){
 "use strict"}});function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}var init_network=__esm({"src/util/network.ts"(){"u\
-se strict"}});function isRetryable(error){return error instanceof SubletError?error.code==="unexpected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unre\
-achable","open\\
-_in_progress","unknown_signing_key","rate_limited"):!1}async function retry(timeoutMsFor,signal,call){let startedAt=performance.now();for(let backoffMs=FIRST_DELAY_MS;;backoffMs=Math.min(backoffMs*2,M\
-AX_DELAY_MS))
-try{return await call()}catch(error){if(!isRetryable(error))throw error;let askedMs=(error.retryAfterSeconds??0)*1e3;if(performance.now()+askedMs-startedAt>=timeoutMsFor(error))throw error;await pause\
-(
-askedMs+withJitter(backoffMs),signal)}}function withRetries(timeoutMs,signal,call){return retry(({code})=>code==="open_in_progress"?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs,signal,cal\
-l)}
-function withFirstCallRetries(settings,signal,call){let hasBrokerAnswered=!1;return retry(error=>(hasBrokerAnswered||=hasCode(error,"store_unavailable","overloaded","shutting_down","rate_limited"),has\
-BrokerAnswered?
-settings.retryTimeoutMs:settings.firstCallRetryTimeoutMs),signal,call)}async function pause(delayMs,signal){await(0,import_promises.setTimeout)(delayMs,void 0,{signal}).catch(()=>signal?.throwIfAborte\
-d())}
-async function withHedging(intervalMs,signal,call){signal.throwIfAborted();let calls=new AbortController;(0,import_node_events.setMaxListeners)(0,calls.signal);let abortCalls=()=>calls.abort(signal.re\
-ason);
-signal.addEventListener("abort",abortCalls);let timer;try{return await new Promise((resolve,reject)=>{let start=()=>{call(calls.signal).then(resolve,reject)};timer=setInterval(start,intervalMs).unref(\
-),
-start()})}finally{clearInterval(timer),signal.removeEventListener("abort",abortCalls),abortCalls()}}function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unlessAborted(work,signal)\
-{
-return signal?new Promise((resolve,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve,reject).finally(()=>si\
-gnal.
-removeEventListener("abort",onAbort))}):work}var import_node_events,import_promises,FIRST_DELAY_MS,MAX_DELAY_MS,OPEN_IN_PROGRESS_TIMEOUT_MS,RETRYABLE_PROXY_STATUSES,init_retry=__esm({"src/client/retry\
+se strict"}});function isRetryable(error){return error.code==="unexpected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unreachable","open_in_progress","\
+unknown_signin\\
+g_key","rate_limited")}async function retry(timeoutMsFor,signal,call){let startedAt=performance.now();for(let backoffMs=FIRST_DELAY_MS;;backoffMs=Math.min(backoffMs*2,MAX_DELAY_MS))try{return await ca\
+ll()}catch(error){
+if(!(error instanceof SubletError))throw error;let askedMs=(error.retryAfterSeconds??0)*1e3;if(performance.now()+askedMs-startedAt>=timeoutMsFor(error))throw error;await pause(askedMs+withJitter(backo\
+ffMs),
+signal)}}function withRetries(timeoutMs,signal,call){return retry(error=>error.code==="open_in_progress"?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):isRetryable(error)?timeoutMs:0,signal,call)}fun\
+ction withFirstCallRetries(settings,signal,call){
+let hasBrokerAnswered=!1;return retry(error=>error.code==="invalid_token"&&error.retryAfterSeconds!==void 0?settings.retryTimeoutMs:isRetryable(error)?(hasBrokerAnswered||=hasCode(error,"store_unavail\
 \\
-.ts"(){"use strict";import_node_events=require("node:events"),import_promises=require("node:timers/promises");init_errors();FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYA\
-BLE_PROXY_STATUSES=
-[429,502,503,504]}});function parseRetryAfter(header){if(header===void 0)return;let seconds=/^\\d+$/.test(header)?Number(header):(Date.parse(header)-Date.now())/1e3;return seconds>=0?seconds:void 0}fun\
-ction isProblem(body){
+able","overloaded","shutting_down","rate_limited"),hasBrokerAnswered?settings.retryTimeoutMs:settings.firstCallRetryTimeoutMs):0,signal,call)}async function pause(delayMs,signal){await(0,import_promis\
+es.setTimeout)(
+delayMs,void 0,{signal}).catch(()=>signal?.throwIfAborted())}async function withHedging(intervalMs,signal,call){signal.throwIfAborted();let calls=new AbortController;(0,import_node_events.setMaxListen\
+ers)(
+0,calls.signal);let abortCalls=()=>calls.abort(signal.reason);signal.addEventListener("abort",abortCalls);let timer;try{return await new Promise((resolve,reject)=>{let start=()=>{call(calls.signal).th\
+en(
+resolve,reject)};timer=setInterval(start,intervalMs).unref(),start()})}finally{clearInterval(timer),signal.removeEventListener("abort",abortCalls),abortCalls()}}function withJitter(delayMs){return del\
+ayMs*
+(.5+Math.random()/2)}function unlessAborted(work,signal){return signal?new Promise((resolve,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",on\
+Abort,
+{once:!0}),work.then(resolve,reject).finally(()=>signal.removeEventListener("abort",onAbort))}):work}var import_node_events,import_promises,FIRST_DELAY_MS,MAX_DELAY_MS,OPEN_IN_PROGRESS_TIMEOUT_MS,RETR\
+YABLE_PROXY_STATUSES,
+init_retry=__esm({"src/client/retry.ts"(){"use strict";import_node_events=require("node:events"),import_promises=require("node:timers/promises");init_errors();FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_\
+IN_PROGRESS_TIMEOUT_MS=
+3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504]}});function parseRetryAfter(header){if(header===void 0)return;let seconds=/^\\d+$/.test(header)?Number(header):(Date.parse(header)-Date.now())/1e3;retur\
+n seconds>=0?seconds:void 0}function isProblem(body){
 return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,{status,retryAfterSeconds}){let{code,detail,reason,holder,request_id:requestId}=problem,message=co\
 de===
 "role_not_allowed"?\`\${detail} (request \${requestId})\`:detail;return new SubletError(code,message,{status,reason,requestId,holder,retryAfterSeconds})}function headersFor({token,body,idempotencyKey,join\
@@ -137,39 +137,40 @@ eToken(
 await runTokenCommand(value,env,signal),variable)}}var IDENTITY_VARIABLES,COMMAND_TIMEOUT_MS,MAX_COMMAND_OUTPUT_BYTES,MAX_TOKEN_LENGTH,init_identity_token=__esm({"src/client/identity-token.ts"(){"use \
 \\
 strict";init_ci_token();init_settings();IDENTITY_VARIABLES=["SUBLET_TOKEN","SUBLET_TOKEN_FILE","SUBLET_TOKEN_COMMAND"],COMMAND_TIMEOUT_MS=3e4,MAX_COMMAND_OUTPUT_BYTES=64*1024,MAX_TOKEN_LENGTH=16*1024}\
-});function batchesOf(texts){let longest=Math.max(1,...texts.map(text=>text.length)),size=Math.max(Math.min(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),MAX_TICKETS_PER_REQUEST),1);return Array.from\
-({length:Math.
-ceil(texts.length/size)},(_,index)=>texts.slice(index*size,(index+1)*size))}function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_TICKETS_PER_REQUEST,MAX_CHARACTER\
-S_PER_REQUEST,
-NOTICE_WAIT_MS,NOTICE_POLL_MS,UNSUPPORTED_RETRY_MS,REFRESH_RETRY_MS,ResumeTickets,init_resume_tickets=__esm({"src/client/resume-tickets.ts"(){"use strict";init_errors();init_retry();MAX_TICKETS_PER_RE\
-QUEST=
-100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=\
-0;static from(saved){
-let tickets=new _ResumeTickets;for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text}])=>[i\
-d,
-text]))}keep({id,resume_ticket:text,resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){thi\
-s.#tickets.
-delete(id)}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return \
-Math.
-max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let dueBefore=this.refreshInMs<=0?1/0:now,wanted=ids.filter(id=\
->(this.#tickets.
-get(id)?.refreshAt??0)<dueBefore);try{for(let batch of batchesOf(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)\
-}}catch(error){
-this.#noRefreshBefore=now+(hasCode(error,"not_found")?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NO\
-TICE_WAIT_MS;
-for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){for(let tickets of batchesOf(pending.flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body\
-:{
-tickets},signal},{items}=await call(request).catch(error=>{if(hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}\
-
-if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(reques\
-t)}catch(error){
-let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).value\
-s()].
-some(isOnRecord))throw error;return call(request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(r\
-eceipt.
-leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}}\
-}});var MAX_INTERVAL_MS,MIN_REQUEST_TIMEOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();in\
-it_retry();
+});function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var init_batches=__esm({"src/util/batches.ts"(){"use strict"}});function inRequests\
+(texts){let longest=Math.max(1,...texts.map(text=>text.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}
+function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_TICKETS_PER_REQUEST,MAX_CHARACTERS_PER_REQUEST,NOTICE_WAIT_MS,NOTICE_POLL_MS,UNSUPPORTED_RETRY_MS,REFRESH_RET\
+RY_MS,
+ResumeTickets,init_resume_tickets=__esm({"src/client/resume-tickets.ts"(){"use strict";init_batches();init_errors();init_retry();MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT\
+_MS=
+5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){let tickets=new _ResumeTickets\
+;
+for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text}])=>[id,text]))}keep({id,resume_ticke\
+t:text,
+resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){this.#tickets.delete(id)}get leaseIds()\
+{
+return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return Math.max(first,this.#noRef\
+reshBefore)-
+performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(id=>{let held=this.#tickets.get(id);return!he\
+ld||
+isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)}}\
+catch(error){
+let isUnsupported=hasCode(error,"not_found")&&this.#tickets.size===0;this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.key\
+s()]){
+let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.flatMap(id=>this.#t\
+ickets.
+get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,"not_found"),hasCode(err\
+or,
+"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldB\
+roker&&
+!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==vo\
+id 0&&
+hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error;ret\
+urn call(
+request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.opened_\
+at!==
+null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIM\
+EOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();init_retry();
 MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirme\
 dAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
@@ -219,7 +220,7 @@ eipt.leases,...successor.leases]}}
 var import_node_crypto,import_node_events2,Run,init_run=__esm({"src/client/run.ts"(){"use strict";import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_errors();ini\
 t_heartbeats();
 init_lease_tracker();init_resume_tickets();init_retry();Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTicket\
-s;#beginAgain;#leases;#opensInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+s;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
 connection,settings,listeners,token,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.h\
 eartbeat_timeout_seconds,
 this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(listeners),this.#tickets.\
@@ -228,69 +229,75 @@ keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#
 ses:this.#leases,
 tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSO\
 N())})}fetchTickets(heartbeat){
-return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#successor?.token??this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#success\
-or?.
-confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}cat\
-ch(error){
-if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){return this.#beginningSuccessor??=this\
-.#track(
-this.#beginAgain(this.#ended.signal).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHer\
-e(role,{
-params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joine\
-d:this.
-joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,reques\
-t)).
-then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#t\
-rack(
-opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#s\
-uccessor&&
-!this.#leases.has(leaseId))return this.#successor.renew(leaseId,options);try{let path=\`/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,lease=await this.#call({method:"POST",path,signal:options.signal\
-},
-leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lease_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options=\
-{}){
-if(this.#successor&&!this.#leases.has(leaseId))return this.#successor.close(leaseId,options);this.#leases.markClosing(leaseId);let path=\`/v1/leases/\${encodeURIComponent(leaseId)}\`,lease=await this.#ca\
-ll(
-{method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#su\
-ccessor)
-return this.#successor.narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(opt\
-ions={}){
-return joinReceipts(...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by\
+return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds?\
+?
+1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode\
+(
+error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);\
+
+let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw t\
+his.#beginningSuccessor=
+void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",p\
+ath:"\\
+/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]\
+]),
+opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNew\
+Ticket(),
+signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#workInFlight.delete\
+(
+inFlight));return this.#workInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.renew(leaseId,options);try{let pa\
+th=\`\\
+/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,lease=await this.#call({method:"POST",path,signal:options.signal},leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lea\
 \\
- this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,th\
-is.#successor?.
-end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[rec\
-eipt,
-successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(\
-
-id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(\
-
-this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);ret\
-urn receipt}#ownReceipt({
-signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,r\
-equest.
-signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#l\
-eases.
-markLost(id,reason)}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catc\
-h(
-()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});asyn\
-c function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
+se_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.cl\
+ose(
+leaseId,options);this.#leases.markClosing(leaseId);let path=\`/v1/leases/\${encodeURIComponent(leaseId)}\`,lease=await this.#call({method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_\
+at!==
+null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#successor.narrowedToken(roles,options);let request={metho\
+d:"\\
+POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinReceipts(...await Promise.all([this.#ownReceipt(optio\
+ns),
+this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(P\
+romise.
+all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(options).catch(()=>{}),error}).finally(()=>this.#connecti\
+on.
+close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successor]=await Promise.all([ending,this.#successor?.end(o\
+ptions)]);
+return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.#ownReceipt(options);return{...r\
+eceipt,
+leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this\
+.#markLeasesLost(
+receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal\
+})}#send=request=>this.#connection.
+send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#s\
+endWithRetries,
+request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())th\
+is.#leases.
+markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",\`The run has ended (\${reason}).\`,{reason})),this.end().catch(()=>{}))\
+}#handleEndByBroker(error){
+let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#\
+listeners.
+onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});async function connectToRun(settings,options,request){let{\
+signal}=options,connection=new BrokerConnection(
 settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof repl\
 y.
 heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the address.\`);let isNewRun="token"in reply,token=isNewRun?reply.token:r\
 equest.
-token,beginAgain=ended=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,signal:ended}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewR\
-un,
-beginAgain});return isNewRun||await run.fetchTickets(reply),run}catch(error){throw connection.close(),error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,setti\
-ngs=resolveSettings(
-options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async \
-function joinRun(runToken,options={}){
-return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_\
-ADDR:runAddress}=options.
-env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):b\
-eginRun(
-options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_broker_connection();init_errors();init_identity_token();init_retry();init_run();init_settings()}});init_settings();init\
-_duration();var DiagnosticError=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};function utf8Count(str\
-){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0)
+token,beginAgain=overrides=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,...overrides}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!is\
+NewRun,
+beginAgain:options.withoutSuccessor?void 0:beginAgain});return isNewRun||await run.fetchTickets(reply),run}catch(error){throw connection.close(),error}}async function beginRun(options={}){let{roles,la\
+bels,
+heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,h\
+eartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}
+async function joinRun(runToken,options={}){return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(optio\
+ns={}){
+let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&opti\
+ons.
+token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_broker_connection();init_errors();init_identity_token\
+();
+init_retry();init_run();init_settings()}});init_settings();init_duration();var DiagnosticError=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={seve\
+rity:"error",summary,detail,attribute}}};function utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength+\
++;continue}else if((value&4294965248)===0)
 byteLength+=2;else{if(value>=55296&&value<=56319&&pos<strLength){let extra=str.charCodeAt(pos);(extra&64512)===56320&&(++pos,value=((value&1023)<<10)+(extra&1023)+65536)}(value&4294901760)===0?byteLen\
 gth+=
 3:byteLength+=4}}return byteLength}function utf8EncodeJs(str,output,outputOffset){let strLength=str.length,offset=outputOffset,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294\
@@ -1612,17 +1619,18 @@ map(line=>`${sanitize(line)}
 `).join(""))}function printJson(value){let escape=character=>`\\u${character.charCodeAt(0).toString(16).padStart(4,"0")}`;printLines([JSON.stringify(value).replace(CONTROL_CHARACTERS,escape)])}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs=require("node:fs"),PACKAGE_FILES={manifest:"package.json",providerRelease:"terraform-provider.json",providerBundle:"dist/\
 terraform-provider-sublet.cjs"};function readPackageFile(file){return typeof define_EMBEDDED_FILES_default=="object"?Buffer.from(define_EMBEDDED_FILES_default[file]):(0,import_node_fs.readFileSync)(new URL(
 `../../${PACKAGE_FILES[file]}`,void 0))}function packageVersion(){return JSON.parse(readPackageFile("manifest").toString()).version}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_http=__toESM(require("node:http"),1),import_node_https=__toESM(require("node:https"),1);init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function parseJson(text2){try{return JSON.parse(text2)}catch{return}}function isMapping(value){return typeof value=="object"&&value!==null&&
-!Array.isArray(value)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events=require("node:events"),import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504];function isRetryable(error){return error instanceof SubletError?error.code==="unexp\
-ected_reply"?RETRYABLE_PROXY_STATUSES.includes(error.status??0):error.status===503||hasCode(error,"unreachable","open_in_progress","unknown_signing_key","rate_limited"):!1}async function retry(timeoutMsFor,signal,call){
-let startedAt=performance.now();for(let backoffMs=FIRST_DELAY_MS;;backoffMs=Math.min(backoffMs*2,MAX_DELAY_MS))try{return await call()}catch(error){if(!isRetryable(error))throw error;let askedMs=(error.
-retryAfterSeconds??0)*1e3;if(performance.now()+askedMs-startedAt>=timeoutMsFor(error))throw error;await pause(askedMs+withJitter(backoffMs),signal)}}function withRetries(timeoutMs,signal,call){return retry(
-({code})=>code==="open_in_progress"?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):timeoutMs,signal,call)}function withFirstCallRetries(settings,signal,call){let hasBrokerAnswered=!1;return retry(error=>(hasBrokerAnswered||=
-hasCode(error,"store_unavailable","overloaded","shutting_down","rate_limited"),hasBrokerAnswered?settings.retryTimeoutMs:settings.firstCallRetryTimeoutMs),signal,call)}async function pause(delayMs,signal){
-await(0,import_promises.setTimeout)(delayMs,void 0,{signal}).catch(()=>signal?.throwIfAborted())}async function withHedging(intervalMs,signal,call){signal.throwIfAborted();let calls=new AbortController;
-(0,import_node_events.setMaxListeners)(0,calls.signal);let abortCalls=()=>calls.abort(signal.reason);signal.addEventListener("abort",abortCalls);let timer;try{return await new Promise((resolve4,reject)=>{
-let start=()=>{call(calls.signal).then(resolve4,reject)};timer=setInterval(start,intervalMs).unref(),start()})}finally{clearInterval(timer),signal.removeEventListener("abort",abortCalls),abortCalls()}}
-function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unlessAborted(work,signal){return signal?new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&
-onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.removeEventListener("abort",onAbort))}):work}var DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;function parseRetryAfter(header){if(header===void 0)return;let seconds=/^\d+$/.test(header)?Number(header):(Date.parse(header)-Date.now())/1e3;
+!Array.isArray(value)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function tlsFailureOf(code){return/CERT|SELF_SIGNED|UNABLE_TO/.test(code)?"certificate":/ERR_SSL|EPROTO/.test(code)?"protocol":void 0}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_events=require("node:events"),import_promises=require("node:timers/promises");var FIRST_DELAY_MS=100,MAX_DELAY_MS=1e3,OPEN_IN_PROGRESS_TIMEOUT_MS=3*6e4,RETRYABLE_PROXY_STATUSES=[429,502,503,504];function isRetryable(error){return error.code==="unexpected_reply"?RETRYABLE_PROXY_STATUSES.
+includes(error.status??0):error.status===503||hasCode(error,"unreachable","open_in_progress","unknown_signing_key","rate_limited")}async function retry(timeoutMsFor,signal,call){let startedAt=performance.
+now();for(let backoffMs=FIRST_DELAY_MS;;backoffMs=Math.min(backoffMs*2,MAX_DELAY_MS))try{return await call()}catch(error){if(!(error instanceof SubletError))throw error;let askedMs=(error.retryAfterSeconds??
+0)*1e3;if(performance.now()+askedMs-startedAt>=timeoutMsFor(error))throw error;await pause(askedMs+withJitter(backoffMs),signal)}}function withRetries(timeoutMs,signal,call){return retry(error=>error.
+code==="open_in_progress"?Math.max(timeoutMs,OPEN_IN_PROGRESS_TIMEOUT_MS):isRetryable(error)?timeoutMs:0,signal,call)}function withFirstCallRetries(settings,signal,call){let hasBrokerAnswered=!1;return retry(
+error=>error.code==="invalid_token"&&error.retryAfterSeconds!==void 0?settings.retryTimeoutMs:isRetryable(error)?(hasBrokerAnswered||=hasCode(error,"store_unavailable","overloaded","shutting_down","ra\
+te_limited"),hasBrokerAnswered?settings.retryTimeoutMs:settings.firstCallRetryTimeoutMs):0,signal,call)}async function pause(delayMs,signal){await(0,import_promises.setTimeout)(delayMs,void 0,{signal}).
+catch(()=>signal?.throwIfAborted())}async function withHedging(intervalMs,signal,call){signal.throwIfAborted();let calls=new AbortController;(0,import_node_events.setMaxListeners)(0,calls.signal);let abortCalls=()=>calls.
+abort(signal.reason);signal.addEventListener("abort",abortCalls);let timer;try{return await new Promise((resolve4,reject)=>{let start=()=>{call(calls.signal).then(resolve4,reject)};timer=setInterval(start,
+intervalMs).unref(),start()})}finally{clearInterval(timer),signal.removeEventListener("abort",abortCalls),abortCalls()}}function withJitter(delayMs){return delayMs*(.5+Math.random()/2)}function unlessAborted(work,signal){
+return signal?new Promise((resolve4,reject)=>{let onAbort=()=>reject(signal.reason);signal.aborted&&onAbort(),signal.addEventListener("abort",onAbort,{once:!0}),work.then(resolve4,reject).finally(()=>signal.
+removeEventListener("abort",onAbort))}):work}var DEFAULT_TIMEOUT_MS=15e3,MAX_REPLY_BYTES=16*1024*1024;function parseRetryAfter(header){if(header===void 0)return;let seconds=/^\d+$/.test(header)?Number(header):(Date.parse(header)-Date.now())/1e3;
 return seconds>=0?seconds:void 0}function isProblem(body){return isMapping(body)&&typeof body.code=="string"&&"detail"in body}function errorFromProblem(problem,{status,retryAfterSeconds}){let{code,detail,
 reason,holder,request_id:requestId}=problem,message=code==="role_not_allowed"?`${detail} (request ${requestId})`:detail;return new SubletError(code,message,{status,reason,requestId,holder,retryAfterSeconds})}
 function headersFor({token,body,idempotencyKey,joined}){return{authorization:`Bearer ${token}`,...body!==void 0&&{"content-type":"application/json"},...idempotencyKey&&{"idempotency-key":idempotencyKey},
@@ -1697,22 +1705,22 @@ line)??[]);return[bytes.toString("base64"),...embedded,...wrapped]}function enco
 replace(/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set(
 [secret,inJson,inGoJson,inQuery,inPath,...base64EncodingsOf(secret)])]}function distinctiveLinesOf(secret){return nonEmptyLines(secret).filter(line=>line.length>=MIN_DISTINCTIVE_LENGTH&&!PEM_BOUNDARY.
 test(line))}function textsToMask(leases){let texts=leases.flatMap(secretTextsOf).flatMap(({text:text2})=>[...encodingsOf(text2),text2.trim(),...distinctiveLinesOf(text2)]);return[...new Set(texts)]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?parseToken(runToken,
-"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function batchesOf(texts){let longest=Math.max(1,...texts.
-map(text2=>text2.length)),size=Math.max(Math.min(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),MAX_TICKETS_PER_REQUEST),1);return Array.from({length:Math.ceil(texts.length/size)},(_,index)=>texts.slice(
-index*size,(index+1)*size))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){let tickets=new _ResumeTickets;for(let[id,text2]of Object.entries(saved))
-tickets.keep({id,resume_ticket:text2});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text:text2}])=>[id,text2]))}keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:seconds}){
-text2!==void 0&&(this.#tickets.set(id,{text:text2,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){this.#tickets.delete(id)}get leaseIds(){return[...this.#tickets.keys()].
-filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return Math.max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){
-let now=performance.now();if(now<this.#noRefreshBefore)return;let dueBefore=this.refreshInMs<=0?1/0:now,wanted=ids.filter(id=>(this.#tickets.get(id)?.refreshAt??0)<dueBefore);try{for(let batch of batchesOf(
-wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)}}catch(error){this.#noRefreshBefore=now+(hasCode(error,"not_foun\
-d")?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,
-signal)){for(let tickets of batchesOf(pending.flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(
-error=>{if(hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)==="p\
-resent_epoch"),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&
-hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error;return call(
-request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==
-null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}};function isOnRecord(outcome){return outcome===
-"resumed"||outcome==="record_exists"}var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
+"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function inRequests(texts){let longest=Math.max(1,...texts.
+map(text2=>text2.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){
+let tickets=new _ResumeTickets;for(let[id,text2]of Object.entries(saved))tickets.keep({id,resume_ticket:text2});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text:text2}])=>[
+id,text2]))}keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:seconds}){text2!==void 0&&(this.#tickets.set(id,{text:text2,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){
+this.#tickets.delete(id)}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));
+return Math.max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(
+id=>{let held=this.#tickets.get(id);return!held||isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});
+for(let ticket of items)this.keep(ticket)}}catch(error){let isUnsupported=hasCode(error,"not_found")&&this.#tickets.size===0;this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[
+...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.
+flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,
+"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)===
+"present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(request)}catch(error){
+let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].
+some(isOnRecord))throw error;return call(request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.
+leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}};
+function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
 t",()=>clearTimeout(this.#timer)),this.#schedule(this.#intervalMs)}get confirmedForMs(){return Math.max(this.#init.timeoutMs-(performance.now()-this.#confirmedAt),0)}noticeNewTicket(){this.#bringForward(
 this.#init.tickets.refreshInMs)}async maintainTickets({active_leases,lost_leases},heldIds){if(this.#isMaintainingTickets)return;this.#isMaintainingTickets=!0;let{runId,tickets,leases,signal,onTicketsChanged}=this.#init,
@@ -1734,42 +1742,45 @@ id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"e
 !1,this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.
 active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??
 !1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.
-onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTickets;#beginAgain;#leases;#opensInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
 connection,settings,listeners,token,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.heartbeat_timeout_seconds,
 this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(listeners),this.#tickets.
 keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,
 tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){
-return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#successor?.token??this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.
-confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){
-if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){return this.#beginningSuccessor??=this.#track(
-this.#beginAgain(this.#ended.signal).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{
-params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.
-joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).
-then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(
-opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#opensInFlight.delete(inFlight));return this.#opensInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&
-!this.#leases.has(leaseId))return this.#successor.renew(leaseId,options);try{let path=`/v1/leases/${encodeURIComponent(leaseId)}/renew`,lease=await this.#call({method:"POST",path,signal:options.signal},
-leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lease_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){
-if(this.#successor&&!this.#leases.has(leaseId))return this.#successor.close(leaseId,options);this.#leases.markClosing(leaseId);let path=`/v1/leases/${encodeURIComponent(leaseId)}`,lease=await this.#call(
-{method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)
-return this.#successor.narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){
-return joinReceipts(...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by\
- this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#opensInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.
-end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,
-successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(
-id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(
-this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({
-signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.
-signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.
-markLost(id,reason)}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(
-()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.
-state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.
+return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??
+1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(
+error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);
+let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=
+void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"\
+/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),
+opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),
+signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#workInFlight.delete(
+inFlight));return this.#workInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.renew(leaseId,options);try{let path=`\
+/v1/leases/${encodeURIComponent(leaseId)}/renew`,lease=await this.#call({method:"POST",path,signal:options.signal},leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lea\
+se_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.close(
+leaseId,options);this.#leases.markClosing(leaseId);let path=`/v1/leases/${encodeURIComponent(leaseId)}`,lease=await this.#call({method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==
+null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#successor.narrowedToken(roles,options);let request={method:"\
+POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinReceipts(...await Promise.all([this.#ownReceipt(options),
+this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.
+all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(options).catch(()=>{}),error}).finally(()=>this.#connection.
+close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successor]=await Promise.all([ending,this.#successor?.end(options)]);
+return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,
+leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(
+receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.
+send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,
+request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.
+markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",`The run has ended (${reason}).`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){
+let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.
+onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,
+...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.
 now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.address} \
-is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token,beginAgain=ended=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,
-signal:ended}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun,beginAgain});return isNewRun||await run.fetchTickets(reply),run}catch(error){throw connection.close(),
-error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(
-options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(resolveSettings(options),options,{path:"\
-/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isOtherBroker=options.
-address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function entryFor({state,role,expires_at,last_error}){if(state==="revoked")return{heading:"Revoked",text:role};if(state==="released"){let expiry=expires_at?`expires at ${expires_at}`:"does not expire";
+is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token,beginAgain=overrides=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,
+...overrides}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun,beginAgain:options.withoutSuccessor?void 0:beginAgain});return isNewRun||await run.fetchTickets(reply),
+run}catch(error){throw connection.close(),error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,
+{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(
+resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.
+env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(
+options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function entryFor({state,role,expires_at,last_error}){if(state==="revoked")return{heading:"Revoked",text:role};if(state==="released"){let expiry=expires_at?`expires at ${expires_at}`:"does not expire";
 return{heading:"Cannot be revoked",text:`${role} (${expiry})`}}return{heading:state==="abandoned"?"Abandoned by an operator":"Not revoked yet, and the broker keeps trying",text:last_error?`${role} (${last_error}\
 )`:role}}function listWithCounts(texts){let counts=new Map;for(let text2 of texts)counts.set(text2,(counts.get(text2)??0)+1);return[...counts].map(([text2,count])=>count>1?`${text2} x${count}`:text2).
 join(", ")}function summarizeReceipt({leases}){let entries=leases.filter(lease=>lease.opened_at!==null).map(entryFor);return[...new Set(entries.map(entry=>entry.heading))].map(heading=>{let texts=entries.
@@ -1840,23 +1851,24 @@ let closed=new Promise(resolve4=>source.once("close",()=>target.write(masker.end
 signal),summarizeReceipt(await run.end({signal}))}catch(error){let cause=signal.aborted?`The broker did not confirm within ${END_TIMEOUT_MS/1e3} s.`:describeError(error);return`${summarizeFailedEnd(error)}\
  ${cause}`}}var Execution=class{#options;#startup=new AbortController;#files=new TemporarySecretFiles;#lostLeaseIds=new Set;#run;#locks;#output;#child;#ending;#stopped=!1;constructor(options){this.#options=
 options,(0,import_node_events4.setMaxListeners)(0,this.#startup.signal)}handleSignal(signal){this.#child?this.#child.forwardSignal(signal):this.#startup.abort(signal),this.#ending?.then(()=>setTimeout(
-()=>process.exit(exitCodeOfSignal(signal)),FLUSH_TIMEOUT_MS).unref())}async runCommand(command){let{signal}=this.#startup;try{let{run,token}=await this.#startRun(),leases=await this.#openLeases(run),code=await this.#startCommand(
-command,leases,run.address,token).exited;return this.#stopped?EXIT_STOPPED:code}catch(error){return this.#stopped?EXIT_STOPPED:signal.aborted?exitCodeOfSignal(signal.reason):(printMessage(describeError(
-error)),EXIT_SUBLET_FAILED)}finally{this.#child=void 0,this.#locks?.stopWatching()}}async finish(){this.#ending=this.#run?endRun(this.#run,this.#locks):Promise.resolve(""),this.#files.remove();let[summary]=await Promise.
-all([this.#ending,this.#output?.drain()]);summary&&printMessage(summary)}async#startRun(){let{role=[],allowRole=[],heartbeatTimeout}=this.#options,{signal}=this.#startup,namedRoles=[...new Set([...role,
-...allowRole])],roles=namedRoles.length>0?namedRoles:void 0,run=await startRun({...this.#runListeners(),roles,heartbeatTimeoutSeconds:heartbeatTimeout,signal});return this.#run=run,{run,token:run.joined&&
-roles?await run.narrowedToken(roles,{signal}):run.token}}async#openLeases(run){let{role:roles=[],wait}=this.#options,{signal}=this.#startup,leases=await(wait===void 0?Promise.all(roles.map(role=>run.open(
-role,{signal}))):openWaitingForLocks(run,roles,wait,signal)),locks=HeldLocks.among(leases,run);if(this.#locks=locks,locks&&(locks.leaseIds.some(id=>this.#lostLeaseIds.has(id))||!locks.isConfirmed()))throw new UsageError(
-"The lock can no longer be confirmed, so the command is not run.");signal.throwIfAborted();for(let lease of leases)!lease.exclusive&&variableNamesOf(lease).length===0&&printMessage(`The role ${lease.role}\
- has no env or files, so the command gets nothing from it.`);return leases}#startCommand(command,leases,address,token){let{mask,keepCiIdentity=!1}=this.#options,{env,files}=mergeVariables(leases),childEnv={
-...withoutIdentity(process.env,keepCiIdentity),...env,...this.#files.write(files),SUBLET_ADDR:address,SUBLET_RUN_TOKEN:token};return this.#output=new MaskedOutput(mask?[token,...textsToMask(leases)]:[]),
-this.#child=startChild(command,childEnv,this.#output,this.#locks),this.#locks?.watchHolder(this.#child.pid,()=>{printMessage("The broker has not confirmed the lock for too long, and may soon release i\
-t."),this.#stopCommand()}),this.#child}#runListeners(){let stopsOnAnyLoss=this.#options.onLoss==="stop";return{onLost:({id,role,reason})=>{printMessage(`The lease of ${role} is lost (${reason}).`),this.#lostLeaseIds.
-add(id),(stopsOnAnyLoss||this.#locks?.leaseIds.includes(id))&&this.#stopCommand()},onEnded:reason=>{printMessage(`The run has ended (${reason}).`),(stopsOnAnyLoss||this.#locks)&&this.#stopCommand()},onExpiring:({
-role,max_expires_at})=>printMessage(`The lease of ${role} cannot be renewed past ${max_expires_at}.`),onOutage:error=>printMessage(error?`Heartbeats are failing, and are being retried. ${error.message}`:
-"Heartbeats work again.")}}#stopCommand(){this.#stopped||(this.#stopped=!0,this.#startup.abort(),this.#child&&printMessage("Stopping the command."),this.#child?.stop())}};async function execInRun(command,options){
-let execution=new Execution(options);for(let signal of FORWARDED_SIGNALS)process.on(signal,()=>execution.handleSignal(signal));process.stderr.on("error",()=>{});let code=await execution.runCommand(command);
-return await execution.finish(),code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them when the command exits").usage("[options] -- <command...>").argument("<co\
+()=>process.exit(exitCodeOfSignal(signal)),FLUSH_TIMEOUT_MS).unref())}async runCommand(command){let{signal}=this.#startup;try{let{run,token}=await this.#startRun(),leases=await this.#openLeases(run),commandToken=leases.
+some(lease=>lease.run_id!==run.id)?await run.narrowedToken(this.#namedRoles(),{signal}):token,code=await this.#startCommand(command,leases,run.address,commandToken).exited;return this.#stopped?EXIT_STOPPED:
+code}catch(error){return this.#stopped?EXIT_STOPPED:signal.aborted?exitCodeOfSignal(signal.reason):(printMessage(describeError(error)),EXIT_SUBLET_FAILED)}finally{this.#child=void 0,this.#locks?.stopWatching()}}async finish(){
+this.#ending=this.#run?endRun(this.#run,this.#locks):Promise.resolve(""),this.#files.remove();let[summary]=await Promise.all([this.#ending,this.#output?.drain()]);summary&&printMessage(summary)}#namedRoles(){
+let{role=[],allowRole=[]}=this.#options;return[...new Set([...role,...allowRole])]}async#startRun(){let{heartbeatTimeout}=this.#options,{signal}=this.#startup,namedRoles=this.#namedRoles(),roles=namedRoles.
+length>0?namedRoles:void 0,run=await startRun({...this.#runListeners(),roles,heartbeatTimeoutSeconds:heartbeatTimeout,signal});return this.#run=run,{run,token:run.joined&&roles?await run.narrowedToken(
+roles,{signal}):run.token}}async#openLeases(run){let{role:roles=[],wait}=this.#options,{signal}=this.#startup,leases=await(wait===void 0?Promise.all(roles.map(role=>run.open(role,{signal}))):openWaitingForLocks(
+run,roles,wait,signal)),locks=HeldLocks.among(leases,run);if(this.#locks=locks,locks&&(locks.leaseIds.some(id=>this.#lostLeaseIds.has(id))||!locks.isConfirmed()))throw new UsageError("The lock can no \
+longer be confirmed, so the command is not run.");signal.throwIfAborted();for(let lease of leases)!lease.exclusive&&variableNamesOf(lease).length===0&&printMessage(`The role ${lease.role} has no env o\
+r files, so the command gets nothing from it.`);return leases}#startCommand(command,leases,address,token){let{mask,keepCiIdentity=!1}=this.#options,{env,files}=mergeVariables(leases),childEnv={...withoutIdentity(
+process.env,keepCiIdentity),...env,...this.#files.write(files),SUBLET_ADDR:address,SUBLET_RUN_TOKEN:token};return this.#output=new MaskedOutput(mask?[token,...textsToMask(leases)]:[]),this.#child=startChild(
+command,childEnv,this.#output,this.#locks),this.#locks?.watchHolder(this.#child.pid,()=>{printMessage("The broker has not confirmed the lock for too long, and may soon release it."),this.#stopCommand()}),
+this.#child}#runListeners(){let stopsOnAnyLoss=this.#options.onLoss==="stop";return{onLost:({id,role,reason})=>{printMessage(`The lease of ${role} is lost (${reason}).`),this.#lostLeaseIds.add(id),(stopsOnAnyLoss||
+this.#locks?.leaseIds.includes(id))&&this.#stopCommand()},onEnded:reason=>{printMessage(`The run has ended (${reason}).`),(stopsOnAnyLoss||this.#locks)&&this.#stopCommand()},onExpiring:({role,max_expires_at})=>printMessage(
+`The lease of ${role} cannot be renewed past ${max_expires_at}.`),onOutage:error=>printMessage(error?`Heartbeats are failing, and are being retried. ${error.message}`:"Heartbeats work again.")}}#stopCommand(){
+this.#stopped||(this.#stopped=!0,this.#startup.abort(),this.#child&&printMessage("Stopping the command."),this.#child?.stop())}};async function execInRun(command,options){let execution=new Execution(options);
+for(let signal of FORWARDED_SIGNALS)process.on(signal,()=>execution.handleSignal(signal));process.stderr.on("error",()=>{});let code=await execution.runCommand(command);return await execution.finish(),
+code}function addExecCommand(program2){program2.command("exec").description("Run a command with leased credentials, and revoke them when the command exits").usage("[options] -- <command...>").argument("<co\
 mmand...>","the command and its arguments").option("--role <name>","lease this role and set its variables for the command; may be repeated",collectValues).option("--allow-role <name>","let the command\
  lease this role by itself; may be repeated",collectValues).option("--heartbeat-timeout <duration>","revoke the credentials this long after sublet exec is killed, such as 30s",parseDurationOption).option(
 "--wait <duration>","how long to wait for a lock that someone else holds",parseDurationOption).addOption(new Option("--on-loss <action>","what to do if a credential stops working").choices(["warn","st\
@@ -1901,7 +1913,8 @@ enablePositionalOptions();return addExecCommand(program2),addAwsCredentialsComma
 parseAsync(args2,{from:"user"}).catch(error=>{printMessage(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_events5=require("node:events"),import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs10=require("node:fs"),import_node_path6=require("node:path");var TICKETS_FILE="resume-tickets.json";function saveTickets({folder},tickets){try{(0,import_node_fs10.existsSync)(folder)&&writeFileAtomically((0,import_node_path6.join)(folder,TICKETS_FILE),JSON.stringify(
 tickets),384)}catch{}}function loadTickets(folder){let file=(0,import_node_path6.join)(folder,TICKETS_FILE);return ResumeTickets.from((0,import_node_fs10.existsSync)(file)?JSON.parse((0,import_node_fs10.readFileSync)(
 file,"utf8")):{})}function endJobRun({address,token,caCertFile,folder}){let tickets=loadTickets(folder);(0,import_node_fs10.rmSync)(folder,{recursive:!0,force:!0});let settings=resolveSettings({address,
-caCertFile:caCertFile??""});return tickets.endRun(request=>callBroker(settings,{...request,token}),void 0)}var HEARTBEAT_MODE="keeper",RUNNER_CHECK_INTERVAL_MS=250;function findRunnerPid(pid=process.ppid){if(pid<=1)return null;let stat=readProcessStat(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunnerPid(
+caCertFile:caCertFile??""}),connection=new BrokerConnection(settings),call=request=>withRetries(settings.firstCallRetryTimeoutMs,void 0,()=>connection.send({...request,token}));return tickets.endRun(call,
+void 0).finally(()=>connection.close())}var HEARTBEAT_MODE="keeper",RUNNER_CHECK_INTERVAL_MS=250;function findRunnerPid(pid=process.ppid){if(pid<=1)return null;let stat=readProcessStat(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunnerPid(
 stat.parentPid):pid}function isAlive(pid){try{process.kill(pid,0)}catch(error){if(systemErrorCode(error)==="ESRCH")return!1}return!readProcessStat(pid)?.isZombie}async function startHeartbeatProcess(bundlePath,jobRun){
 let child=(0,import_node_child_process6.spawn)(process.execPath,[bundlePath,HEARTBEAT_MODE],{detached:!0,stdio:["pipe","pipe","ignore"]});if(child.stdin.end(JSON.stringify({...jobRun,runnerPid:findRunnerPid()})),
 !await Promise.race([(0,import_node_events5.once)(child.stdout,"data").then(()=>!0),(0,import_node_events5.once)(child,"exit").then(()=>!1)])||child.pid===void 0)throw new UsageError("The process that\
@@ -1926,13 +1939,15 @@ let value=getInput("terraform").toLowerCase();if(!["","true","false"].includes(v
 let isLongEnough=line=>line.length>=4;for(let text2 of texts){let lines=nonEmptyLines(text2),masks=lines.length>0&&lines.every(isLongEnough)?[text2]:lines.filter(isLongEnough);for(let mask of masks)await sendCommand(
 "add-mask",mask)}}function installSubletCommand(folder,bundlePath){let bin=(0,import_node_path7.join)(folder,"bin"),script=`#!/bin/sh
 exec ${shellQuote(process.execPath)} ${shellQuote(bundlePath)} ${CLI_MODE} "$@"
-`;(0,import_node_fs12.mkdirSync)(bin),(0,import_node_fs12.writeFileSync)((0,import_node_path7.join)(bin,"sublet"),script,{mode:493}),appendLine("GITHUB_PATH",bin)}async function setUpJob(run,bundlePath,withTerraform){
-let folder=(0,import_node_fs12.mkdtempSync)((0,import_node_path7.join)(runnerPath("RUNNER_TEMP"),"sublet-")),caCertFile=process.env.SUBLET_CACERT?(0,import_node_path7.resolve)(process.env.SUBLET_CACERT):
-void 0,jobRun={address:run.address,token:run.token,caCertFile,folder};saveState("handover",JSON.stringify(jobRun));let leases=await Promise.all(getListInput("roles").map(role=>run.open(role)));await addMasks(
-textsToMask(leases));let{env,files}=mergeVariables(leases);saveState("keeper",String(await startHeartbeatProcess(bundlePath,jobRun))),installSubletCommand(folder,bundlePath),withTerraform&&printLines(
-[installProvider({})]),appendVariables("GITHUB_ENV",{...env,...writeSecretFiles(folder,files),SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:run.token,SUBLET_NODE:process.execPath,...caCertFile&&{SUBLET_CACERT:caCertFile}}),
-printLines([`Began ${run.id}.`,...leases.map(lease=>`Leased ${lease.role}: ${variableNamesOf(lease).join(", ")}`)])}async function runMainStep(bundlePath){let withTerraform=readTerraformInput(),run=await beginRun(
-readBeginOptions());try{await addMasks([run.token]),await setUpJob(run,bundlePath,withTerraform)}catch(error){throw await run.end().catch(()=>{}),error}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function escapeMarkdown(text2){return(text2??"").replace(/[^\w :./-]/g,character=>/\s/.test(character)?" ":`&#${character.codePointAt(0)};`)}function formatStepSummary({id,end_reason,leases}){let rows=leases.
+`;(0,import_node_fs12.mkdirSync)(bin),(0,import_node_fs12.writeFileSync)((0,import_node_path7.join)(bin,"sublet"),script,{mode:493}),appendLine("GITHUB_PATH",bin)}async function setUpJob(run,folder,bundlePath,withTerraform){
+let caCertFile=process.env.SUBLET_CACERT?(0,import_node_path7.resolve)(process.env.SUBLET_CACERT):void 0,jobRun={address:run.address,token:run.token,caCertFile,folder};saveState("handover",JSON.stringify(
+jobRun));let leases=await Promise.all(getListInput("roles").map(role=>run.open(role)));await addMasks(textsToMask(leases));let{env,files}=mergeVariables(leases);saveState("keeper",String(await startHeartbeatProcess(
+bundlePath,jobRun))),installSubletCommand(folder,bundlePath),withTerraform&&printLines([installProvider({})]),appendVariables("GITHUB_ENV",{...env,...writeSecretFiles(folder,files),SUBLET_ADDR:run.address,
+SUBLET_RUN_TOKEN:run.token,SUBLET_NODE:process.execPath,...caCertFile&&{SUBLET_CACERT:caCertFile}}),printLines([`Began ${run.id}.`,...leases.map(lease=>`Leased ${lease.role}: ${variableNamesOf(lease).
+join(", ")}`)])}async function beginAndSetUp(bundlePath){let withTerraform=readTerraformInput(),run=await beginRun({...readBeginOptions(),withoutSuccessor:!0}),folder;try{await addMasks([run.token]),folder=
+(0,import_node_fs12.mkdtempSync)((0,import_node_path7.join)(runnerPath("RUNNER_TEMP"),"sublet-")),await setUpJob(run,folder,bundlePath,withTerraform)}catch(error){throw await run.end().catch(()=>{}),folder&&
+(0,import_node_fs12.rmSync)(folder,{recursive:!0,force:!0}),error}}async function runMainStep(bundlePath){try{await beginAndSetUp(bundlePath)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;
+await beginAndSetUp(bundlePath)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function escapeMarkdown(text2){return(text2??"").replace(/[^\w :./-]/g,character=>/\s/.test(character)?" ":`&#${character.codePointAt(0)};`)}function formatStepSummary({id,end_reason,leases}){let rows=leases.
 map(({role,state,lost,reason,expires_at,last_error})=>{let note=state==="released"?`Cannot be revoked. Expires: ${expires_at??"never"}`:last_error;return[role,lost?`${state}, lost`:state,reason,note].
 map(escapeMarkdown)}),table=[["Role","State","Reason","Note"],["---","---","---","---"],...rows].map(row=>`| ${row.join(" | ")} |`);return[`### Sublet: ${escapeMarkdown(id)} (${escapeMarkdown(end_reason)}\
 )`,"",...rows.length>0?table:["Nothing was leased."]].join(`

@@ -122,9 +122,9 @@ tests:
     input_series:
       - series: sublet_store_losses_total{job="noticed", reason="emptied"}
         values: 0 0 1x60
-      # This broker has resumed runs before its first scrape.
-      - series: sublet_resumed_total{job="restarted", kind="run"}
-        values: _ _ 5x60
+      # This broker has counted the loss before its first scrape.
+      - series: sublet_store_losses_total{job="restarted", reason="emptied"}
+        values: _ _ 1x60
       - series: process_start_time_seconds{job="restarted"}
         values: _ _ 110x60
     alert_rule_test:

@@ -53,12 +53,11 @@ groups:
           summary: 'Redis is out of memory, so no run begins and no lease is opened.'
           runbook: docs/operating/runbook.md#subletstorefull
 
-      # A broker that restarts together with Redis sees no loss, but does see the clients that resume.
+      # A broker that restarts together with Redis may count the loss before its first scrape, which shows no increase.
       - alert: SubletStoreLostData
         expr: >-
           sum by (job, namespace) (increase(sublet_store_losses_total[30m])) > 0
-          or max by (job, namespace) (sublet_resumed_total and on (job, instance) time() - process_start_time_seconds < 1800) > 0
-          or sum by (job, namespace) (increase(sublet_resumed_total[30m])) > 0
+          or max by (job, namespace) (sublet_store_losses_total and on (job, instance) time() - process_start_time_seconds < 1800) > 0
         labels: { severity: critical }
         annotations:
           summary: 'Redis has lost data. Live runs are resumed, and open no more leases.'

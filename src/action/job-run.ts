@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { callBroker } from '../client/broker-connection.ts';
+import { BrokerConnection } from '../client/broker-connection.ts';
 import type { Receipt } from '../client/index.ts';
-import { ResumeTickets } from '../client/resume-tickets.ts';
+import { type CallAsRun, ResumeTickets } from '../client/resume-tickets.ts';
+import { withRetries } from '../client/retry.ts';
 import { resolveSettings } from '../client/settings.ts';
 import { writeFileAtomically } from '../client/write-atomically.ts';
 
@@ -43,5 +44,8 @@ export function endJobRun({ address, token, caCertFile, folder }: JobRun): Promi
   rmSync(folder, { recursive: true, force: true });
   // An empty `caCertFile` keeps out any SUBLET_CACERT that a later step has set.
   const settings = resolveSettings({ address, caCertFile: caCertFile ?? '' });
-  return tickets.endRun((request) => callBroker(settings, { ...request, token }), undefined);
+  const connection = new BrokerConnection(settings);
+  const call: CallAsRun = (request) =>
+    withRetries(settings.firstCallRetryTimeoutMs, undefined, () => connection.send({ ...request, token }));
+  return tickets.endRun(call, undefined).finally(() => connection.close());
 }

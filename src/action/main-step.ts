@@ -1,12 +1,12 @@
 // The action's main step: begins a run, opens its leases, and passes the credentials to the job's later
 // steps.
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { mergeVariables, variableNamesOf } from '../client/delivery/lease-variables.ts';
 import { MIN_MASKED_BYTES } from '../client/delivery/masker.ts';
 import { writeSecretFiles } from '../client/delivery/secret-files.ts';
 import { textsToMask } from '../client/delivery/secret-texts.ts';
-import { UsageError } from '../client/errors.ts';
+import { hasCode, UsageError } from '../client/errors.ts';
 import { beginRun, type BeginOptions, type Run } from '../client/index.ts';
 import { printLines } from '../client/output.ts';
 import { installProvider } from '../client/terraform-setup/install.ts';
@@ -71,8 +71,7 @@ function installSubletCommand(folder: string, bundlePath: string): void {
   appendLine('GITHUB_PATH', bin);
 }
 
-async function setUpJob(run: Run, bundlePath: string, withTerraform: boolean): Promise<void> {
-  const folder = mkdtempSync(join(runnerPath('RUNNER_TEMP'), 'sublet-'));
+async function setUpJob(run: Run, folder: string, bundlePath: string, withTerraform: boolean): Promise<void> {
   const caCertFile = process.env.SUBLET_CACERT ? resolve(process.env.SUBLET_CACERT) : undefined;
   const jobRun: JobRun = { address: run.address, token: run.token, caCertFile, folder };
   // Saved before any lease is opened, so that the post step can end the run whatever happens next.
@@ -100,14 +99,27 @@ async function setUpJob(run: Run, bundlePath: string, withTerraform: boolean): P
 }
 
 /** Leases every role or none: if anything fails, the run is ended. */
-export async function runMainStep(bundlePath: string): Promise<void> {
+async function beginAndSetUp(bundlePath: string): Promise<void> {
   const withTerraform = readTerraformInput();
-  const run = await beginRun(readBeginOptions());
+  const run = await beginRun({ ...readBeginOptions(), withoutSuccessor: true });
+  let folder: string | undefined;
   try {
     await addMasks([run.token]);
-    await setUpJob(run, bundlePath, withTerraform);
+    folder = mkdtempSync(join(runnerPath('RUNNER_TEMP'), 'sublet-'));
+    await setUpJob(run, folder, bundlePath, withTerraform);
   } catch (error) {
     await run.end().catch(() => undefined);
+    if (folder) rmSync(folder, { recursive: true, force: true });
     throw error;
+  }
+}
+
+/** If the broker's store loses data between the begin and the opens, the step starts again with a new run. */
+export async function runMainStep(bundlePath: string): Promise<void> {
+  try {
+    await beginAndSetUp(bundlePath);
+  } catch (error) {
+    if (!hasCode(error, 'earlier_epoch')) throw error;
+    await beginAndSetUp(bundlePath);
   }
 }

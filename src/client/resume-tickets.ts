@@ -82,8 +82,11 @@ export class ResumeTickets {
   async refresh(call: CallAsRun, ids: readonly string[]): Promise<void> {
     const now = performance.now();
     if (now < this.#noRefreshBefore) return;
-    const dueBefore = this.refreshInMs <= 0 ? Infinity : now;
-    const wanted = ids.filter((id) => (this.#tickets.get(id)?.refreshAt ?? 0) < dueBefore);
+    const isAnyDue = this.refreshInMs <= 0;
+    const wanted = ids.filter((id) => {
+      const held = this.#tickets.get(id);
+      return !held || (isAnyDue && held.refreshAt < Infinity);
+    });
     try {
       for (const batch of inRequests(wanted)) {
         const { items } = await call<TicketList>({
@@ -95,7 +98,8 @@ export class ResumeTickets {
       }
     } catch (error) {
       // The old tickets still have two thirds of their life, so the refresh can wait.
-      this.#noRefreshBefore = now + (hasCode(error, 'not_found') ? UNSUPPORTED_RETRY_MS : REFRESH_RETRY_MS);
+      const isUnsupported = hasCode(error, 'not_found') && this.#tickets.size === 0;
+      this.#noRefreshBefore = now + (isUnsupported ? UNSUPPORTED_RETRY_MS : REFRESH_RETRY_MS);
     }
   }
 
@@ -108,15 +112,20 @@ export class ResumeTickets {
     const outcomes = new Map<string, ResumeOutcome>();
     const giveUpAt = performance.now() + NOTICE_WAIT_MS;
     for (let pending = ids; ; await pause(NOTICE_POLL_MS, signal)) {
+      let hasMetOldBroker = false;
       for (const tickets of inRequests(pending.flatMap((id) => this.#tickets.get(id)?.text ?? []))) {
         const request = { method: 'POST', path: '/v1/runs/self/resume', body: { tickets }, signal } as const;
         const { items } = await call<ResumeReply>(request).catch((error: unknown) => {
+          // During an upgrade, the request may reach a replica that has no such route.
+          hasMetOldBroker ||= hasCode(error, 'not_found');
           if (hasCode(error, 'invalid_token', 'not_found')) return { items: [] };
           throw error;
         });
         for (const { id, outcome } of items) if (id !== null) outcomes.set(id, outcome);
       }
-      pending = pending.filter((id) => outcomes.get(id) === 'present_epoch');
+      pending = pending.filter(
+        (id) => outcomes.get(id) === 'present_epoch' || (hasMetOldBroker && !outcomes.has(id)),
+      );
       if (pending.length === 0 || performance.now() >= giveUpAt) return outcomes;
     }
   }

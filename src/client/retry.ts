@@ -16,8 +16,7 @@ const OPEN_IN_PROGRESS_TIMEOUT_MS = 3 * 60_000;
 const RETRYABLE_PROXY_STATUSES = [429, 502, 503, 504];
 
 /** Whether the same call may succeed a moment later. */
-export function isRetryable(error: unknown): error is SubletError {
-  if (!(error instanceof SubletError)) return false;
+function isRetryable(error: SubletError): boolean {
   if (error.code === 'unexpected_reply') return RETRYABLE_PROXY_STATUSES.includes(error.status ?? 0);
   return (
     error.status === 503 ||
@@ -27,7 +26,7 @@ export function isRetryable(error: unknown): error is SubletError {
 
 /**
  * Retries a call, which must be safe to repeat, with backoff and never sooner than `Retry-After` asks.
- * Throws the last error once the next attempt would start after the timeout for that error.
+ * Throws the last error once the next attempt would start after the timeout that `timeoutMsFor` gives that error.
  */
 async function retry<T>(
   timeoutMsFor: (error: SubletError) => number,
@@ -39,7 +38,7 @@ async function retry<T>(
     try {
       return await call();
     } catch (error) {
-      if (!isRetryable(error)) throw error;
+      if (!(error instanceof SubletError)) throw error;
       const askedMs = (error.retryAfterSeconds ?? 0) * 1000;
       if (performance.now() + askedMs - startedAt >= timeoutMsFor(error)) throw error;
       await pause(askedMs + withJitter(backoffMs), signal);
@@ -52,8 +51,10 @@ export function withRetries<T>(
   signal: AbortSignal | undefined,
   call: () => Promise<T>,
 ): Promise<T> {
-  const timeoutMsFor = ({ code }: SubletError): number =>
-    code === 'open_in_progress' ? Math.max(timeoutMs, OPEN_IN_PROGRESS_TIMEOUT_MS) : timeoutMs;
+  const timeoutMsFor = (error: SubletError): number => {
+    if (error.code === 'open_in_progress') return Math.max(timeoutMs, OPEN_IN_PROGRESS_TIMEOUT_MS);
+    return isRetryable(error) ? timeoutMs : 0;
+  };
   return retry(timeoutMsFor, signal, call);
 }
 
@@ -65,6 +66,10 @@ export function withFirstCallRetries<T>(
 ): Promise<T> {
   let hasBrokerAnswered = false;
   const timeoutMsFor = (error: SubletError): number => {
+    // The broker's store has just lost the run. A caller without the run's tickets waits for the owner to resume.
+    if (error.code === 'invalid_token' && error.retryAfterSeconds !== undefined)
+      return settings.retryTimeoutMs;
+    if (!isRetryable(error)) return 0;
     hasBrokerAnswered ||= hasCode(error, 'store_unavailable', 'overloaded', 'shutting_down', 'rate_limited');
     return hasBrokerAnswered ? settings.retryTimeoutMs : settings.firstCallRetryTimeoutMs;
   };

@@ -39,8 +39,8 @@ interface RunInit {
   readonly reply: BegunRun | Heartbeat;
   /** When that request was sent, by `performance.now()`. */
   readonly sentAt: number;
-  /** Begins a new run for the same caller. Rejects with the code `invalid_settings` if the process has no identity. */
-  beginAgain(this: void, signal: AbortSignal): Promise<Run>;
+  /** Begins a successor. Rejects with the code `invalid_settings` if the process has no identity. */
+  readonly beginAgain: ((options: CallOptions & RunListeners) => Promise<Run>) | undefined;
 }
 
 /**
@@ -65,7 +65,7 @@ export class Run {
   readonly #tickets = new ResumeTickets();
   readonly #beginAgain: RunInit['beginAgain'];
   readonly #leases: LeaseTracker;
-  readonly #opensInFlight = new Set<Promise<unknown>>();
+  readonly #workInFlight = new Set<Promise<unknown>>();
   /** Aborted by `end()`, or when the broker says that the run has ended. */
   readonly #ended = new AbortController();
   /**
@@ -112,7 +112,7 @@ export class Run {
 
   /** The run token. Pass it to a child process as `SUBLET_RUN_TOKEN` to let that process join the run. */
   get token(): string {
-    return this.#successor?.token ?? this.#token;
+    return this.#token;
   }
 
   /**
@@ -146,8 +146,10 @@ export class Run {
   }
 
   #beginSuccessor(cause: SubletError): Promise<Run> {
+    if (!this.#beginAgain) return Promise.reject(cause);
+    const onEnded = (reason: string): void => this.#handleEndOfSuccessor(reason);
     this.#beginningSuccessor ??= this.#track(
-      this.#beginAgain(this.#ended.signal).then(
+      this.#beginAgain({ signal: this.#ended.signal, onEnded }).then(
         (run) => (this.#successor = run),
         (error: unknown) => {
           this.#beginningSuccessor = undefined;
@@ -188,8 +190,8 @@ export class Run {
   #track<T>(work: Promise<T>): Promise<T> {
     const inFlight: Promise<unknown> = work
       .catch(() => undefined)
-      .finally(() => this.#opensInFlight.delete(inFlight));
-    this.#opensInFlight.add(inFlight);
+      .finally(() => this.#workInFlight.delete(inFlight));
+    this.#workInFlight.add(inFlight);
     return work;
   }
 
@@ -200,7 +202,8 @@ export class Run {
    * const { expires_at } = await run.renew(lease.id);
    */
   async renew(leaseId: string, options: CallOptions = {}): Promise<Lease> {
-    if (this.#successor && !this.#leases.has(leaseId)) return this.#successor.renew(leaseId, options);
+    if (this.#successor && this.#successor.#hasOpened(leaseId))
+      return this.#successor.renew(leaseId, options);
     try {
       const path = `/v1/leases/${encodeURIComponent(leaseId)}/renew`;
       const lease = await this.#call<Lease>({ method: 'POST', path, signal: options.signal }, leaseId);
@@ -221,7 +224,8 @@ export class Run {
    * const { state } = await run.close(lease.id);
    */
   async close(leaseId: string, options: CallOptions = {}): Promise<Lease> {
-    if (this.#successor && !this.#leases.has(leaseId)) return this.#successor.close(leaseId, options);
+    if (this.#successor && this.#successor.#hasOpened(leaseId))
+      return this.#successor.close(leaseId, options);
     this.#leases.markClosing(leaseId);
     const path = `/v1/leases/${encodeURIComponent(leaseId)}`;
     const lease = await this.#call<Lease>({ method: 'DELETE', path, signal: options.signal }, leaseId);
@@ -271,7 +275,7 @@ export class Run {
     this.#ended.abort(
       new SubletError('run_ended', 'The run has been ended by this client.', { reason: 'completed' }),
     );
-    this.#ending ??= unlessAborted(Promise.all(this.#opensInFlight), options.signal)
+    this.#ending ??= unlessAborted(Promise.all(this.#workInFlight), options.signal)
       .then(() => this.#endWithSuccessor(options))
       .catch((error: unknown) => {
         this.#ending = undefined;
@@ -317,8 +321,21 @@ export class Run {
     return this.#tickets.callOrResume(this.#sendWithRetries, request, leaseId);
   }
 
+  #hasOpened(leaseId: string): boolean {
+    return (
+      this.#leases.has(leaseId) || (this.#successor !== undefined && this.#successor.#hasOpened(leaseId))
+    );
+  }
+
   #markLeasesLost(reason: string): void {
     for (const id of this.#leases.expectedIds()) this.#leases.markLost(id, reason);
+  }
+
+  /** The caller knows of only one run, so the end of the successor ends this run too. */
+  #handleEndOfSuccessor(reason: string): void {
+    if (this.#ended.signal.aborted) return;
+    this.#handleEndByBroker(new SubletError('run_ended', `The run has ended (${reason}).`, { reason }));
+    this.end().catch(() => undefined);
   }
 
   /** From here on, `open()` throws the given error. */

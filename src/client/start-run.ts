@@ -22,6 +22,8 @@ export interface BeginOptions extends JoinOptions {
    * How long the run survives without a heartbeat, as when this process dies. Default: the broker's setting.
    */
   heartbeatTimeoutSeconds?: number | undefined;
+  /** @internal For a caller that hands the run to another process, which would not know of a second run. */
+  withoutSuccessor?: boolean | undefined;
 }
 
 /** Sends the request that begins or joins a run, and builds the `Run` from the reply. */
@@ -48,8 +50,8 @@ async function connectToRun(
     // Only the reply to a begin carries a run token.
     const isNewRun = 'token' in reply;
     const token = isNewRun ? reply.token : request.token;
-    const beginAgain = (ended: AbortSignal): Promise<Run> =>
-      beginRun({ ...options, heartbeatTimeoutSeconds: reply.heartbeat_timeout_seconds, signal: ended });
+    const beginAgain = (overrides: BeginOptions): Promise<Run> =>
+      beginRun({ ...options, heartbeatTimeoutSeconds: reply.heartbeat_timeout_seconds, ...overrides });
     const run = new Run({
       connection,
       settings,
@@ -58,7 +60,7 @@ async function connectToRun(
       sentAt,
       token,
       joined: !isNewRun,
-      beginAgain,
+      beginAgain: options.withoutSuccessor ? undefined : beginAgain,
     });
     if (!isNewRun) await run.fetchTickets(reply);
     return run;

@@ -31,8 +31,9 @@ function Quota(key: keyof typeof DEFAULT_OIDC_QUOTAS, meaning: string) {
   return Type.Optional(Type.Integer({ minimum: 1, maximum: 10_000_000, description }));
 }
 
-/** About 700 MB of Redis. */
-const DEFAULT_MAX_RECORDS = 250_000;
+/** About 700 MB of Redis for each day of retention. */
+const DEFAULT_RECORDS_PER_DAY = 250_000;
+const DAY_MS = 24 * 3_600_000;
 
 const QuotaSettings = Mapping(
   {
@@ -49,7 +50,7 @@ const QuotaSettings = Mapping(
       Type.Integer({
         minimum: 1,
         maximum: 1_000_000_000,
-        description: `The most runs and leases that one account may create in one period of runs.retention. Default: ${DEFAULT_MAX_RECORDS}.`,
+        description: `The most runs and leases that one account may create in one period of runs.retention. Default: ${DEFAULT_RECORDS_PER_DAY} for each day of that period, and no fewer for a shorter period.`,
       }),
     ),
   },
@@ -131,13 +132,13 @@ export function issuerOf({ issuer, preset }: OidcSettings): string {
   return issuer ?? (preset && PRESETS[preset].defaultIssuer) ?? '';
 }
 
-export function quotasOf({ type, quotas }: IdentitySettings): Quotas {
+export function quotasOf({ type, quotas }: IdentitySettings, retentionMs: number): Quotas {
   const settings = { ...(type === 'oidc' && DEFAULT_OIDC_QUOTAS), ...quotas };
   return {
     maxRuns: settings.max_runs ?? null,
     maxLeases: settings.max_leases ?? null,
     requestsPerMinute: settings.requests_per_minute ?? null,
-    maxRecords: settings.max_records ?? DEFAULT_MAX_RECORDS,
+    maxRecords: settings.max_records ?? DEFAULT_RECORDS_PER_DAY * Math.ceil(retentionMs / DAY_MS),
   };
 }
 

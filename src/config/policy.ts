@@ -53,6 +53,6 @@ export function policySettingsOf({ file, roles, limits }: Config, providers: Pro
     operators: file.operators ?? [],
     blocks: file.blocks ?? [],
     identities: new Map(identities.map(([name, { type }]) => [name, { hasClaims: type !== 'static' }])),
-    quotas: new Map(identities.map(([name, identity]) => [name, quotasOf(identity)])),
+    quotas: new Map(identities.map(([name, identity]) => [name, quotasOf(identity, limits.retentionMs)])),
   };
 }

@@ -35,6 +35,9 @@ import { wakeUp } from './wake-up.ts';
 
 const RATE_WINDOW_MS = 60_000;
 
+/** The most pages of one account's receipts that a replica loads at once. The reads share a connection with heartbeats. */
+const RECEIPT_PAGES_PER_ACCOUNT = 16;
+
 /** The answer to an end or a close. */
 interface Durability {
   /** Whether a failover of the store can no longer undo the end. */
@@ -139,14 +142,14 @@ export class Broker {
     query: ReceiptPageQuery = {},
   ): Promise<Receipt> {
     const run = await this.#loadAuthorizedRun(principal, runId);
-    const receipt = await loadReceipt(this.#context, run.id, query);
+    const receipt = await this.#limitReceipts(run, () => loadReceipt(this.#context, run.id, query));
     if (!receipt) throw notFoundError('run');
     return receipt;
   }
 
   /** A further page of a receipt that `getReceipt` or `endRun` has authorized. */
   getReceiptPage({ run }: Receipt, cursor: string): Promise<ReceiptPage> {
-    return loadReceiptPage(this.#context, run, { cursor });
+    return this.#limitReceipts(run, () => loadReceiptPage(this.#context, run, { cursor }));
   }
 
   /** Ends a run, and waits briefly for the revocations. `reason` is an operator's, for the audit. */
@@ -247,6 +250,12 @@ export class Broker {
 
   introspect(principal: IdentityPrincipal, token: string): Promise<LiveToken | undefined> {
     return introspect(this.#context, principal, token);
+  }
+
+  #limitReceipts<T>({ caller }: Run, load: () => Promise<T>): Promise<T> {
+    return this.#context.limiter.run(`receipts of ${caller.account}`, load, {
+      slots: RECEIPT_PAGES_PER_ACCOUNT,
+    });
   }
 
   async #loadAuthorizedRun(principal: RunPrincipal | OperatorPrincipal, runId: string): Promise<Run> {

@@ -2,7 +2,7 @@
 // what happens. So a wake-up that is lost, late or repeated does no harm.
 import { handleDueGuard } from './guards/guard-lifecycle.ts';
 import { type ActiveLease, isBeingRevoked, type Lease } from './model/lease.ts';
-import { endReasonOf, isLive } from './model/run.ts';
+import { endReasonOf, isLive, type Run } from './model/run.ts';
 import { expireIntent } from './open/intent.ts';
 import { handleDueBlock } from './operator/blocks.ts';
 import { hasCode } from './ports/errors.ts';
@@ -17,7 +17,9 @@ import { handleDueJob } from './runs/finish-jobs.ts';
 import { handleDueActiveRun } from './runs/heartbeat.ts';
 
 const RETRY_MS = 1_000;
-const REMOVALS_AT_ONCE = 8;
+
+const REMOVAL_LANE = 'ended runs';
+const MAX_REMOVAL_DEFERRAL_MS = 10_000;
 
 /** A lease is renewed only while its run is live. */
 async function handleDueActiveLease(context: Context, lease: ActiveLease): Promise<void> {
@@ -35,7 +37,17 @@ async function handleDueLease(context: Context, lease: Lease): Promise<void> {
   await finishRunOfLease(context, lease, 'queued');
 }
 
-/** A run's work grows with its leases, so each state has a lane. Then removals cannot delay a timeout. */
+/** A removal does not wait for its turn, because a waiting wake-up takes a place that a run's timeout may need. */
+async function removeOrDefer(context: Context, run: Run): Promise<void> {
+  const { limiter, records, clock, entropy } = context;
+  if (!limiter.hasWaiting(REMOVAL_LANE)) return limiter.run(REMOVAL_LANE, () => removeRun(context, run));
+  await records.save(run, {
+    ...run,
+    dueAt: clock.now() + Math.round(MAX_REMOVAL_DEFERRAL_MS * entropy.fraction()),
+  });
+}
+
+/** A run's work grows with its leases, so the runs in each state have their own limit on concurrency. */
 function handleDueRun(context: Context, loaded: RunWithHeartbeat): Promise<void> {
   const { limiter } = context;
   switch (loaded.run.state) {
@@ -44,7 +56,7 @@ function handleDueRun(context: Context, loaded: RunWithHeartbeat): Promise<void>
     case 'ending':
       return limiter.run('ending runs', () => handleDueEndingRun(context, loaded.run));
     case 'ended':
-      return limiter.run('ended runs', () => removeRun(context, loaded.run), { slots: REMOVALS_AT_ONCE });
+      return removeOrDefer(context, loaded.run);
   }
 }
 

@@ -98,7 +98,7 @@ function countRequest({ broker }: Services, request: FastifyRequest): Promise<vo
     : broker.countOpenRequest(principalOf(request, 'run'), stringAt(request.params, 'id') ?? '', role);
 }
 
-/** Whose requests share a route's `atOnce`: one run's, or else one account's. */
+/** Whose requests share a route's `maxConcurrent`: one run's, or else one account's. */
 function senderOf(request: FastifyRequest): string {
   const principal = principalOf(request, 'identity', 'run', 'operator');
   return principal.kind === 'run' ? principal.run.id : principal.caller.account;
@@ -108,6 +108,7 @@ function senderOf(request: FastifyRequest): string {
 export function enforceRouteTable(app: App, services: Services): void {
   const throttles: Record<Traffic, TurnThrottle | undefined> = {
     vital: undefined,
+    resume: new TurnThrottle(MAX_WAITING),
     newWork: new TurnThrottle(MAX_WAITING),
     other: new TurnThrottle(MAX_WAITING),
     public: new TurnThrottle(MAX_WAITING),
@@ -120,6 +121,7 @@ export function enforceRouteTable(app: App, services: Services): void {
     async (request) => {
       // A request with no token at all is refused first, so that it takes no place in a throttle.
       const token = auth === 'none' || auth === 'webhookSignature' ? '' : bearerTokenOf(request);
+      if (traffic === 'resume' && !isRunToken(token)) throw wrongTokenError('run');
       await throttles[traffic]?.enter();
       if (takesToken(auth)) await authenticate(services, auth, token, request);
     };
@@ -139,6 +141,7 @@ export function enforceRouteTable(app: App, services: Services): void {
     const access = routeAccessOf(method, route.url);
     route.onRequest = [admit(access), route.onRequest ?? []].flat();
     if (access.isRateLimited) route.preHandler = [checkRate, route.preHandler ?? []].flat();
-    if (access.atOnce) route.handler = limited(`${method} ${route.url}`, access.atOnce, route.handler);
+    if (access.maxConcurrent)
+      route.handler = limited(`${method} ${route.url}`, access.maxConcurrent, route.handler);
   });
 }

@@ -20,6 +20,8 @@ export type AuthScheme =
 export type Traffic =
   /** Never throttled. Delaying a heartbeat or a renewal could lose credentials, and delaying a close leaves them valid. */
   | 'vital'
+  /** After a loss of the store's data, every renewal depends on these requests. */
+  | 'resume'
   | 'newWork'
   /** Any other request that has a token. */
   | 'other'
@@ -32,29 +34,29 @@ export interface RouteAccess {
   /** Whether a request counts against `requests_per_minute` of the caller's account. */
   readonly isRateLimited?: boolean;
   /** The most requests to this route that a replica handles at once for one run, or else for one account. */
-  readonly atOnce?: number;
+  readonly maxConcurrent?: number;
 }
 
 const PUBLIC: RouteAccess = { auth: 'none', traffic: 'public' };
-const OPERATOR_READ: RouteAccess = { auth: 'operator', traffic: 'other', atOnce: 4 };
-const OPERATOR_ACTION: RouteAccess = { auth: 'operator', traffic: 'vital', atOnce: 4 };
+const OPERATOR_READ: RouteAccess = { auth: 'operator', traffic: 'other', maxConcurrent: 4 };
+const OPERATOR_ACTION: RouteAccess = { auth: 'operator', traffic: 'vital', maxConcurrent: 4 };
 
 const ROUTE_TABLE: Readonly<Record<string, RouteAccess>> = {
   'POST /v1/runs': { auth: 'identity', traffic: 'newWork', isRateLimited: true },
-  'POST /v1/runs/:id/heartbeat': { auth: 'cachedRun', traffic: 'vital', atOnce: 4 },
-  'POST /v1/runs/:id/tokens': { auth: 'run', traffic: 'other', atOnce: 4 },
-  'POST /v1/runs/:id/tickets': { auth: 'cachedRun', traffic: 'other', atOnce: 2 },
-  'POST /v1/runs/self/resume': { auth: 'resumeTickets', traffic: 'other' },
-  'GET /v1/runs/:id': { auth: 'runOrOperator', traffic: 'other', atOnce: 2 },
-  'DELETE /v1/runs/:id': { auth: 'runOrOperator', traffic: 'vital', atOnce: 16 },
+  'POST /v1/runs/:id/heartbeat': { auth: 'cachedRun', traffic: 'vital', maxConcurrent: 4 },
+  'POST /v1/runs/:id/tokens': { auth: 'run', traffic: 'other', maxConcurrent: 4 },
+  'POST /v1/runs/:id/tickets': { auth: 'cachedRun', traffic: 'resume', maxConcurrent: 2 },
+  'POST /v1/runs/self/resume': { auth: 'resumeTickets', traffic: 'resume' },
+  'GET /v1/runs/:id': { auth: 'runOrOperator', traffic: 'other', maxConcurrent: 2 },
+  'DELETE /v1/runs/:id': { auth: 'runOrOperator', traffic: 'vital', maxConcurrent: 16 },
 
   'POST /v1/runs/:id/leases': { auth: 'cachedRun', traffic: 'newWork', isRateLimited: true },
-  'POST /v1/leases/:id/renew': { auth: 'run', traffic: 'vital', atOnce: 32 },
-  'GET /v1/leases/:id': { auth: 'runOrOperator', traffic: 'other', atOnce: 32 },
-  'DELETE /v1/leases/:id': { auth: 'runOrOperator', traffic: 'vital', atOnce: 128 },
+  'POST /v1/leases/:id/renew': { auth: 'run', traffic: 'vital', maxConcurrent: 32 },
+  'GET /v1/leases/:id': { auth: 'runOrOperator', traffic: 'other', maxConcurrent: 32 },
+  'DELETE /v1/leases/:id': { auth: 'runOrOperator', traffic: 'vital', maxConcurrent: 128 },
 
   'GET /v1/roles': { auth: 'identityOrRun', traffic: 'other', isRateLimited: true },
-  'POST /v1/introspect': { auth: 'identity', traffic: 'other', atOnce: 128 },
+  'POST /v1/introspect': { auth: 'identity', traffic: 'other', maxConcurrent: 128 },
   'POST /v1/webhooks/:identity': { auth: 'webhookSignature', traffic: 'public' },
 
   'GET /v1/summary': OPERATOR_READ,

@@ -1,3 +1,6 @@
+import { appendFile, fstatSync } from 'node:fs';
+import { isatty } from 'node:tty';
+import { promisify } from 'node:util';
 import { Batch } from './batch.ts';
 
 /** The most characters that may wait for an output that takes nothing. Further lines are lost. */
@@ -77,18 +80,24 @@ export class LineWriter {
   }
 }
 
+/** Node's own stream blocks on a file or a terminal, and only there. */
+function writeWithoutBlocking(name: 'stdout' | 'stderr'): (text: string) => Promise<void> {
+  const descriptor = name === 'stdout' ? 1 : 2;
+  if (isatty(descriptor) || fstatSync(descriptor).isFile())
+    return (text) => promisify(appendFile)(descriptor, text);
+  // Each write's own callback gets the error.
+  const stream = process[name].on('error', () => undefined);
+  return (text) =>
+    new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
+}
+
 const standardStreams = new Map<string, LineWriter>();
 
 /** Returns the process's only writer for the stream, so that log lines and audit lines share one write. */
 export function standardStream(name: 'stdout' | 'stderr'): LineWriter {
   const existing = standardStreams.get(name);
   if (existing) return existing;
-  // Each write's own callback gets the error.
-  const stream = process[name].on('error', () => undefined);
-  const writer = new LineWriter(
-    (text) =>
-      new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve()))),
-  );
+  const writer = new LineWriter(writeWithoutBlocking(name));
   standardStreams.set(name, writer);
   return writer;
 }

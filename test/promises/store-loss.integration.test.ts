@@ -5,11 +5,12 @@ import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { beginRun } from '../../src/client/index.ts';
 import { startIssuer } from '../ci/issuer.ts';
 import { startActionJob } from '../ci/runner.ts';
-import { TOKENS } from '../support/api.ts';
+import { RawRun, TOKENS } from '../support/api.ts';
 import { codeBlocks } from '../support/docs.ts';
 import type { Login } from '../support/postgres.ts';
 import { holdsUntil, mustRun, scratchFolder } from '../support/processes.ts';
 import { pathOf } from '../support/programs.ts';
+import { startProxy } from '../support/proxy.ts';
 import { type BrokerProcess, SECRETS, startSublet, SUBLET, TOKEN_ROLE } from '../support/sublet.ts';
 import { flat } from '../support/terraform.ts';
 import { Valkey } from '../support/valkey.ts';
@@ -155,6 +156,33 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
     await closing.end();
   });
 
+  it('a loss between the begin and the open gives the action and exec a run that can open more', async () => {
+    const issuer = await startIssuer();
+    onTestFinished(() => issuer.stop());
+    const { valkey, broker } = await start((config) => {
+      config.identities.github = issuer.identity('github', { webhook_secrets: undefined });
+      config.roles.long.allow = [{ identity: 'laptop' }, { identity: 'github' }];
+    });
+    let losesData = true;
+    const address = await startProxy(broker.address, async ({ url }) => {
+      if (!url!.endsWith('/leases') || !losesData) return;
+      losesData = false;
+      await valkey.call('FLUSHALL');
+    });
+
+    const action = await startActionJob(issuer, { address, roles: 'long' });
+    const token = action.exported.SUBLET_RUN_TOKEN;
+    expect(action.runner.output).toContain(`::add-mask::${token}`);
+    expect((await new RawRun(broker, 'self', token).tryOpen('long')).status).toBe(201);
+    expect((await action.post()).stdout).toContain('Revoked: long x2.');
+    expect([await accepts(action.login), action.leftovers()]).toEqual([[false], []]);
+
+    losesData = true;
+    const args = ['exec', '--role', 'long', '--', SUBLET, 'exec', '--role', 'long', '--', 'true'];
+    const exec = await startSublet(args, { ...broker.clientEnv, SUBLET_ADDR: address }).finished;
+    expect(exec).toMatchObject({ code: 0, stderr: expect.stringContaining('Revoked: long x2.') });
+  });
+
   it('a resumed lease whose login was revoked meanwhile is reported lost', async () => {
     const { valkey, broker } = await start();
     const run = await broker.begin();
@@ -195,7 +223,7 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
       const env = { ...SECRETS, ...scene.brokerEnv, PATH, REDIS_URL: valkey.url, REDIS_DIR: valkey.folder };
       const shell = (script: string) => mustRun('sh', ['-ec', script], { cwd, env });
 
-      const ended = await broker.begin();
+      const ended = await broker.begin({ heartbeat_timeout_seconds: 3_600 });
       const token = (await ended.open('api')).data.token;
       await shell(backUp);
       await ended.end();
@@ -210,7 +238,9 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
           body: { token },
         });
         expect(introspection.body).toEqual({ active: false });
-        expect((await ended.receipt()).leases).toHaveLength(1);
+        await expect
+          .poll(async () => (await ended.heartbeat()).body.lost_leases)
+          .toMatchObject([{ reason: 'store_lost' }]);
         expect(await accepts(login)).toEqual([true]);
         expect((await live.end()).leases).toMatchObject([{ state: 'revoked' }]);
         expect(await accepts(login)).toEqual([false]);
@@ -249,14 +279,11 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
   it('a block in the configuration ends its runs, and outlasts Redis and the broker', async () => {
     let config: any;
     const { valkey, broker } = await start((initial) => (config = initial));
-    const ends: string[] = [];
-    await beginRun({
-      env: broker.clientEnv,
-      heartbeatTimeoutSeconds: 4,
-      onEnded: (reason) => ends.push(reason),
-    });
+    const run = await broker.begin({ heartbeat_timeout_seconds: 3_600 });
     broker.configure({ ...config, blocks: [{ identity: 'laptop' }] });
-    await expect.poll(() => ends).toEqual(['operator']);
+    await expect
+      .poll(async () => (await run.heartbeat()).body)
+      .toMatchObject({ code: 'run_ended', reason: 'operator' });
 
     await broker.kill();
     await valkey.call('FLUSHALL');

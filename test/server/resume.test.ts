@@ -1,5 +1,6 @@
 // The resume routes. A restart of a broker whose store is in memory is a loss of all data.
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { joinRun } from '../../src/client/index.ts';
 import { createSealer } from '../../src/store/sealing.ts';
 import { RawRun, TOKENS } from '../support/api.ts';
 import { startInProcess } from '../support/daemon.ts';
@@ -25,8 +26,8 @@ const ticketsOf = async (run: RawRun, ...ids: string[]) =>
 
 describe('a resume ticket', () => {
   it('brings back its run and its lease once, and the run opens nothing with any of its tokens', async () => {
-    const [before, after] = [await startBroker(), await startBroker()];
-    const original = await before.begin({ labels: { stage: 'prod' } });
+    const original = await (await startBroker()).begin({ labels: { stage: 'prod' } });
+    const after = await startBroker();
     const lease = await original.open('api');
     const narrowed = await original.request('POST', '/v1/runs/self/tokens', { body: { roles: ['api'] } });
     const [run, child] = [original.via(after), new RawRun(after, original.id, narrowed.body.token)];
@@ -36,6 +37,8 @@ describe('a resume ticket', () => {
     expect(await outcomesOf(run, lease.resume_ticket)).toEqual(['record_exists']);
     for (const client of [run, child])
       expect(await client.tryOpen('api')).toMatchObject({ status: 409, body: { code: 'earlier_epoch' } });
+    // This broker started on the empty store, and learns of the loss only from the ticket.
+    expect(await after.metric('sublet_store_losses_total{reason="emptied"}')).toBe(1);
     expect((await run.heartbeat()).body.lost_leases).toEqual([
       { id: lease.id, role: 'api', reason: 'store_lost' },
     ]);
@@ -59,6 +62,16 @@ describe('a resume ticket', () => {
       'resumed',
     ]);
     expect(await ticketsOf(other, lease.id, owner.id, 'junk')).toEqual([]);
+  });
+
+  it('is waited for by a process that joins its run', async () => {
+    const original = await (await startBroker()).begin();
+    const [ticket] = await ticketsOf(original, original.id);
+    const after = await startBroker();
+    const joining = joinRun(original.token, { address: after.address });
+    await waitFor('a refusal', () => after.metric('sublet_denials_total{code="invalid_token"}'));
+    await resume(original.via(after), ticket.resume_ticket);
+    expect((await (await joining).end()).id).toBe(original.id);
   });
 
   it('that is forged with the sealing key gives no run that can open', async () => {

@@ -15,7 +15,7 @@ function record(id: string, version = 1, fields: object = {}) {
   };
 }
 
-const NO_EXTRAS = { indexes: [], postponeTo: null };
+const NO_EXTRAS = { indexes: [], wakeUpAt: null };
 
 /** The tests that every backend must pass. */
 export function describeBackend(create: () => Promise<Backend>) {
@@ -180,7 +180,7 @@ export function describeBackend(create: () => Promise<Backend>) {
   it("reads indexes with a heartbeat, and moves the record's wake-up", async () => {
     await save(null, record('run', 1, dueIn(-1)));
     for (const id of ['a', 'b']) await save(null, record(id, 1, { indexes: ['leases'] }));
-    const extras = { indexes: ['leases', 'empty'], postponeTo: dueIn(60_000).due };
+    const extras = { indexes: ['leases', 'empty'], wakeUpAt: dueIn(60_000).due };
     expect(await backend.store.recordHeartbeat({ id: 'run', at: 5 }, 'active', extras)).toEqual([
       ['b', 'a'],
       [],

@@ -86,7 +86,7 @@ describe.skipIf(!have('valkey'))('the Redis backend', () => {
       };
       const changes = [{ id, before: null, after: { ...meta, body: '' } }];
       expect(await store.commit({ changes, conditions: [] })).toEqual({ outcome: 'saved' });
-      expect(await store.recordHeartbeat({ id, at: 5 }, 'active', { indexes: [], postponeTo: null })).toEqual(
+      expect(await store.recordHeartbeat({ id, at: 5 }, 'active', { indexes: [], wakeUpAt: null })).toEqual(
         [],
       );
       // Several calls are in flight when Redis first says that it lacks the script.

@@ -90,7 +90,10 @@ class Execution {
     try {
       const { run, token } = await this.#startRun();
       const leases = await this.#openLeases(run);
-      const code = await this.#startCommand(command, leases, run.address, token).exited;
+      // After a loss of the broker's data, the leases are in a second run, and only that run can open more.
+      const isInSuccessor = leases.some((lease) => lease.run_id !== run.id);
+      const commandToken = isInSuccessor ? await run.narrowedToken(this.#namedRoles(), { signal }) : token;
+      const code = await this.#startCommand(command, leases, run.address, commandToken).exited;
       return this.#stopped ? EXIT_STOPPED : code;
     } catch (error) {
       if (this.#stopped) return EXIT_STOPPED;
@@ -111,11 +114,16 @@ class Execution {
     if (summary) printMessage(summary);
   }
 
+  #namedRoles(): string[] {
+    const { role = [], allowRole = [] } = this.#options;
+    return [...new Set([...role, ...allowRole])];
+  }
+
   /** Begins or joins a run. `token` is the run token for the command. */
   async #startRun(): Promise<{ run: Run; token: string }> {
-    const { role = [], allowRole = [], heartbeatTimeout } = this.#options;
+    const { heartbeatTimeout } = this.#options;
     const { signal } = this.#startup;
-    const namedRoles = [...new Set([...role, ...allowRole])];
+    const namedRoles = this.#namedRoles();
     const roles = namedRoles.length > 0 ? namedRoles : undefined;
     const run = await startRun({
       ...this.#runListeners(),

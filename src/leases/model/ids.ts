@@ -15,6 +15,11 @@ export function newId(kind: RecordKind, now: number, random: RandomBytes): strin
   return `${kind}_${Math.floor(now).toString(16).padStart(12, '0')}${random.hex(10)}`;
 }
 
+/** When `newId` made the id. */
+export function timeInId(id: string): number {
+  return Number.parseInt(id.slice(-32, -20), 16);
+}
+
 /** The id of a record that is looked up by a known key of 32 hex digits. */
 export function idForKey(kind: RecordKind, key: string): string {
   return `${kind}_${key}`;

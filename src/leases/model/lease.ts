@@ -110,7 +110,7 @@ interface BaseLease extends BaseRecord {
   readonly holder?: CallerName | undefined;
   readonly role: string;
   readonly provider: string;
-  /** The `target` of the role's source, such as a Vault path. Each target has its own lanes. */
+  /** The `target` of the role's source, such as a Vault path. The stored format keeps the older name. */
   readonly mount: string;
   /** Null if nothing was minted. */
   readonly grant: Grant | null;
@@ -122,7 +122,7 @@ interface BaseLease extends BaseRecord {
    */
   readonly heldUntil?: number | undefined;
   /** Set if the lease was recorded when its run may have been over. Such a lease is not removed with its run. */
-  readonly isLate?: boolean | undefined;
+  readonly removesItself?: boolean | undefined;
   readonly idempotency: Idempotency | null;
   /** Why the lease was closed, or why the open failed. */
   readonly reason: LeaseReason | null;

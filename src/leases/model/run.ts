@@ -69,6 +69,8 @@ export interface Run extends BaseRecord {
   readonly tokenHash: string;
   /** The name of the epoch in which the run began. For a resumed run, that of the run's ticket. */
   readonly epoch?: string | undefined;
+  /** The latest later epoch for which the run's wake-up has closed the leases that only the store vouched for. */
+  readonly checkedInEpoch?: string | undefined;
   readonly caller: Caller;
   /** The only roles that the run may open. Null means every role that allows the caller. */
   readonly roles: readonly string[] | null;

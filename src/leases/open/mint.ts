@@ -3,7 +3,7 @@ import type { Result } from '../../util/result.ts';
 import { renewGuard } from '../guards/guard-lifecycle.ts';
 import { obtainGuard } from '../guards/obtain-guard.ts';
 import { lockFieldsOf, nextLockCheckAt } from '../locks/locks.ts';
-import type { Epoch } from '../model/epoch.ts';
+import { type Epoch, EPOCH_RECORD_ID } from '../model/epoch.ts';
 import type { Guard } from '../model/guard.ts';
 import { newId } from '../model/ids.ts';
 import { type Grant, type Intent, type Lease, type LeaseReason, moveTo } from '../model/lease.ts';
@@ -235,6 +235,11 @@ export async function commitMint(context: Context, opening: Opening, minted: Min
     const lease = await saveCredential(context, opening, minted);
     if (lease.state !== 'active') return lease;
     if (await retryThroughOutage(context, () => context.records.awaitDurable(lease))) return lease;
+    // A second failover may return to the primary that has the commit. Had the credential been revoked meanwhile,
+    // a repeated open would deliver a dead secret. So nothing is decided until the store has settled on one primary.
+    await retryThroughOutage(context, () =>
+      context.store.awaitReplication(EPOCH_RECORD_ID, [opening.epoch.state]),
+    );
   }
   throw new BrokerError('store_unavailable', 'The store keeps losing the lease. Try again.');
 }

@@ -72,6 +72,12 @@ export function unknownRunTokenError(): BrokerError {
   );
 }
 
+/** For the token of a run that the store may have just lost. `Retry-After` tells a joining client to wait for the owner. */
+export function notResumedYetError(): BrokerError {
+  const { code, message } = unknownRunTokenError();
+  return new BrokerError(code, message, undefined, { retryAfterMs: 1_000 });
+}
+
 export function runEndedError(run: Run): BrokerError {
   const reason = endReasonOf(run);
   return new BrokerError('run_ended', `The run has ended (${reason}). Begin a new run.`, reason);

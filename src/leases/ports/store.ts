@@ -47,8 +47,8 @@ export interface Heartbeat {
 export interface HeartbeatExtras {
   /** The indexes to read. */
   readonly indexes: readonly string[];
-  /** A later time for the record's wake-up. The record's body and version stay as they are. */
-  readonly postponeTo: RecordMeta['due'];
+  /** A new time for the record's wake-up. The record's body and version stay as they are. */
+  readonly wakeUpAt: RecordMeta['due'];
 }
 
 /**

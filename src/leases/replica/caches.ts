@@ -33,6 +33,10 @@ export class RunCache {
     setBounded(this.#runs, run.id, run);
   }
 
+  evict(id: string): void {
+    this.#runs.delete(id);
+  }
+
   /** Drops a cached run that is no longer active, and resolves to the error that says why the run is over. */
   async evictAndGetError(id: string): Promise<BrokerError> {
     this.#runs.delete(id);

@@ -54,6 +54,11 @@ export class ConcurrencyLimiter {
     this.#behindLanes.set(name, now + BEHIND_MS);
   }
 
+  /** Whether a call is waiting for a slot in the lane. */
+  hasWaiting(name: string): boolean {
+    return (this.#lanes.get(name)?.waiting.size ?? 0) > 0;
+  }
+
   /** Throws the code `overloaded` if no further call can wait in the lane. */
   requireRoom(name: string): void {
     if ((this.#lanes.get(name)?.waiting.size ?? 0) >= MAX_WAITING) throw overloadedError(name);

@@ -16,8 +16,11 @@ import { repeat } from './waiting.ts';
 const CHECK_INTERVAL_MS = 250;
 const BLOCKS_INTERVAL_MS = 2_000;
 
-/** An ordinary failover loses no write that is this old. So a missing one shows a restore even to an idle replica. */
-const SETTLED_AFTER_MS = 60_000;
+/**
+ * Any write counts as confirmed at this age, since an ordinary failover loses no write that is so old.
+ * That lets a replica notice a restore even if the replica has answered no caller since the backup.
+ */
+const CONFIRM_AFTER_MS = 60_000;
 
 interface EpochPorts {
   readonly store: Store;
@@ -62,7 +65,9 @@ export class EpochWatch {
   readonly #records: Records;
   #epoch: Epoch | undefined;
   #checking: Promise<Epoch> | undefined;
-  #settling = { write: 0, since: -Infinity };
+  #reportedEpoch: string | undefined;
+  /** One of this replica's recent writes, which is confirmed once it is `CONFIRM_AFTER_MS` old. */
+  #agingWrite = { write: 0, since: -Infinity };
   #blocks: readonly Block[] = [];
   #stops: (() => void)[] = [];
 
@@ -105,6 +110,11 @@ export class EpochWatch {
     return this.#checking;
   }
 
+  /** Reports a loss that a ticket has proven, if no replica saw that loss because all started on the empty store. */
+  reportUnseenLoss(epoch: Epoch): void {
+    if (epoch.loss === null && this.#reportedEpoch !== epoch.state) this.#reportLoss(epoch);
+  }
+
   /** Updates the copy of a block that this replica has saved, or has lifted (undefined). */
   noteBlock(id: string, block: Block | undefined): void {
     this.#blocks = [...this.#blocks.filter((known) => known.id !== id), ...(block ? [block] : [])];
@@ -126,9 +136,9 @@ export class EpochWatch {
     const watermark = this.#writeLog.nextWatermark();
     const { outcome } = await store.commit({ changes: [], conditions: [isInEpoch(epoch)], watermark });
     if (outcome !== 'saved') return false;
-    if (clock.now() - this.#settling.since >= SETTLED_AFTER_MS) {
-      this.#writeLog.confirm(this.#settling.write);
-      this.#settling = { write: watermark.write, since: clock.now() };
+    if (clock.now() - this.#agingWrite.since >= CONFIRM_AFTER_MS) {
+      this.#writeLog.confirm(this.#agingWrite.write);
+      this.#agingWrite = { write: watermark.write, since: clock.now() };
     }
     return true;
   }
@@ -136,14 +146,19 @@ export class EpochWatch {
   /** The blocks go back first, so that no run of the new epoch begins without them. */
   async #recover(known: Epoch, stored: Epoch | undefined): Promise<Epoch> {
     await this.#writeBackBlocks();
-    const hasSuccessor = stored && stored.state !== known.state && stored.createdAt >= known.createdAt;
-    const epoch = hasSuccessor
+    const hasNewerEpoch = stored && stored.state !== known.state && stored.createdAt >= known.createdAt;
+    const epoch = hasNewerEpoch
       ? stored
       : await startEpoch(this.#ports, stored, stored ? 'rewound' : 'emptied');
     this.#writeLog.forgetConfirmed();
-    // Only a replica that has just started on an empty store gives an epoch no loss.
-    this.#ports.observe({ type: 'store_loss', loss: epoch.loss ?? 'emptied', epoch: epoch.state });
+    this.#reportLoss(epoch);
     return epoch;
+  }
+
+  #reportLoss({ state, loss }: Epoch): void {
+    this.#reportedEpoch = state;
+    // Only a replica that has just started on an empty store gives an epoch no loss.
+    this.#ports.observe({ type: 'store_loss', loss: loss ?? 'emptied', epoch: state });
   }
 
   async #writeBackBlocks(): Promise<void> {

@@ -54,13 +54,13 @@ async function endIfBarred(context: Context, run: Run): Promise<Run> {
 }
 
 /** Saves the ticket's run unless the store has that run, and resolves to the stored run. */
-async function restoreRun(context: Context, ticket: TicketContent): Promise<Run> {
+async function restoreRun(context: Context, epoch: Epoch, ticket: TicketContent): Promise<Run> {
   const { records, clock } = context;
   const now = clock.now();
   const { id, heartbeatTimeoutMs, deadline } = ticket.run;
   const dueAt = Math.min(now + heartbeatTimeoutMs, deadline);
   // The ticket's epoch is known not to be the present one. So not even a forged ticket yields a run that can open.
-  const run: Run = { ...ticket.run, epoch: ticket.epoch, grace: null, dueAt };
+  const run: Run = { ...ticket.run, epoch: ticket.epoch, checkedInEpoch: epoch.state, grace: null, dueAt };
   const saved = await records.save(null, run, { heartbeat: { id, at: now } });
   if (saved !== 'conflict') reportResumed(context, saved, null);
   const stored = saved === 'conflict' ? await records.load('run', id) : saved;
@@ -81,26 +81,26 @@ async function restoreLease(
   const { records, clock } = context;
   const now = clock.now();
   const lostWithStore: Closure = { reason: 'store_lost', lost: true };
-  const closed = (closure: Closure, isLate = run.state !== 'active'): Lease =>
-    asClosed({ ...lease, isLate: isLate || undefined }, closure, now, 'inline');
+  const closedAs = (closure: Closure, removesItself = run.state !== 'active'): Lease =>
+    asClosed({ ...lease, removesItself: removesItself || undefined }, closure, now, 'inline');
 
   // A conflict only means that the store has the guard, perhaps from another ticket.
   if (guard) await records.save(null, { ...guard, dueAt: now });
   if (stored && stored.state !== 'opening') {
     // The intent has been given up, and its record never changes again. The credential is revoked under a new id.
     const id = companionIdOf(lease.id);
-    return records.save(null, { ...closed(lostWithStore), id });
+    return records.save(null, { ...closedAs(lostWithStore), id });
   }
   const before = stored ?? null;
-  if (isVouchedForByStore(lease)) return records.save(before, closed(lostWithStore));
+  if (isVouchedForByStore(lease)) return records.save(before, closedAs(lostWithStore));
 
   const dueAt = lease.grant.renewable || isLock(lease) ? now : lease.dueAt;
   const conditions = { runEnded: isActive(run.id), guardLost: guard && isActive(guard.id) };
   const saved = await records.save(before, { ...lease, dueAt }, { conditions });
-  if (saved === 'guardLost') return records.save(before, closed({ reason: 'guard_lost', lost: true }));
+  if (saved === 'guardLost') return records.save(before, closedAs({ reason: 'guard_lost', lost: true }));
   if (saved !== 'runEnded') return saved;
   const reason = endReasonOf(await records.load('run', run.id));
-  return records.save(before, closed({ reason, lost: false }, true));
+  return records.save(before, closedAs({ reason, lost: false }, true));
 }
 
 /** Resumes one ticket. A lease that cannot go on is added to `closed`, for the caller to revoke. */
@@ -118,7 +118,8 @@ async function resumeTicket(
   if (clock.now() >= ticket.expiresAt) return 'expired';
   if (ticket.epoch === epoch.state) return 'present_epoch';
 
-  const run = await restoreRun(context, ticket);
+  context.epochs.reportUnseenLoss(epoch);
+  const run = await restoreRun(context, epoch, ticket);
   if (!lease) return 'resumed';
   const saved = await restoreLease(context, run, { ...ticket, lease }, stored);
   if (saved === 'conflict') return 'record_exists';

@@ -37,7 +37,7 @@ export function asFinal(
 ): ClosedLease {
   const now = clock.now();
   // A lease is normally removed with its run. A late lease's run may be gone already, so that lease removes itself.
-  const dueAt = lease.isLate || lease.reason === 'late_mint' ? now + policy.limits.retentionMs : null;
+  const dueAt = lease.removesItself || lease.reason === 'late_mint' ? now + policy.limits.retentionMs : null;
   return moveTo(lease, state, now, { ...changes, dueAt });
 }
 

@@ -1,5 +1,5 @@
 // Heartbeats keep a run alive. A run ends when its heartbeats stop for a whole timeout, or when its deadline passes.
-import { isOfEpoch } from '../model/epoch.ts';
+import { type Epoch, isOfEpoch } from '../model/epoch.ts';
 import { type ActiveLease, isVouchedForByStore, type Lease } from '../model/lease.ts';
 import { isLive, type Run } from '../model/run.ts';
 import { runEndedError } from '../ports/errors.ts';
@@ -21,6 +21,10 @@ export interface HeartbeatReport {
   readonly nearingMax: readonly ActiveLease[];
 }
 
+function needsEpochCheck(run: Run, epoch: Epoch): boolean {
+  return !isOfEpoch(run, epoch) && run.checkedInEpoch !== epoch.state;
+}
+
 /**
  * Once this resolves, the run cannot time out for one whole heartbeat timeout. Rejects if the run is over.
  * Resolves to the members of the given indexes, as they were at the moment of the heartbeat.
@@ -33,10 +37,13 @@ export async function recordHeartbeat(
   const epoch = await epochs.present();
   const now = clock.now();
   if (!isLive(run, now)) throw runEndedError(run);
-  // A heartbeat moves the run's wake-up along, so a healthy run is never woken. These two kinds of run need a wake-up.
-  const needsWakeUp = policy.isBlocked(run.caller) || !isOfEpoch(run, epoch);
-  const at = Math.min(now + run.heartbeatTimeoutMs, run.deadline);
-  const extras = { indexes, postponeTo: needsWakeUp ? null : { lane: BOOKKEEPING_LANE, at } };
+  // A heartbeat moves the run's wake-up to the new timeout, so a healthy run is never woken.
+  // A run that is blocked, or that a new epoch has overtaken, is woken at once instead.
+  const needsWakeUp = policy.isBlocked(run.caller) || needsEpochCheck(run, epoch);
+  // The wake-up changes the run, and a stale copy would ask for a wake-up at every heartbeat.
+  if (needsWakeUp) runCache.evict(run.id);
+  const at = needsWakeUp ? now : Math.min(now + run.heartbeatTimeoutMs, run.deadline);
+  const extras = { indexes, wakeUpAt: { lane: BOOKKEEPING_LANE, at } };
   const members = await store.recordHeartbeat({ id: run.id, at: now }, 'active', extras);
   if (!members) throw await runCache.evictAndGetError(run.id);
   return members;
@@ -88,7 +95,13 @@ export async function handleDueActiveRun(context: Context, loaded: RunWithHeartb
     );
     return;
   }
-  if (!(await context.epochs.presentFor(run))) await closeLeasesVouchedForByStore(context, run);
+  if (needsEpochCheck(run, await context.epochs.present()) && !(await context.epochs.presentFor(run))) {
+    const { state: checkedInEpoch } = await context.epochs.present();
+    await closeLeasesVouchedForByStore(context, run);
+    // The run stays due, and its next wake-up checks the timeout.
+    await records.save(run, { ...run, checkedInEpoch, dueAt: clock.now() });
+    return;
+  }
   const timeoutAt = seenAt + run.heartbeatTimeoutMs;
   if (clock.now() < timeoutAt) {
     await records.save(run, { ...run, dueAt: Math.min(timeoutAt, run.deadline) });

@@ -1,13 +1,16 @@
 // The two kinds of token that prove a run: the run's own token, and a narrowed token that opens fewer roles.
-import { idInToken } from '../model/ids.ts';
+import { idInToken, timeInId } from '../model/ids.ts';
 import type { Sealer } from '../ports/crypto.ts';
-import { unknownRunTokenError } from '../ports/errors.ts';
+import { notResumedYetError, unknownRunTokenError } from '../ports/errors.ts';
 import type { RunPrincipal } from '../ports/policy.ts';
 import type { Context } from '../replica/context.ts';
 
 /** A narrowed token is the run's own token, sealed together with a list of roles. So it needs no record. */
 const NARROWED_PREFIX = 'sbn_';
 const NARROWED_BINDING = { recordId: 'narrowed-run-token' };
+
+/** How long after the start of an epoch a lost run's owner may take to resume the run: two of its heartbeats. */
+const RESUME_WINDOW_MS = 20_000;
 
 type TokenContent = Pick<RunPrincipal, 'token' | 'roles'>;
 
@@ -28,20 +31,27 @@ export function readRunToken(sealer: Sealer, bearerToken: string): TokenContent 
   return JSON.parse(content) as TokenContent;
 }
 
+async function mayBeResumedSoon({ epochs, clock }: Context, runId: string): Promise<boolean> {
+  const { createdAt } = await epochs.check();
+  return timeInId(runId) < createdAt && clock.now() < createdAt + RESUME_WINDOW_MS;
+}
+
 /**
  * Finds the run that a token proves, or rejects with the code `invalid_token`. With `useCache`, the run may be out
  * of date, which suits only a request whose own write checks that the run is active.
  */
 export async function authenticateRun(
-  { records, sealer, runCache }: Pick<Context, 'records' | 'sealer' | 'runCache'>,
+  context: Context,
   bearerToken: string,
   useCache: boolean,
 ): Promise<RunPrincipal> {
+  const { records, sealer, runCache } = context;
   const { token, roles } = readRunToken(sealer, bearerToken);
   const id = idInToken('run', token);
   if (id === undefined) throw unknownRunTokenError();
   const cached = useCache ? runCache.get(id) : undefined;
   const run = cached ?? (await records.load('run', id));
+  if (!run && (await mayBeResumedSoon(context, id))) throw notResumedYetError();
   // Hashes are compared, so the time that the comparison takes reveals nothing about the token.
   if (run?.tokenHash !== sealer.digest(token)) throw unknownRunTokenError();
   if (!cached) runCache.set(run);

@@ -23,7 +23,7 @@ class WakeUpTimers {
     this.#clock = clock;
   }
 
-  /** Moves a record's wake-up to a later time. */
+  /** Moves a record's wake-up to another time. */
   postpone(id: string, dueAt: number): void {
     const wakeUp = this.#wakeUps.get(id);
     if (wakeUp) this.#schedule(id, { version: wakeUp.version, dueAt });

@@ -28,7 +28,7 @@ interface Row {
 export interface StoreListener {
   /** Called for each change of a transaction that is saved. */
   onChange(change: Change): void;
-  /** Called when a heartbeat moves a record's wake-up to a later time. */
+  /** Called when a heartbeat moves a record's wake-up to another time. */
   onPostpone(id: string, dueAt: number): void;
 }
 
@@ -76,13 +76,13 @@ export class MemoryStore implements Store {
   async recordHeartbeat(
     heartbeat: Heartbeat,
     state: string,
-    { indexes, postponeTo }: HeartbeatExtras,
+    { indexes, wakeUpAt }: HeartbeatExtras,
   ): Promise<string[][] | undefined> {
     const row = this.#rows.get(heartbeat.id);
     if (row?.state !== state) return undefined;
-    if (postponeTo && row.due && heartbeat.at > row.seenAt) {
-      row.due = postponeTo;
-      this.#listener.onPostpone(heartbeat.id, postponeTo.at);
+    if (wakeUpAt && row.due && heartbeat.at > row.seenAt) {
+      row.due = wakeUpAt;
+      this.#listener.onPostpone(heartbeat.id, wakeUpAt.at);
     }
     this.#advanceSeenAt(heartbeat);
     return indexes.map((index) => this.#sortedIds(index).toReversed());

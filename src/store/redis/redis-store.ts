@@ -56,7 +56,7 @@ export class RedisStore implements Store {
   async recordHeartbeat(
     { id, at }: Heartbeat,
     state: string,
-    { indexes, postponeTo }: HeartbeatExtras,
+    { indexes, wakeUpAt }: HeartbeatExtras,
   ): Promise<string[][] | undefined> {
     const keys = this.#keys;
     const members = await awaitReply(
@@ -65,8 +65,8 @@ export class RedisStore implements Store {
         id,
         state,
         at,
-        postponeTo ? keys.dueIndex(postponeTo.lane) : '',
-        postponeTo?.at ?? 0,
+        wakeUpAt ? keys.dueIndex(wakeUpAt.lane) : '',
+        wakeUpAt?.at ?? 0,
         ...indexes.map((index) => keys.index(index)),
       ),
     );

@@ -86,11 +86,12 @@ export class Sweeper {
       this.#readPage(lane, cursor.upcomingFrom, upcomingUntil, cursor.upcomingOffset),
     ]);
 
+    // Only as many overdue records are queued as the lane has room for. The next sweep goes on from the first other.
     const idle = overdue.filter(({ jobId }) => !this.#queue.isInFlight(lane, jobId));
     const room = this.#queue.roomIn(lane);
     const firstLeftOut = idle[room];
-    const passed = firstLeftOut ? overdue.indexOf(firstLeftOut) : overdue.length;
-    cursor.overdueOffset = firstLeftOut || passed === PAGE_SIZE ? cursor.overdueOffset + passed : 0;
+    const readCount = firstLeftOut ? overdue.indexOf(firstLeftOut) : overdue.length;
+    cursor.overdueOffset = firstLeftOut || readCount === PAGE_SIZE ? cursor.overdueOffset + readCount : 0;
     // A full page may end among records with the same due time, so the next page starts at that time.
     const nextFrom =
       upcoming.length < PAGE_SIZE ? upcomingUntil + 1 : (upcoming.at(-1)?.dueAt ?? upcomingUntil);
