@@ -5,6 +5,11 @@ interface Timer {
   callback?: () => void;
 }
 
+/** Resolves once no promise callback is left to run. Node runs a tick only then, and a tick costs less than a turn. */
+function promisesSettled() {
+  return new Promise((resolve) => process.nextTick(resolve));
+}
+
 /** A clock that moves only when a test advances it, so that hours of a lease's life take milliseconds. */
 export class VirtualClock {
   private time = Date.UTC(2030, 0, 1);
@@ -34,7 +39,7 @@ export class VirtualClock {
       if (!callback) continue;
       this.time = at;
       callback();
-      await nextTurn();
+      await promisesSettled();
     }
     this.time = until;
   }

@@ -105,19 +105,27 @@ class FakeProvider {
 
 export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
   const clock = new VirtualClock();
-  const backend = createMemoryBackend(clock);
+  let backend = createMemoryBackend(clock);
   const fake = new FakeProvider(clock);
   const events: any[] = [];
-  /** `swallowReply` picks a commit that takes effect and then fails, once. */
-  const faults = { storeDown: false, swallowReply: undefined as undefined | ((transaction) => boolean) };
+  const faults = {
+    storeDown: false,
+    /** Picks a commit that takes effect and then fails, once. */
+    swallowReply: undefined as undefined | ((transaction) => boolean),
+    /** Runs before each call to the store, so that a test can put something between two calls. */
+    beforeCall: undefined as undefined | ((method: string, args: any[]) => unknown),
+  };
+  const writes: { method: string; args: unknown[] }[] = [];
   const unavailable = () => new BrokerError('store_unavailable', 'The store is down.');
 
   const store = new Proxy(backend.store, {
     get:
-      (target, method) =>
+      (_target, method: string) =>
       async (...args) => {
+        if (faults.beforeCall) await faults.beforeCall(method, args);
         if (faults.storeDown) throw unavailable();
-        const result = await target[method](...args);
+        if (method === 'commit' || method === 'recordHeartbeat') writes.push({ method, args });
+        const result = await backend.store[method](...args);
         if (method !== 'commit' || !faults.swallowReply?.(args[0])) return result;
         faults.swallowReply = undefined;
         throw unavailable();
@@ -162,7 +170,9 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
     events,
     faults,
     policy,
-    store: backend.store,
+    get store() {
+      return backend.store;
+    },
     broker: undefined as unknown as Broker,
 
     /** Another broker on the same store, which handles no wake-ups. */
@@ -187,6 +197,27 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
       await backend.stopWakeUps();
     },
 
+    /** Returns a function that makes the store lose every write from now on. */
+    snapshot() {
+      const kept = [...writes];
+      return () => {
+        void backend.stopWakeUps();
+        backend = createMemoryBackend(clock);
+        writes.splice(0, Infinity, ...kept);
+        for (const { method, args } of kept) void backend.store[method](...args);
+        backend.startWakeUps(world.broker.wakeUp);
+      };
+    },
+
+    /** Does the action once, just before the first call to the store that the test picks. */
+    before(isPicked: (method: string, args: any[]) => boolean, action: () => unknown) {
+      faults.beforeCall = (method, args) => {
+        if (!isPicked(method, args)) return undefined;
+        faults.beforeCall = undefined;
+        return action();
+      };
+    },
+
     /** A client's view of one run. Each call authenticates anew, as a request does. */
     async begin(request = {}, caller: any = CALLER) {
       const { run, token } = await world.broker.beginRun({ kind: 'identity', caller }, request);
@@ -201,6 +232,9 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
             isCallerGone: () => false,
             ...extra,
           }),
+        ticket: async (opened?) => (await world.broker.issueTicket({ run, token }, opened)).text,
+        resume: async (...tickets: string[]) =>
+          (await world.broker.resumeRun(token, tickets)).map(({ outcome }) => outcome),
         heartbeat: async () => world.broker.heartbeat(await principal(), 'self'),
         renew: async ({ lease }) => world.broker.renewLease(await principal(), lease.id),
         close: async ({ lease }) => world.broker.closeLease(await principal(), lease.id),
