@@ -1,8 +1,9 @@
 // The runs and guards that this replica used last, so that most opens read nothing from the store.
 // A stale entry is safe: an open's writes check in the store that the run and the guard are still active.
 import type { Guard, UnsealedGuard } from '../model/guard.ts';
-import type { Run } from '../model/run.ts';
-import { type BrokerError, runEndedError, unknownRunTokenError } from '../ports/errors.ts';
+import { isLive, type Run } from '../model/run.ts';
+import type { Clock } from '../ports/clock.ts';
+import { BrokerError, runEndedError, unknownRunTokenError } from '../ports/errors.ts';
 import { INDEX } from '../records/indexes.ts';
 import type { Records } from '../records/records.ts';
 
@@ -20,8 +21,10 @@ function setBounded<Value>(map: Map<string, Value>, key: string, value: Value): 
 export class RunCache {
   readonly #runs = new Map<string, Run>();
   readonly #records: Records;
+  readonly #clock: Clock;
 
-  constructor(records: Records) {
+  constructor(records: Records, clock: Clock) {
+    this.#clock = clock;
     this.#records = records;
   }
 
@@ -37,7 +40,11 @@ export class RunCache {
   async evictAndGetError(id: string): Promise<BrokerError> {
     this.#runs.delete(id);
     const run = await this.#records.load('run', id);
-    return run ? runEndedError(run) : unknownRunTokenError();
+    if (!run) return unknownRunTokenError();
+    // The run has just been resumed, or a failover has lost its end. A client that heard `run_ended` would stop for good.
+    if (isLive(run, this.#clock.now()))
+      return new BrokerError('store_unavailable', 'The store has just lost data. Try again.');
+    return runEndedError(run);
   }
 }
 

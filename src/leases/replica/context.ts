@@ -51,7 +51,7 @@ export function createContext(ports: Ports): Context {
     opens: new Tasks(reportUnexpected),
     tasks: new Tasks(reportUnexpected),
     limiter: new ConcurrencyLimiter(clock),
-    runCache: new RunCache(records),
+    runCache: new RunCache(records, clock),
     guardCache: new GuardCache(),
     outageDetector: new OutageDetector(store, clock),
     epochs: new EpochWatch(ports, writeLog),
