@@ -1,6 +1,6 @@
 // Races between requests and a loss of the store's data.
 import { describe, expect, it } from 'vitest';
-import { codeOf, createWorld } from './world.ts';
+import { codeOf, createWorld, MINUTE, SECOND } from './world.ts';
 
 describe('a store that loses data', () => {
   it('does not call a run ended that is resumed while a heartbeat finds it missing', async () => {
@@ -16,5 +16,21 @@ describe('a store that loses data', () => {
     );
     expect(await codeOf(world.broker.heartbeat(principal, 'self'))).toBe('store_unavailable');
     expect(await codeOf(run.heartbeat())).toBe('succeeded');
+  });
+
+  it('keeps a credential whose first renewal after a restore fails', async () => {
+    const world = createWorld();
+    const opened = await (await world.begin()).open();
+    const restore = world.snapshot();
+    await world.clock.advance(2 * MINUTE);
+    await world.stop();
+    restore();
+    world.start();
+    world.fake.failing.add('renew');
+    await world.clock.advance(100);
+    world.fake.failing.clear();
+    await world.clock.advance(5 * SECOND);
+    expect(await world.lease(opened)).toMatchObject({ state: 'active', failures: 0 });
+    expect(world.isAlive(opened)).toBe(true);
   });
 });

@@ -1,9 +1,10 @@
 import type { Handle } from '../model/lease.ts';
 import type { RenewalAttempt, Term } from '../model/term.ts';
+import type { Clock } from '../ports/clock.ts';
 import { causeOf } from '../ports/errors.ts';
 import type { CredentialOperations } from '../ports/provider.ts';
 import type { Context } from '../replica/context.ts';
-import { within } from '../replica/waiting.ts';
+import { sleep, within } from '../replica/waiting.ts';
 
 /** The lease or guard to renew. */
 export interface RenewalTarget {
@@ -23,6 +24,20 @@ const MIN_WAIT_BETWEEN_CALLS_MS = 250;
 
 /** How long past its expiry a credential's renewal may stay unanswered, before the credential is reported lost. */
 const EXPIRY_MARGIN_MS = 1_000;
+
+/** How often the provider is asked before a credential is given up on the word of an expiry that may be out of date. */
+const MAX_CALLS_AFTER_EXPIRY = 4;
+
+async function callUntilAnswered(
+  clock: Clock,
+  callProvider: () => Promise<RenewalAttempt>,
+): Promise<RenewalAttempt> {
+  for (let calls = 1; ; calls++) {
+    const attempt = await callProvider();
+    if (attempt.outcome !== 'failed' || calls === MAX_CALLS_AFTER_EXPIRY) return attempt;
+    await sleep(clock, MIN_WAIT_BETWEEN_CALLS_MS);
+  }
+}
 
 /**
  * Asks the provider to renew a lease or a guard. Never rejects.
@@ -45,7 +60,7 @@ export async function attemptRenewal(
       .catch((error: unknown) => ({ outcome: 'failed', cause: causeOf(error) }));
 
   // If no attempt was made in time, the recorded expiry may be out of date, and only the provider can tell.
-  const trustsExpiry = failures > 0 || clock.now() < expiresAt;
+  if (failures === 0 && clock.now() >= expiresAt) return callUntilAnswered(clock, callProvider);
   const calls = [callProvider()];
   while (calls.length < MAX_PARALLEL_CALLS) {
     const waitMs = (expiresAt - clock.now()) / 2;
@@ -54,7 +69,6 @@ export async function attemptRenewal(
     if (attempt) return attempt;
     calls.push(callProvider());
   }
-  if (!trustsExpiry) return Promise.race(calls);
   const waitMs = Math.max(expiresAt - clock.now(), 0) + EXPIRY_MARGIN_MS;
   const attempt = await within(clock, waitMs, Promise.race(calls));
   return attempt ?? { outcome: 'failed', cause: 'The provider did not answer before the expiry.' };
