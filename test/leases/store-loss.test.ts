@@ -33,4 +33,22 @@ describe('a store that loses data', () => {
     expect(await world.lease(opened)).toMatchObject({ state: 'active', failures: 0 });
     expect(world.isAlive(opened)).toBe(true);
   });
+
+  it('does not save a run as ended once the store has lost the revocation of its lease', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    const opened = await run.open();
+    let rewind: () => void;
+    world.faults.beforeCall = (method, [transaction]) => {
+      const state = method === 'commit' && transaction.changes[0]?.after?.state;
+      if (state === 'revoked') rewind ??= world.snapshot();
+      if (state !== 'ended') return;
+      world.faults.beforeCall = undefined;
+      rewind();
+    };
+    expect((await run.end()).run.state).toBe('ending');
+    await world.clock.advance(5 * SECOND);
+    expect((await world.lease(opened)).state).toBe('revoked');
+    expect((await run.state()).state).toBe('ended');
+  });
 });

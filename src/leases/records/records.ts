@@ -171,19 +171,21 @@ export class Records {
 
   /**
    * Saves the result of `change`. After a conflict, loads the newest version and calls `change` again.
-   * `change` returns null to leave the record as it is.
+   * The record is left as it is if `change` returns null, or if the `condition` does not hold.
    * Resolves to the record's latest version, or to undefined if the record has been removed.
    */
   async update<Saved extends AnyRecord>(
     known: Saved,
     change: (latest: RecordOf<Saved['kind']>) => RecordOf<Saved['kind']> | null,
+    condition?: Condition,
   ): Promise<RecordOf<Saved['kind']> | undefined> {
     let latest: AnyRecord | undefined = known;
     for (let attempt = 0; attempt < MAX_UPDATE_ATTEMPTS; attempt++) {
       const current = latest as RecordOf<Saved['kind']> | undefined;
       const next = current && change(current);
       if (!current || !next) return current;
-      const saved = await this.save(current, next);
+      const saved = await this.save(current, next, { conditions: { unmet: condition } });
+      if (saved === 'unmet') return current;
       if (saved !== 'conflict') return saved;
       latest = (await this.loadAny(known.id))?.record;
     }

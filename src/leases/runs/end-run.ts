@@ -12,7 +12,7 @@ import { isFinal, type Lease } from '../model/lease.ts';
 import { type EndReason, endReasonOf, type Run } from '../model/run.ts';
 import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 import { INDEX } from '../records/indexes.ts';
-import { READ_BATCH_SIZE, type Records } from '../records/records.ts';
+import { isEmpty, READ_BATCH_SIZE, type Records } from '../records/records.ts';
 import type { Context } from '../replica/context.ts';
 import { makeDurable } from '../replica/durable-ends.ts';
 import { allFinished } from '../replica/waiting.ts';
@@ -111,7 +111,11 @@ async function finishRunIfDone(context: Context, run: Run, mode: RevocationMode)
   if (liveIds.length === 0) {
     const now = clock.now();
     const ended = { state: 'ended', endedAt: now, dueAt: now + policy.limits.retentionMs } as const;
-    work.push(records.update(run, (latest) => (latest.state === 'ending' ? { ...latest, ...ended } : null)));
+    // The write checks the leases again, because the store may have lost a revocation since the read.
+    const allFinal = isEmpty(INDEX.unfinishedLeasesOfRun(run.id));
+    work.push(
+      records.update(run, (latest) => (latest.state === 'ending' ? { ...latest, ...ended } : null), allFinal),
+    );
   }
   await allFinished(work);
 }
