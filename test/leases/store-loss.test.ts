@@ -1,6 +1,6 @@
 // Races between requests and a loss of the store's data.
 import { describe, expect, it } from 'vitest';
-import { codeOf, createWorld, MINUTE, SECOND } from './world.ts';
+import { codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 describe('a store that loses data', () => {
   it('does not call a run ended that is resumed while a heartbeat finds it missing', async () => {
@@ -50,5 +50,27 @@ describe('a store that loses data', () => {
     await world.clock.advance(5 * SECOND);
     expect((await world.lease(opened)).state).toBe('revoked');
     expect((await run.state()).state).toBe('ended');
+  });
+
+  it('notices the loss of an end that it has answered but not written', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    const rewind = world.snapshot();
+    // This replica makes no epoch checks, as if it had died after its write.
+    await world.addReplica().endRun(OPERATOR, run.id);
+    expect((await world.broker.endRun(OPERATOR, run.id)).isDurable).toBe(true);
+    rewind();
+    await world.clock.advance(250);
+    expect(await codeOf(run.open())).toBe('earlier_epoch');
+  });
+
+  it('starts no epoch for a failover during the wait for an end that another replica has written', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    await world.addReplica().endRun(OPERATOR, run.id);
+    world.before((method) => method === 'awaitReplication', world.snapshot());
+    await world.broker.endRun(OPERATOR, run.id);
+    await world.clock.advance(SECOND);
+    expect(world.events.filter(({ type }) => type === 'store_loss')).toEqual([]);
   });
 });

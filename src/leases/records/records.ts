@@ -5,7 +5,7 @@ import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
 import { BrokerError, hasCode } from '../ports/errors.ts';
 import type { Observer } from '../ports/observer.ts';
-import type { Condition, Heartbeat, Store } from '../ports/store.ts';
+import type { Condition, Heartbeat, Store, Watermark } from '../ports/store.ts';
 import { type AnyRecord, metaOf } from './indexes.ts';
 import type { WriteLog } from './write-log.ts';
 
@@ -67,6 +67,10 @@ function nextVersion<Saved extends AnyRecord>(before: AnyRecord | null, next: Sa
   return next.kind === 'run' || next.kind === 'lease'
     ? { ...next, version, filedAs: next.state }
     : { ...next, version };
+}
+
+function rewoundError(): BrokerError {
+  return new BrokerError('store_unavailable', 'The store has just lost data. Try again shortly.');
 }
 
 /** Loads and saves typed records in the store, and reports each run's and each lease's changes of state. */
@@ -160,8 +164,7 @@ export class Records {
       watermark,
       isNewWork,
     });
-    if (result.outcome === 'rewound')
-      throw new BrokerError('store_unavailable', 'The store has just lost data. Try again shortly.');
+    if (result.outcome === 'rewound') throw rewoundError();
     if (result.outcome === 'conflict') return 'conflict';
     if (result.outcome === 'unmet') return checks[result.position]?.[0] ?? 'conflict';
     if (watermark) this.#writeLog?.noteSaved(after, watermark);
@@ -197,6 +200,8 @@ export class Records {
    * Resolves to false if the record turns out to be in none of the given states.
    */
   async awaitDurable(record: AnyRecord, states: readonly string[] = [record.state]): Promise<boolean> {
+    if (this.#writeLog?.hasSaved(record) === false)
+      return this.#awaitLoadedDurable(this.#writeLog, record.id, states);
     const isKept = await this.#store.awaitReplication(record.id, states);
     if (isKept) this.confirm(record);
     return isKept;
@@ -211,6 +216,26 @@ export class Records {
   async remove(records: readonly AnyRecord[]): Promise<boolean> {
     const changes = records.map((record) => ({ id: record.id, before: metaOf(record), after: null }));
     return (await this.#store.commit({ changes, conditions: [] })).outcome === 'saved';
+  }
+
+  /**
+   * The replica that saved a loaded record may be dead, so this replica must be able to notice the record's loss.
+   * An empty write stands in for the record's write: a store that loses the earlier write loses the later one too.
+   */
+  async #awaitLoadedDurable(writeLog: WriteLog, id: string, states: readonly string[]): Promise<boolean> {
+    const standIn = writeLog.nextWatermark();
+    await this.#writeWatermark(standIn);
+    if (!(await this.#store.awaitReplication(id, states))) return false;
+    // An ordinary failover may have lost only the stand-in. Confirming the stand-in would then start a needless epoch.
+    const check = writeLog.nextWatermark();
+    await this.#writeWatermark({ ...check, confirmed: Math.max(check.confirmed, standIn.write) });
+    writeLog.confirm(standIn.write);
+    return true;
+  }
+
+  async #writeWatermark(watermark: Watermark): Promise<void> {
+    const { outcome } = await this.#store.commit({ changes: [], conditions: [], watermark });
+    if (outcome === 'rewound') throw rewoundError();
   }
 
   #reportNewState(record: AnyRecord): void {

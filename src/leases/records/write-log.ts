@@ -21,6 +21,10 @@ export class WriteLog {
     this.#writeOfRecord.set(record, write);
   }
 
+  hasSaved(record: object): boolean {
+    return this.#writeOfRecord.has(record);
+  }
+
   /** Confirms the write that saved the record. Does nothing for a record that was loaded and not saved. */
   confirmRecord(record: object): void {
     this.confirm(this.#writeOfRecord.get(record) ?? 0);
