@@ -1,6 +1,6 @@
 // Races between requests and a loss of the store's data.
 import { describe, expect, it } from 'vitest';
-import { codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
+import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 describe('a store that loses data', () => {
   it('does not call a run ended that is resumed while a heartbeat finds it missing', async () => {
@@ -72,5 +72,17 @@ describe('a store that loses data', () => {
     await world.broker.endRun(OPERATOR, run.id);
     await world.clock.advance(SECOND);
     expect(world.events.filter(({ type }) => type === 'store_loss')).toEqual([]);
+  });
+
+  it("calls a webhook's end durable only once a failover cannot undo the end of the job's run", async () => {
+    const world = createWorld();
+    const keys = ['a'.repeat(32)];
+    const run = await world.begin({}, { ...CALLER, job: { name: 'job', url: null, keys } });
+    world.before(
+      (method, [transaction]) => method === 'commit' && transaction.changes[0]?.id === run.id,
+      () => world.before((method) => method === 'awaitReplication', world.snapshot()),
+    );
+    expect((await world.broker.finishJobs(keys, MINUTE)).isDurable).toBe(true);
+    expect(await codeOf(run.open())).toBe('run_ended');
   });
 });

@@ -8,7 +8,7 @@ import { INDEX } from '../records/indexes.ts';
 import type { Context } from '../replica/context.ts';
 import { makeDurable } from '../replica/durable-ends.ts';
 import { allFinished, waitBriefly } from '../replica/waiting.ts';
-import { closeRunLeases, markEnding } from './end-run.ts';
+import { closeRunLeases, makeEndDurable, markEnding } from './end-run.ts';
 
 const BATCH_SIZE = 50;
 
@@ -63,6 +63,8 @@ export async function finishJobs(
     const saveAgain = async (): Promise<FinishedJob> => (await finishJob(context, key, keepMs)).job;
     const end = { record: finished.job, states: ['ending', 'ended'], saveAgain };
     durabilities.push(context.tasks.track(makeDurable(context, end)));
+    // Until that wake-up, a run whose end was lost could open leases, so each run's end must be durable too.
+    for (const run of finished.runs) durabilities.push(context.tasks.track(makeEndDurable(context, run)));
   };
   for (let start = 0; start < keys.length; start += BATCH_SIZE)
     await Promise.all(keys.slice(start, start + BATCH_SIZE).map(finish));
