@@ -1,132 +1,124 @@
-// One simulated client: begins a run, opens and closes leases while it sends heartbeats, and then leaves.
-import type { Broker } from '../../src/leases/broker.ts';
-import type { RunPrincipal } from '../../src/leases/ports/policy.ts';
+// One simulated client: begins a run, opens and closes leases while it works, and then leaves.
+import type { Caller } from '../../src/leases/model/run.ts';
+import { ClientRun, HEARTBEAT_TIMEOUT_MS } from './client-run.ts';
 import type { Cluster } from './cluster.ts';
 
-const PRINCIPAL = {
-  kind: 'identity',
-  caller: { identity: 'ci', claims: {}, account: 'ci', job: null },
-} as const;
+const STEP_MS = 1_000;
+const ROLES = ['db', 'db', 'db', 'db', 'lock', 'token'];
 
-const HEARTBEAT_INTERVAL_MS = 1_000;
+/** A client that works this long keeps all that it opens, so that its credentials can reach their maximum TTL. */
+export const LONG_WORK_MS = 55_000;
 
-/** Shorter than the longest outage, so a run survives only because the broker does not count its own outages. */
-const HEARTBEAT_TIMEOUT_MS = 6_000;
+const ignore = () => undefined;
 
 class Client {
-  /** The replies of the opens whose credentials the client is using, by the credential's user. */
-  private readonly held = new Map<string, any>();
-  private readonly closedUsers = new Set<string>();
+  /** The run of each lease that the client has received and not closed. */
+  private readonly held = new Map<string, ClientRun>();
+  private readonly closedIds = new Set<string>();
   private isWorking = true;
   private hasFailedOpen = false;
+  private isBeginning = false;
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly runId: string,
-    private readonly token: string,
+    /** The first run, and one more for each that turned out to be of an earlier epoch. */
+    private readonly runs: ClientRun[],
   ) {}
 
   async work(durationMs: number) {
-    const { chance, clock, judge, vault } = this.cluster;
+    const { chance, clock } = this.cluster;
     // Terraform and `exec` end their run when an open fails for good.
-    const stopsOnFailure = chance.of(0.5);
+    const stopsOnFailure = durationMs < LONG_WORK_MS && chance.of(0.5);
     const until = clock.now() + durationMs;
-    for (let step = 0; clock.now() < until && !(stopsOnFailure && this.hasFailedOpen); step++) {
-      void this.sendHeartbeat();
-      for (const user of this.held.keys())
-        if (!vault.isLive(user)) judge.fail(`${user} died under a live run`);
-      if (step === 0 || chance.of(0.25)) {
+    const mustStop = () => (stopsOnFailure && this.hasFailedOpen) || this.runs.some((run) => run.hasEnded);
+    for (let step = 0; clock.now() < until && !mustStop(); step++) {
+      if (step === 0 || chance.of(durationMs < LONG_WORK_MS ? 0.25 : 0.05)) {
         for (let count = chance.between(1, 2); count > 0; count--)
-          void this.open(chance.of(0.6) ? `${step}-${count}` : undefined);
+          void this.open(chance.pick(ROLES), chance.of(0.6) ? `${step}-${count}` : undefined);
       }
-      const [oldest] = this.held.values();
-      if (oldest && chance.of(0.05)) void this.close(oldest);
-      else if (oldest && chance.of(0.2))
-        void this.call((broker, run) => broker.renewLease(run, oldest.lease.id));
-      await clock.sleep(HEARTBEAT_INTERVAL_MS);
+      const [[leaseId, run] = []] = this.held;
+      if (run && durationMs < LONG_WORK_MS && chance.of(0.08)) this.close(run, leaseId!);
+      else if (run && chance.of(0.15)) run.renew(leaseId!).catch(ignore);
+      await clock.sleep(STEP_MS);
     }
     this.isWorking = false;
   }
 
-  /** Ends the run, or vanishes. */
   async leave() {
-    const { chance, judge } = this.cluster;
-    let hasEnded = false;
+    await Promise.all(this.runs.map((run) => this.leaveRun(run)));
+  }
+
+  /** Ends the run, or vanishes. A client that vanishes may be only cut off, and work on under its locks. */
+  private async leaveRun(run: ClientRun) {
+    const { chance, clock, judge } = this.cluster;
+    run.stopHeartbeats();
+    judge.holders.onSilent(run.run.id);
     if (chance.of(0.7)) {
-      hasEnded = !((await this.call((broker, run) => broker.endRun(run, 'self'))) instanceof Error);
+      // Work takes a while to stop after the broker has ended the run.
+      if (run.hasEnded) await clock.sleep(chance.between(0, HEARTBEAT_TIMEOUT_MS));
+      judge.holders.onDone(run.run.id);
+      await run.end().catch(ignore);
       // A process that joined the run has not heard of the end.
-      if (chance.of(0.3)) await this.requestLease(undefined, () => false);
+      if (chance.of(0.3)) await run.open('db', undefined, () => false).catch(ignore);
     } else if (chance.of(0.6)) {
-      await this.sendLastMinuteHeartbeats();
+      await this.sendLastMinuteHeartbeats(run);
     }
-    for (const user of [...this.held.keys(), ...this.closedUsers])
-      judge.onUnwanted(user, hasEnded ? 0 : HEARTBEAT_TIMEOUT_MS);
-  }
-
-  /** Resolves to the reply, or to the error. Opens and heartbeats use the replica's cache of runs, as the server does. */
-  private call<T>(request: (broker: Broker, run: RunPrincipal) => Promise<T>, useCache = false) {
-    return this.cluster
-      .request(async (broker) => request(broker, await broker.authenticateRun(this.token, { useCache })))
-      .catch((error: Error & { code?: string }) => error);
-  }
-
-  private async sendHeartbeat() {
-    const reply: any = await this.call((broker, run) => broker.heartbeat(run, 'self'), true);
-    if (this.isWorking && (reply.code === 'run_ended' || reply.lost?.length > 0))
-      this.cluster.judge.fail(`${this.runId} was alive, and was told of a loss`);
+    judge.revocations.onClientLeft(run.run);
   }
 
   /** A stalling client: each heartbeat races with the timeout that the previous heartbeat started. */
-  private async sendLastMinuteHeartbeats() {
+  private async sendLastMinuteHeartbeats(run: ClientRun) {
     const { chance, clock, judge } = this.cluster;
-    for (let count = 0; count < 3 && judge.isRunActive(this.runId); count++) {
-      void this.sendHeartbeat();
+    for (let count = 0; count < 3 && judge.records.isActive(run.run.id); count++) {
+      run.sendHeartbeat().catch(ignore);
       await clock.sleep(HEARTBEAT_TIMEOUT_MS + chance.between(0, 3));
     }
-    await this.sendHeartbeat();
+    await run.sendHeartbeat().catch(ignore);
   }
 
-  private async requestLease(idempotencyKey: string | undefined, isCallerGone: () => boolean) {
-    const { judge } = this.cluster;
-    const wasRunActive = judge.isRunActive(this.runId);
-    const request = { role: 'db', params: {}, idempotencyKey, isCallerGone };
-    const opened = await this.call((broker, run) => broker.openLease(run, 'self', request), true);
-    if (opened instanceof Error) return opened;
-    judge.onDelivery(opened, { idempotencyKey, wasRunActive });
-    const user = opened.secret.data.id as string;
-    if (!this.closedUsers.has(user)) this.held.set(user, opened);
-    return undefined;
+  private async beginSuccessor(run: ClientRun) {
+    if (this.isBeginning || run !== this.runs.at(-1)) return;
+    this.cluster.judge.note(`${run.run.id} refused earlier_epoch`);
+    this.isBeginning = true;
+    const successor = await ClientRun.begin(this.cluster, run.run.caller);
+    this.isBeginning = false;
+    if (successor && this.isWorking) this.runs.push(successor);
+    else if (successor) await this.leaveRun(successor);
   }
 
-  private async open(idempotencyKey: string | undefined) {
+  private async open(role: string, idempotencyKey: string | undefined) {
     const { chance, clock } = this.cluster;
     const hangsUpAt = clock.now() + (chance.of(0.2) ? chance.between(0, 2_000) : Infinity);
     const isCallerGone = () => !this.isWorking || clock.now() > hangsUpAt;
     for (let tries = idempotencyKey ? 8 : 1; tries > 0 && !isCallerGone(); tries--) {
-      const error = await this.requestLease(idempotencyKey, isCallerGone);
-      // A reply can be lost on its way, and then the client repeats an open that succeeded.
-      if (!error && chance.of(0.8)) return;
-      if (tries === 1 && error?.code === 'provider_unavailable') this.hasFailedOpen = true;
+      const run = this.runs.at(-1)!;
+      try {
+        const { lease } = await run.open(role, idempotencyKey, isCallerGone);
+        if (!this.closedIds.has(lease.id)) this.held.set(lease.id, run);
+        // A reply can be lost on its way, and then the client repeats an open that succeeded.
+        if (chance.of(0.8)) return;
+      } catch ({ code }: any) {
+        if (code === 'earlier_epoch') await this.beginSuccessor(run);
+        if (code === 'quota_exceeded' && chance.of(0.7)) return;
+        if (code === 'provider_unavailable' && (tries === 1 || chance.of(0.3))) this.hasFailedOpen = true;
+      }
       await clock.sleep(700);
     }
   }
 
-  private async close({ lease, secret }) {
-    const user = secret.data.id;
-    this.held.delete(user);
-    this.closedUsers.add(user);
-    const reply = await this.call((broker, run) => broker.closeLease(run, lease.id));
-    if (!(reply instanceof Error)) this.cluster.judge.onUnwanted(user, 0);
+  private close(run: ClientRun, leaseId: string) {
+    this.held.delete(leaseId);
+    this.closedIds.add(leaseId);
+    this.cluster.judge.holders.onDone(leaseId);
+    run.close(leaseId).catch(ignore);
   }
 }
 
 /** Runs one client from the begin of its run until the client has left. */
-export async function runClient(cluster: Cluster, workMs: number) {
-  const begun = await cluster
-    .request((broker) => broker.beginRun(PRINCIPAL, { heartbeatTimeoutMs: HEARTBEAT_TIMEOUT_MS }))
-    .catch(() => undefined);
-  if (!begun) return;
-  const client = new Client(cluster, begun.run.id, begun.token);
+export async function runClient(cluster: Cluster, caller: Caller, workMs: number) {
+  const run = await ClientRun.begin(cluster, caller);
+  if (!run) return;
+  const client = new Client(cluster, [run]);
   await client.work(workMs);
   await client.leave();
 }

@@ -1,44 +1,55 @@
 // Replicas of the real lifecycle on one store, behind a network and a queue that misbehave.
 import { Broker } from '../../src/leases/broker.ts';
 import { BrokerError } from '../../src/leases/ports/errors.ts';
-import { ProviderError } from '../../src/leases/ports/provider.ts';
-import type { Change } from '../../src/leases/ports/store.ts';
 import { createPolicy } from '../../src/policy/policy.ts';
-import { MemoryStore } from '../../src/store/memory/memory-store.ts';
 import { VirtualClock } from '../leases/virtual-clock.ts';
 import { Chance } from './chance.ts';
-import { Judge, MAX_LEASES_PER_ROLE, MAX_LEASES_PER_RUN } from './judge.ts';
-import { MINT_TIMEOUT_MS, SimVault } from './vault.ts';
+import { Judge } from './judge/judge.ts';
+import { providerAway, SEALER, settingsOf } from './policy.ts';
+import { type LossKind, SimStore } from './store.ts';
+import { SimVault } from './vault.ts';
 
-const NEVER = new Promise<never>(() => undefined);
+const STORE_METHODS = ['read', 'commit', 'awaitReplication', 'recordHeartbeat', 'members', 'membersAfter'];
+
+/** One error serves every failed call, because a new error's stack trace is slow to make. */
+const STORE_AWAY = new BrokerError('store_unavailable', 'no answer');
+const NO_REPLICA = new Error('no replica');
+
+const never = () => new Promise<never>(() => undefined);
+
+function isPeriodic(method: string, [first]: any[]) {
+  return method === 'commit' ? first.changes.length === 0 : first === 'blocks';
+}
 
 /** A planted bug swaps one of a replica's ports for a faulty one. */
 export type PlantedBug = (ports: any, cluster: Cluster) => void;
 
-interface Replica {
+export interface Replica {
   broker: Broker;
   alive: boolean;
-  /** Fails the requests in flight when it dies. */
-  died: Promise<never>;
-  kill(): void;
+  readonly startedAt: number;
+  /** A replica's commits share one connection, and so reach the store in order. Watermarks depend on that. */
+  lastCommitArrivesAt: number;
+  /** Each of these fails a request that is in flight. */
+  readonly resets: Set<(error: Error) => void>;
 }
 
 export class Cluster {
   readonly clock = new VirtualClock();
   readonly chance: Chance;
   readonly vault: SimVault;
+  /** The locks that are held at the lock provider. */
+  readonly locks = new Set<string>();
+  readonly store: SimStore;
   readonly judge: Judge;
-  readonly store = new MemoryStore(this.clock, {
-    onChange: (change) => this.onChange(change),
-    onPostpone: (id, at) => this.wakeAt(id, this.due.get(id)!.version, at),
-  });
   readonly replicas: Replica[] = [];
+  readonly maxDurationMs: number;
   isFaulty = true;
-  isStoreDown = false;
   hasSweeper = true;
+  /** How often the store fails over just before a wait for replication, which is when a lost write matters most. */
+  failoverChance = 0;
   /** No replica starts before this time. */
   private allDownUntil = 0;
-  private readonly due = new Map<string, { version: number; at: number }>();
 
   constructor(
     seed: number,
@@ -46,39 +57,50 @@ export class Cluster {
   ) {
     this.chance = new Chance(seed);
     this.vault = new SimVault(this.clock, this.chance);
-    this.judge = new Judge(this.vault, this.clock);
-    for (let count = this.chance.between(2, 3); count > 0; count--) this.startReplica();
+    this.judge = new Judge(this);
+    this.store = new SimStore(this.clock, this.chance, {
+      onChange: (change) => {
+        this.judge.onChange(change);
+        this.scheduleWakeUp(change.id);
+      },
+      onPostpone: (id) => this.scheduleWakeUp(id),
+    });
+    this.maxDurationMs = this.chance.of(0.2) ? this.chance.between(8_000, 25_000) : 3_600_000;
+    for (let count = this.chance.pick([2, 2, 3]); count > 0; count--) this.startReplica();
     this.sweep();
   }
 
   killAllReplicasFor(ms: number) {
     this.allDownUntil = this.clock.now() + ms;
-    while (this.replicas.length > 0) this.replicas[0].kill();
+    while (this.replicas.length > 0) this.kill(this.replicas[0]);
+  }
+
+  loseData(kind: LossKind) {
+    this.judge.onLoss(this.store.lose(kind));
   }
 
   /** Sends a request to a random replica, as a load balancer would. */
-  request<T>(call: (broker: Broker) => Promise<T>): Promise<T> {
-    if (this.replicas.length === 0) return Promise.reject(new Error('no replica'));
-    const { broker, died } = this.chance.pick(this.replicas);
-    return Promise.race([call(broker), died]);
+  request<T>(call: (broker: Broker, replica: Replica) => Promise<T>): Promise<T> {
+    if (this.replicas.length === 0) return Promise.reject(NO_REPLICA);
+    const replica = this.chance.pick(this.replicas);
+    return new Promise((resolve, reject) => {
+      replica.resets.add(reject);
+      void call(replica.broker, replica)
+        .then(resolve, reject)
+        .then(() => replica.resets.delete(reject));
+    });
   }
 
   private fault(probability: number) {
     return this.isFaulty && this.chance.of(probability);
   }
 
-  private onChange(change: Change) {
-    const { id, after } = change;
-    this.judge.onChange(change);
-    if (after?.due) this.wakeAt(id, after.version, after.due.at);
-    else this.due.delete(id);
-  }
-
-  private wakeAt(id: string, version: number, at: number) {
-    this.due.set(id, { version, at });
+  private scheduleWakeUp(id: string) {
+    const due = this.store.due.get(id);
+    if (!due) return;
     for (let copies = this.fault(0.1) ? 0 : this.fault(0.1) ? 2 : 1; copies > 0; copies--) {
       const offByMs = this.fault(0.1) ? this.chance.between(-2_000, 5_000) : 0;
-      this.wakeAfter(at - this.clock.now() + offByMs, id, version);
+      this.wakeAfter(due.at - this.clock.now() + offByMs, id, due.version);
     }
   }
 
@@ -92,151 +114,134 @@ export class Cluster {
   }
 
   private sweep() {
-    const { vault, judge } = this;
+    const { vault, judge, store } = this;
     vault.removeExpired();
-    if (this.isStoreDown || vault.isSealed || vault.isDatabaseDown || this.replicas.length === 0)
-      judge.onOutage();
-    judge.checkRevokedInTime();
-    for (const [id, { version, at }] of this.due)
-      if (this.hasSweeper && at < this.clock.now() - 250) this.wakeAfter(0, id, version);
+    judge.checkTimeLimits();
+    for (const [id, { version, at }] of store.due)
+      if (this.hasSweeper && !store.isDown && at < this.clock.now() - 250) this.wakeAfter(0, id, version);
     this.clock.after(500, () => this.sweep());
   }
 
-  /** Puts a network in front of a call. The call may be lost or time out after taking effect, and the replica may die. */
-  private remote(
-    replica: Replica,
-    call: (...args: any[]) => unknown,
-    timeout: () => Error,
-    lateChance = 0.02,
-  ) {
-    const travel = async () => {
-      if (replica.alive && this.fault(0.002)) replica.kill();
-      if (!replica.alive) await NEVER;
-      if (this.chance.of(0.3)) await this.clock.sleep(this.chance.between(1, this.fault(0.05) ? 300 : 10));
-      if (!replica.alive) await NEVER;
-    };
-    return async (...args: unknown[]) => {
-      await travel();
-      if (this.fault(0.01)) throw timeout();
-      const effect = Promise.resolve().then(() => call(...args));
-      if (this.fault(lateChance)) {
-        // A mint goes on after its caller has given up.
-        await Promise.race([effect.catch(() => undefined), this.clock.sleep(100)]);
-        await travel();
-        throw timeout();
-      }
-      return effect.finally(travel);
-    };
+  /** One way through the network, on which the replica may die. Undefined if the way takes no time. */
+  private travel(replica: Replica, isCommit = false) {
+    if (replica.alive && this.fault(0.001)) this.kill(replica);
+    if (!replica.alive) return never();
+    const now = this.clock.now();
+    const delayMs = this.chance.of(0.3) ? this.chance.between(1, this.fault(0.05) ? 300 : 10) : 0;
+    const isQueued = isCommit && replica.lastCommitArrivesAt >= now;
+    if (delayMs === 0 && !isQueued) return undefined;
+    const arrivesAt = Math.max(now + delayMs, isQueued ? replica.lastCommitArrivesAt : 0);
+    if (isCommit) replica.lastCommitArrivesAt = arrivesAt;
+    return new Promise<void>((resolve) =>
+      this.clock.after(arrivesAt - now, () => replica.alive && resolve()),
+    );
   }
 
-  /** Calls the store, and tells the judge of each heartbeat and each replication that the store confirms. */
-  private async callStore(name: string, args: any[]) {
-    const result = await this.store[name](...args);
-    const heartbeat = {
-      recordHeartbeat: result && args[0],
-      commit: result?.outcome === 'saved' && args[0].heartbeat,
-    }[name];
-    if (heartbeat) this.judge.onHeartbeat(heartbeat.id, heartbeat.at);
-    if (name === 'awaitReplication' && result) this.judge.onReplicated(args[0]);
+  /** Makes a call over the network. The call may be lost or time out after taking effect, and the replica may die. */
+  private async send(
+    replica: Replica,
+    call: () => unknown,
+    timeout: () => Error,
+    { lateChance = 0.02, isCommit = false },
+  ) {
+    await this.travel(replica, isCommit);
+    if (this.fault(0.01)) throw timeout();
+    if (this.fault(lateChance)) {
+      // A mint goes on after its caller has given up.
+      const effect = Promise.resolve().then(call);
+      await Promise.race([effect.catch(() => undefined), this.clock.sleep(100)]);
+      await this.travel(replica);
+      throw timeout();
+    }
+    try {
+      return await call();
+    } finally {
+      await this.travel(replica);
+    }
+  }
+
+  /** Calls the store, and tells the judge of each epoch check, heartbeat and replication. */
+  private async callStore(replica: Replica, method: string, args: any[], connection: number) {
+    const { store, judge } = this;
+    const isReplicationDown = method === 'awaitReplication' && store.replicationDownSince !== undefined;
+    if (store.isDown || isReplicationDown || connection !== store.connection) throw STORE_AWAY;
+    const [first] = args;
+    if (method === 'commit' && first.changes.length === 0)
+      judge.epochs.onCheck(replica, first.conditions[0]?.state);
+    const result = await store.call(method, args);
+    const heartbeat =
+      method === 'recordHeartbeat' ? result && first : result?.outcome === 'saved' && first.heartbeat;
+    if (heartbeat) judge.records.onHeartbeat(heartbeat);
+    if (method === 'awaitReplication' && result) {
+      store.replicate();
+      judge.deliveries.onReplicated(first);
+    }
     return result;
   }
 
+  private storePortOf(replica: Replica) {
+    const { store } = this;
+    const storeAway = () => STORE_AWAY;
+    const viaNetwork =
+      (method: string) =>
+      (...args: unknown[]) => {
+        if (method === 'awaitReplication' && !store.isDown && this.fault(this.failoverChance))
+          this.loseData('failover');
+        const { connection } = store;
+        // The periodic checks are most of all calls, so only some of those take the costly way through the network.
+        if (isPeriodic(method, args) && replica.lastCommitArrivesAt < this.clock.now() && this.chance.of(0.8))
+          return replica.alive ? this.callStore(replica, method, args, connection) : never();
+        return this.send(replica, () => this.callStore(replica, method, args, connection), storeAway, {
+          isCommit: method === 'commit',
+        });
+      };
+    return {
+      ...Object.fromEntries(STORE_METHODS.map((method) => [method, viaNetwork(method)])),
+      // This call gets no random faults, because each fault would count as an outage.
+      markBrokerAlive: (gapMs: number) =>
+        store.isDown ? Promise.reject(STORE_AWAY) : store.call('markBrokerAlive', [gapMs]),
+    };
+  }
+
   private portsOf(replica: Replica) {
-    const { clock, chance, vault } = this;
-    const storeAway = () => new BrokerError('store_unavailable', 'no answer');
-    const vaultAway = () => new ProviderError('unavailable', 'no answer', { unanswered: true });
-    const viaVault = (calls: object) =>
-      Object.fromEntries(
-        Object.entries(calls).map(([name, call]) => [name, this.remote(replica, call, vaultAway)]),
-      );
-    const onStore =
-      (name: string) =>
-      (...args: unknown[]) =>
-        this.isStoreDown ? Promise.reject(storeAway()) : this.callStore(name, args);
-    const leaseCalls = viaVault(vault.leaseCalls);
-    const revoke = (handle) => (this.judge.onRevocationAttempt(handle.id), leaseCalls.revoke(handle));
-    const source = {
-      target: 'db',
-      mintTimeoutMs: MINT_TIMEOUT_MS,
-      acceptParams: (params) => params,
-      mint: ({ guard }) => {
-        // A slow mint is the call that is most likely to time out and then take effect.
-        const isSlow = chance.of(0.2);
-        const takesMs = isSlow ? chance.between(1_000, MINT_TIMEOUT_MS - 1_000) : 20;
-        return this.remote(replica, () => vault.mint(guard.secret, takesMs), vaultAway, isSlow ? 0.5 : 0.1)();
-      },
-    };
-    const role = {
-      name: 'db',
-      provider: 'vault',
-      env: {},
-      files: {},
-      publicFields: [],
-      maxLeases: MAX_LEASES_PER_ROLE,
-      allow: [{ identity: 'ci' }],
-      sourceFor: () => ({ ok: true, value: source }),
-    };
+    const { clock, chance } = this;
     return {
       clock: {
         now: () => clock.now(),
         after: (ms: number, callback: () => void) => clock.after(ms, () => replica.alive && callback()),
       },
       entropy: { fraction: () => chance.fraction(), hex: (bytes: number) => chance.hex(bytes) },
-      sealer: {
-        digest: (text: string) => text.slice(-32),
-        seal: (text: string) => text,
-        unseal: (text: string) => text,
-      },
-      observe: (event) =>
-        event.type === 'fault' && this.judge.fail(`the lifecycle threw ${event.error.stack}`),
-      store: {
-        ...Object.fromEntries(
-          [
-            'read',
-            'commit',
-            'awaitReplication',
-            'recordHeartbeat',
-            'members',
-            'membersAfter',
-            'counters',
-          ].map((name) => [name, this.remote(replica, onStore(name), storeAway)]),
-        ),
-        // This call gets no random faults, because each fault would count as an outage.
-        markBrokerAlive: onStore('markBrokerAlive'),
-      },
-      policy: {
-        providers: new Map([['vault', { ...leaseCalls, revoke, guards: viaVault(vault.guardCalls) }]]),
-        roles: new Map([['db', role]]),
-        quotas: new Map(),
-        blocks: [],
-        limits: {
-          heartbeatTimeoutMs: 10_000,
-          maxHeartbeatTimeoutMs: 10_000,
-          maxDurationMs: 3_600_000,
-          maxLeasesPerRun: MAX_LEASES_PER_RUN,
-          retentionMs: 20_000,
-          openWaitMs: 4_000,
-        },
-      },
+      sealer: SEALER,
+      observe: (event) => this.judge.onEvent(replica, event),
+      store: this.storePortOf(replica),
+      policy: settingsOf(
+        this,
+        (call, lateChance) =>
+          (...args) =>
+            this.send(replica, () => call(...args), providerAway, { lateChance }),
+      ),
     };
+  }
+
+  private kill(replica: Replica) {
+    replica.alive = false;
+    this.replicas.splice(this.replicas.indexOf(replica), 1);
+    for (const reset of replica.resets) reset(NO_REPLICA);
+    this.clock.after(this.chance.between(100, 1_500), () => this.startReplica());
   }
 
   private startReplica() {
     if (this.clock.now() < this.allDownUntil) return void this.clock.after(100, () => this.startReplica());
-    const replica = { alive: true } as Replica;
-    replica.died = new Promise((_resolve, reject) => {
-      replica.kill = () => {
-        replica.alive = false;
-        this.replicas.splice(this.replicas.indexOf(replica), 1);
-        reject(new Error('connection reset'));
-        this.clock.after(this.chance.between(100, 1_500), () => this.startReplica());
-      };
-    });
-    replica.died.catch(() => undefined);
+    const replica = {
+      alive: true,
+      startedAt: this.clock.now(),
+      lastCommitArrivesAt: 0,
+      resets: new Set(),
+    } as Replica;
     const ports = this.portsOf(replica);
     this.bug?.(ports, this);
     replica.broker = new Broker({ ...ports, policy: createPolicy(() => ports.policy as any) } as any);
-    replica.broker.startTakingHeartbeats();
     this.replicas.push(replica);
+    replica.broker.startTakingHeartbeats();
   }
 }

@@ -1,5 +1,5 @@
 // Bugs that the simulation must catch, each with the violation that the judge must report.
-import type { Change, Condition } from '../../src/leases/ports/store.ts';
+import type { Change, Condition, Watermark } from '../../src/leases/ports/store.ts';
 import type { PlantedBug } from './cluster.ts';
 
 const ALWAYS_TRUE: Condition = { kind: 'absent', id: 'nothing' };
@@ -32,7 +32,60 @@ function ignoringEndOfRun(leaseState: string): PlantedBug {
 const ignoringRoomIn = (pattern: RegExp) =>
   ignoring(({ kind, index }) => kind === 'room' && pattern.test(index));
 
-export const PLANTED_BUGS: Record<string, [bug: PlantedBug, symptom: RegExp]> = {
+/** A store that is given an edited copy of each record that is saved. */
+function editingRecords(edit: (record: any) => void): PlantedBug {
+  return ({ store }) => {
+    const { commit } = store;
+    store.commit = (transaction) => {
+      for (const { after } of transaction.changes) {
+        if (!after) continue;
+        const record = JSON.parse(after.body);
+        edit(record);
+        after.body = JSON.stringify(record);
+      }
+      return commit(transaction);
+    };
+  };
+}
+
+/** A broker that reads an edited copy of each resume ticket. */
+function editingTickets(edit: (ticket: any) => object): PlantedBug {
+  return (ports) => {
+    const unseal = (text: string, { recordId }) =>
+      recordId === 'resume-ticket' ? JSON.stringify(edit(JSON.parse(text))) : text;
+    ports.sealer = { ...ports.sealer, unseal };
+  };
+}
+
+function editingWatermarks(confirmedOf: (watermark: Watermark, last: number) => number): PlantedBug {
+  return ({ store }) => {
+    const { commit } = store;
+    let last = 0;
+    store.commit = async (transaction) => {
+      const { watermark } = transaction;
+      if (!watermark) return commit(transaction);
+      const result = await commit({
+        ...transaction,
+        watermark: { ...watermark, confirmed: confirmedOf(watermark, last) },
+      });
+      last = result.outcome === 'saved' ? watermark.write : 0;
+      return result;
+    };
+  };
+}
+
+/** A broker that takes every run for one of the present epoch. */
+const forgettingEpochs: PlantedBug = ({ store }, { judge }) => {
+  const { read } = store;
+  store.read = async (id: string) => {
+    const stored = await read(id);
+    if (!stored || !id.startsWith('run')) return stored;
+    return { ...stored, body: JSON.stringify({ ...JSON.parse(stored.body), epoch: judge.epochs.present }) };
+  };
+};
+
+/** `needs` matches the history of a seed that can show the bug. Skipping the other seeds only saves time. */
+export const PLANTED_BUGS: Record<string, [bug: PlantedBug, symptom: RegExp, needs?: RegExp]> = {
   'a revocation that is only queued': [
     ({ policy }) => {
       const provider = policy.providers.get('vault');
@@ -88,5 +141,100 @@ export const PLANTED_BUGS: Record<string, [bug: PlantedBug, symptom: RegExp]> = 
         mint(request).catch((error) => Promise.reject(Object.assign(error, { unanswered: false })));
     },
     /outlived its run/,
+    /failed provider_error\n(.*\n){0,3}.* ending completed/,
+  ],
+  'tickets that are refused as expired': [
+    editingTickets((ticket) => (ticket.lease ? { ...ticket, expiresAt: 0 } : ticket)),
+    /told of a loss of .*expired/,
+    /lease_\w+ ticket resumed/,
+  ],
+  'a resumed lease whose revocation does nothing': [
+    editingTickets((ticket) => {
+      if (ticket.lease) ticket.lease.grant.revocable = false;
+      return ticket;
+    }),
+    /not revoked in time/,
+    /lease_\w+ ticket resumed/,
+  ],
+  'a guard that outlasts its TTL once the store has forgotten the guard': [
+    ({ policy }, { vault }) => {
+      const { guards } = policy.providers.get('vault');
+      const { create } = guards;
+      guards.create = async () => {
+        const guard = await create();
+        vault.guards.get(guard.secret)!.expiresAt = Infinity;
+        return guard;
+      };
+      guards.renew = async ({ ttlMs }) => ({ outcome: 'renewed', ttlMs });
+    },
+    /user-\d+ was not revoked in time/,
+    /died with its guard/,
+  ],
+  'a run of an earlier epoch that still opens': [
+    forgettingEpochs,
+    /delivered to a run of an earlier epoch/,
+    /refused earlier_epoch/,
+  ],
+  'a token that is believed after a restore': [
+    forgettingEpochs,
+    /revoked, and is active again/,
+    /stayed revoked/,
+  ],
+  'an end that is called durable without a wait': [
+    ({ store }) => {
+      const { awaitReplication } = store;
+      store.awaitReplication = async (id, states) => states.includes('ended') || awaitReplication(id, states);
+    },
+    /was answered as (final|durable)/,
+    /run_\w+ answered not durable/,
+  ],
+  'an open that ignores a durable end': [
+    ignoring(({ kind }) => kind === 'state'),
+    /delivered after a durable end/,
+  ],
+  'a watermark that confirms nothing': [editingWatermarks(() => 0), /loss went unnoticed/, /rewound/],
+  'a watermark that confirms every write': [
+    editingWatermarks((_watermark, last) => last),
+    /although no confirmed write was lost/,
+    /store failover/,
+  ],
+  'a block that is not written back': [
+    ({ store }) => {
+      const { commit } = store;
+      store.commit = async (transaction) =>
+        !transaction.watermark &&
+        transaction.changes[0]?.after &&
+        transaction.changes[0].id.startsWith('block')
+          ? { outcome: 'saved' }
+          : commit(transaction);
+    },
+    /despite a block/,
+    /(block_\w+) answered[^]*\1 ending/,
+  ],
+  'a lock that does not wait for its holder': [
+    editingRecords((record) => {
+      if (record.grant?.holdMs) record.grant.holdMs = 1;
+    }),
+    /released while its holder may be working/,
+    /waited for its holder/,
+  ],
+  'a deadline that is not kept': [
+    editingRecords((record) => {
+      if (record.kind === 'run') record.deadline += 60_000;
+    }),
+    /after its run's deadline/,
+    /ending deadline/,
+  ],
+  'a loss at the maximum TTL that is not reported': [
+    ({ policy }) => {
+      const provider = policy.providers.get('vault');
+      for (const operations of [provider, provider.guards]) {
+        const { renew } = operations;
+        operations.renew = (request) =>
+          renew(request).then(() => ({ outcome: 'renewed', ttlMs: request.ttlMs }));
+      }
+    },
+    /its client was not told/,
+    /revoked (max_ttl|guard_lost)/,
   ],
 };

@@ -12,16 +12,27 @@ const LONG_TTL_MS = 3_600_000;
 
 interface Credential {
   expiresAt: number;
+  /** No renewal extends the credential past this time. */
+  maxAt: number;
   guard?: string;
+}
+
+/** What a user was minted for. */
+interface Origin {
+  leaseId: string;
+  guard: string;
 }
 
 export class SimVault {
   /** The database's users. A user stays here until Vault has really dropped it. */
   readonly users = new Map<string, Credential>();
   readonly guards = new Map<string, Credential>();
+  readonly origins = new Map<string, Origin>();
   isSealed = false;
   isDatabaseDown = false;
   private count = 0;
+  /** When each user reaches its own maximum TTL or that of its guard. An entry outlasts its user. */
+  private readonly maxTimes = new Map<string, number>();
 
   constructor(
     private readonly clock: VirtualClock,
@@ -44,6 +55,16 @@ export class SimVault {
     );
   }
 
+  hasReachedMax(user: string) {
+    return this.clock.now() >= (this.maxTimes.get(user) ?? Infinity);
+  }
+
+  private newCredential(ttlMs: number): Credential {
+    const now = this.clock.now();
+    const maxAt = this.chance.of(0.2) ? now + ttlMs + this.chance.between(0, 3_000) : Infinity;
+    return { expiresAt: now + ttlMs, maxAt };
+  }
+
   private requireUp(needsDatabase: boolean) {
     if (this.isSealed || (needsDatabase && this.isDatabaseDown))
       throw new ProviderError('unavailable', 'down');
@@ -54,8 +75,9 @@ export class SimVault {
       renew: ({ handle, ttlMs }) => {
         this.requireUp(credentials === this.users);
         if (!this.isLive(handle.id)) return { outcome: 'gone' };
-        credentials.get(handle.id)!.expiresAt = this.clock.now() + ttlMs;
-        return { outcome: 'renewed', ttlMs };
+        const credential = credentials.get(handle.id)!;
+        credential.expiresAt = Math.min(this.clock.now() + ttlMs, credential.maxAt);
+        return { outcome: 'renewed', ttlMs: credential.expiresAt - this.clock.now() };
       },
       revoke: (handle) => {
         this.requireUp(credentials === this.users && credentials.has(handle.id));
@@ -70,20 +92,20 @@ export class SimVault {
     create: () => {
       this.requireUp(false);
       const id = `guard-${this.count++}`;
-      this.guards.set(id, { expiresAt: this.clock.now() + TTL_MS });
+      this.guards.set(id, this.newCredential(TTL_MS));
       return { secret: id, handle: { id }, ttlMs: TTL_MS };
     },
   };
 
-  async mint(guard: string, takesMs: number) {
+  async mint({ leaseId, guard }: Origin, takesMs: number) {
     this.requireUp(true);
     if (!this.isLive(guard)) throw new ProviderError('denied', 'bad token');
     await this.clock.sleep(takesMs);
     const [id, ttlMs] = [`user-${this.count++}`, this.chance.pick([TTL_MS, LONG_TTL_MS])];
-    this.users.set(id, {
-      expiresAt: this.clock.now() + ttlMs,
-      guard: this.isLive(guard) ? guard : undefined,
-    });
+    const user = { ...this.newCredential(ttlMs), guard: this.isLive(guard) ? guard : undefined };
+    this.users.set(id, user);
+    this.origins.set(id, { leaseId, guard });
+    this.maxTimes.set(id, Math.min(user.maxAt, this.guards.get(guard)?.maxAt ?? Infinity));
     return {
       data: { id },
       handle: { id },
