@@ -1,0 +1,88 @@
+// Races between requests and a loss of the store's data.
+import { describe, expect, it } from 'vitest';
+import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
+
+describe('a store that loses data', () => {
+  it('does not call a run ended that is resumed while a heartbeat finds it missing', async () => {
+    const world = createWorld();
+    await world.clock.advance(0);
+    const rewind = world.snapshot();
+    const run = await world.begin();
+    const [ticket, principal] = [await run.ticket(), await world.broker.authenticateRun(run.token)];
+    rewind();
+    world.before(
+      (method, [id]) => method === 'read' && id === run.id,
+      () => run.resume(ticket),
+    );
+    expect(await codeOf(world.broker.heartbeat(principal, 'self'))).toBe('store_unavailable');
+    expect(await codeOf(run.heartbeat())).toBe('succeeded');
+  });
+
+  it('keeps a credential whose first renewal after a restore fails', async () => {
+    const world = createWorld();
+    const opened = await (await world.begin()).open();
+    const restore = world.snapshot();
+    await world.clock.advance(2 * MINUTE);
+    await world.stop();
+    restore();
+    world.start();
+    world.fake.failing.add('renew');
+    await world.clock.advance(100);
+    world.fake.failing.clear();
+    await world.clock.advance(5 * SECOND);
+    expect(await world.lease(opened)).toMatchObject({ state: 'active', failures: 0 });
+    expect(world.isAlive(opened)).toBe(true);
+  });
+
+  it('does not save a run as ended once the store has lost the revocation of its lease', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    const opened = await run.open();
+    let rewind: () => void;
+    world.faults.beforeCall = (method, [transaction]) => {
+      const state = method === 'commit' && transaction.changes[0]?.after?.state;
+      if (state === 'revoked') rewind ??= world.snapshot();
+      if (state !== 'ended') return;
+      world.faults.beforeCall = undefined;
+      rewind();
+    };
+    expect((await run.end()).run.state).toBe('ending');
+    await world.clock.advance(5 * SECOND);
+    expect((await world.lease(opened)).state).toBe('revoked');
+    expect((await run.state()).state).toBe('ended');
+  });
+
+  it('notices the loss of an end that it has answered but not written', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    const rewind = world.snapshot();
+    // This replica makes no epoch checks, as if it had died after its write.
+    await world.addReplica().endRun(OPERATOR, run.id);
+    expect((await world.broker.endRun(OPERATOR, run.id)).isDurable).toBe(true);
+    rewind();
+    await world.clock.advance(250);
+    expect(await codeOf(run.open())).toBe('earlier_epoch');
+  });
+
+  it('starts no epoch for a failover during the wait for an end that another replica has written', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    await world.addReplica().endRun(OPERATOR, run.id);
+    world.before((method) => method === 'awaitReplication', world.snapshot());
+    await world.broker.endRun(OPERATOR, run.id);
+    await world.clock.advance(SECOND);
+    expect(world.events.filter(({ type }) => type === 'store_loss')).toEqual([]);
+  });
+
+  it("calls a webhook's end durable only once a failover cannot undo the end of the job's run", async () => {
+    const world = createWorld();
+    const keys = ['a'.repeat(32)];
+    const run = await world.begin({}, { ...CALLER, job: { name: 'job', url: null, keys } });
+    world.before(
+      (method, [transaction]) => method === 'commit' && transaction.changes[0]?.id === run.id,
+      () => world.before((method) => method === 'awaitReplication', world.snapshot()),
+    );
+    expect((await world.broker.finishJobs(keys, MINUTE)).isDurable).toBe(true);
+    expect(await codeOf(run.open())).toBe('run_ended');
+  });
+});
