@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "e32efa02ca34bc763ebd24ea59ca61dcb1d50944e8c0e8794bd25241091069a1"
+  "sha256": "f0dfd1167cbace0a9bb517bf3c5fa5c192dff5507d2461ce53c1bcd7d62ba5cb"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -139,38 +139,40 @@ await runTokenCommand(value,env,signal),variable)}}var IDENTITY_VARIABLES,COMMAN
 strict";init_ci_token();init_settings();IDENTITY_VARIABLES=["SUBLET_TOKEN","SUBLET_TOKEN_FILE","SUBLET_TOKEN_COMMAND"],COMMAND_TIMEOUT_MS=3e4,MAX_COMMAND_OUTPUT_BYTES=64*1024,MAX_TOKEN_LENGTH=16*1024}\
 });function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var init_batches=__esm({"src/util/batches.ts"(){"use strict"}});function inRequests\
 (texts){let longest=Math.max(1,...texts.map(text=>text.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}
-function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_TICKETS_PER_REQUEST,MAX_CHARACTERS_PER_REQUEST,NOTICE_WAIT_MS,NOTICE_POLL_MS,UNSUPPORTED_RETRY_MS,REFRESH_RET\
-RY_MS,
-ResumeTickets,init_resume_tickets=__esm({"src/client/resume-tickets.ts"(){"use strict";init_batches();init_errors();init_retry();MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT\
-_MS=
-5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){let tickets=new _ResumeTickets\
-;
-for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text}])=>[id,text]))}keep({id,resume_ticke\
-t:text,
-resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){this.#tickets.delete(id)}get leaseIds()\
-{
-return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return Math.max(first,this.#noRef\
-reshBefore)-
-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(id=>{let held=this.#tickets.get(id);return!he\
-ld||
-isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)}}\
-catch(error){
-let isUnsupported=hasCode(error,"not_found")&&this.#tickets.size===0;this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.key\
-s()]){
-let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.flatMap(id=>this.#t\
-ickets.
-get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,"not_found"),hasCode(err\
-or,
-"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldB\
-roker&&
-!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==vo\
-id 0&&
-hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error;ret\
-urn call(
-request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.opened_\
-at!==
-null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIM\
-EOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();init_retry();
+function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_TICKETS_PER_REQUEST,MAX_CHARACTERS_PER_REQUEST,NOTICE_WAIT_MS,NOTICE_POLL_MS,MAX_RESUMES,UNSUPPORTED_RETRY_MS\
+,
+REFRESH_RETRY_MS,ResumeTickets,init_resume_tickets=__esm({"src/client/resume-tickets.ts"(){"use strict";init_batches();init_errors();init_retry();MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST\
+=
+25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(sav\
+ed){
+let tickets=new _ResumeTickets;for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text}])=>[i\
+d,
+text]))}keep({id,resume_ticket:text,resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){thi\
+s.#tickets.
+delete(id)}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return \
+Math.
+max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(id=>{let hel\
+d=this.#tickets.
+get(id);return!held||isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of item\
+s)
+this.keep(ticket)}}catch(error){let isUnsupported=hasCode(error,"not_found")&&this.#tickets.size===0;this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,\
+signal,ids=[
+...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(p\
+ending.
+flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(erro\
+r,
+"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)===\
+
+"present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return a\
+wait call(
+request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.s\
+ignal,
+isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,reque\
+st),
+delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecor\
+d)?
+call(request):receipt}}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIMEOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();i\
+nit_resume_tickets();init_retry();
 MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirme\
 dAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
@@ -1705,8 +1707,8 @@ line)??[]);return[bytes.toString("base64"),...embedded,...wrapped]}function enco
 replace(/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set(
 [secret,inJson,inGoJson,inQuery,inPath,...base64EncodingsOf(secret)])]}function distinctiveLinesOf(secret){return nonEmptyLines(secret).filter(line=>line.length>=MIN_DISTINCTIVE_LENGTH&&!PEM_BOUNDARY.
 test(line))}function textsToMask(leases){let texts=leases.flatMap(secretTextsOf).flatMap(({text:text2})=>[...encodingsOf(text2),text2.trim(),...distinctiveLinesOf(text2)]);return[...new Set(texts)]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?parseToken(runToken,
-"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function inRequests(texts){let longest=Math.max(1,...texts.
-map(text2=>text2.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){
+"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function inRequests(texts){let longest=Math.
+max(1,...texts.map(text2=>text2.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){
 let tickets=new _ResumeTickets;for(let[id,text2]of Object.entries(saved))tickets.keep({id,resume_ticket:text2});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text:text2}])=>[
 id,text2]))}keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:seconds}){text2!==void 0&&(this.#tickets.set(id,{text:text2,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){
 this.#tickets.delete(id)}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));
@@ -1716,11 +1718,11 @@ for(let ticket of items)this.keep(ticket)}}catch(error){let isUnsupported=hasCod
 ...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.
 flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,
 "not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)===
-"present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){try{return await call(request)}catch(error){
-let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].
-some(isOnRecord))throw error;return call(request)}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.
-leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}};
-function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
+"present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(
+request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,
+isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),
+delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?
+call(request):receipt}};function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
 t",()=>clearTimeout(this.#timer)),this.#schedule(this.#intervalMs)}get confirmedForMs(){return Math.max(this.#init.timeoutMs-(performance.now()-this.#confirmedAt),0)}noticeNewTicket(){this.#bringForward(
 this.#init.tickets.refreshInMs)}async maintainTickets({active_leases,lost_leases},heldIds){if(this.#isMaintainingTickets)return;this.#isMaintainingTickets=!0;let{runId,tickets,leases,signal,onTicketsChanged}=this.#init,

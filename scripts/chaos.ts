@@ -38,7 +38,8 @@ process.on('SIGINT', () => process.exit(130));
 console.log(
   `Repeat these faults with: npm run chaos -- --seed ${seed} --faults ${faults} --replicas ${replicas}`,
 );
-if (values.busy) for (const _ of cpus()) void new Started(process.execPath, ['-e', 'for (;;);']);
+// `cleanUp` stops these processes.
+if (values.busy) cpus().forEach(() => new Started(process.execPath, ['-e', 'for (;;);']));
 try {
   const { site, runs, delivered, accepted, complaints, leftToGuards, neverReceived, broken } = await runChaos(
     seed,

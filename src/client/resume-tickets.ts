@@ -18,6 +18,9 @@ const MAX_CHARACTERS_PER_REQUEST = 250_000;
 const NOTICE_WAIT_MS = 5_000;
 const NOTICE_POLL_MS = 500;
 
+/** The most resumes for one request. A failover can lose the resume itself. */
+const MAX_RESUMES = 3;
+
 /** How long to go without tickets after a broker has issued none. Release 0.2.0 has no tickets. */
 const UNSUPPORTED_RETRY_MS = 30_000;
 const REFRESH_RETRY_MS = 2_000;
@@ -136,14 +139,15 @@ export class ResumeTickets {
     request: Omit<BrokerRequest, 'token'>,
     leaseId?: string,
   ): Promise<Reply> {
-    try {
-      return await call<Reply>(request);
-    } catch (error) {
-      const isLeaseUnknown = leaseId !== undefined && hasCode(error, 'not_found');
-      if (!isLeaseUnknown && !hasCode(error, 'invalid_token')) throw error;
-      const outcomes = await this.resume(call, request.signal, isLeaseUnknown ? [leaseId] : undefined);
-      if (![...outcomes.values()].some(isOnRecord)) throw error;
-      return call<Reply>(request);
+    for (let resumes = 0; ; resumes++) {
+      try {
+        return await call<Reply>(request);
+      } catch (error) {
+        const isLeaseUnknown = leaseId !== undefined && hasCode(error, 'not_found');
+        if (resumes === MAX_RESUMES || (!isLeaseUnknown && !hasCode(error, 'invalid_token'))) throw error;
+        const outcomes = await this.resume(call, request.signal, isLeaseUnknown ? [leaseId] : undefined);
+        if (![...outcomes.values()].some(isOnRecord)) throw error;
+      }
     }
   }
 

@@ -209,7 +209,8 @@ export const EVENTS: Record<string, IsolationEvent> = {
           'the output to fill',
           async () => {
             const reply = await run.tryOpen('api');
-            return reply.status === 201 ? void (await run.close(reply.body)) : reply.body;
+            if (reply.status === 201) await run.close(reply.body);
+            return reply.status !== 201 && reply.body;
           },
           60_000,
         );

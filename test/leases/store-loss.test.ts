@@ -1,5 +1,6 @@
 // Races between requests and a loss of the store's data.
 import { describe, expect, it } from 'vitest';
+import { BrokerError } from '../../src/leases/ports/errors.ts';
 import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 describe('a store that loses data', () => {
@@ -16,6 +17,49 @@ describe('a store that loses data', () => {
     );
     expect(await codeOf(world.broker.heartbeat(principal, 'self'))).toBe('store_unavailable');
     expect(await codeOf(run.heartbeat())).toBe('succeeded');
+  });
+
+  it('gives a client time to resume a lease of which a restored backup has only the intent', async () => {
+    const world = createWorld({ roles: { db: { ttlMs: 60 * MINUTE } } });
+    world.fake.guardTtlMs = 60 * MINUTE;
+    const run = await world.begin();
+    let restore: () => void;
+    world.before(
+      (method, [{ changes } = {} as any]) =>
+        method === 'commit' && changes[0]?.id.startsWith('lease') && changes[0].before,
+      () => (restore = world.snapshot()),
+    );
+    const opened = await run.open();
+    const ticket = await run.ticket(opened);
+    await world.clock.advance(5 * MINUTE);
+    restore!();
+    await world.clock.advance(10 * SECOND);
+    expect(await run.resume(ticket)).toEqual(['resumed']);
+    await world.clock.advance(MINUTE);
+    expect([(await world.lease(opened)).state, world.isAlive(opened)]).toEqual(['active', true]);
+  });
+
+  it('revokes no credential of an open while the store may still fail back to the primary that has its commit', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    await world.clock.advance(0);
+    const failOver = world.snapshot();
+    let failBack: (() => void) | undefined;
+    let isSettled = false;
+    world.faults.beforeCall = (method, [id]) => {
+      if (method !== 'awaitReplication' || isSettled) return;
+      if (id.startsWith('lease') && !failBack) {
+        failBack = world.snapshot();
+        return failOver();
+      }
+      throw new BrokerError('store_unavailable', 'The store may be failing over.');
+    };
+    const opening = run.open();
+    await world.clock.advance(2 * SECOND);
+    failBack!();
+    isSettled = true;
+    await world.clock.advance(SECOND);
+    expect(world.isAlive(await opening)).toBe(true);
   });
 
   it('keeps a credential whose first renewal after a restore fails', async () => {

@@ -72,6 +72,8 @@ export class SimStore {
     this.isReplaying = true;
     for (this.current of this.journal) void this.memory[this.current.method](...this.current.args);
     this.isReplaying = false;
+    // As the Redis store does when it reconnects.
+    void this.call('markBrokerAlive', [-1]);
     const [keptChanges, lostChanges] = [this.journal, lost].map((part) =>
       part.flatMap(({ changes }) => changes),
     );

@@ -4,6 +4,7 @@ import type { Cluster } from './cluster.ts';
 
 const NOTICE_WAIT_MS = 5_000;
 const NOTICE_POLL_MS = 500;
+const MAX_RESUMES = 3;
 
 export const isOnRecord = (outcome: string) => outcome === 'resumed' || outcome === 'record_exists';
 
@@ -65,14 +66,15 @@ export class Tickets {
 
   /** Makes a request. If the broker no longer knows the run, or the given lease, resumes and repeats the request. */
   async callOrResume<Reply>(call: () => Promise<Reply>, leaseId?: string) {
-    try {
-      return await call();
-    } catch (error: any) {
-      const isLeaseUnknown = leaseId !== undefined && error.code === 'not_found';
-      if (!isLeaseUnknown && error.code !== 'invalid_token') throw error;
-      const outcomes = await this.resume(isLeaseUnknown ? [leaseId] : undefined);
-      if (![...outcomes.values()].some(isOnRecord)) throw error;
-      return call();
+    for (let resumes = 0; ; resumes++) {
+      try {
+        return await call();
+      } catch (error: any) {
+        const isLeaseUnknown = leaseId !== undefined && error.code === 'not_found';
+        if (resumes === MAX_RESUMES || (!isLeaseUnknown && error.code !== 'invalid_token')) throw error;
+        const outcomes = await this.resume(isLeaseUnknown ? [leaseId] : undefined);
+        if (![...outcomes.values()].some(isOnRecord)) throw error;
+      }
     }
   }
 }

@@ -97,10 +97,14 @@ describe.skipIf(!have('valkey'))('the Redis backend', () => {
     }
 
     await runEveryScript('before');
+    const outageEndedAt = await store.markBrokerAlive(60_000);
     for (const [name, ...args] of commands) await own.call(name, ...args);
     // A plain read, which shows that the connection is up without loading a script.
     await expect.poll(() => store.read('before')).toBeDefined();
     await runEveryScript('after');
+    // A reconnect counts as an outage, however short it was.
+    const hasReconnected = commands.some(([name]) => name === 'CLIENT');
+    expect((await store.markBrokerAlive(60_000)) > outageEndedAt).toBe(hasReconnected);
   });
 
   it('returns to its starting size once retention has passed, and has every key under one hash tag', async () => {

@@ -33,3 +33,11 @@ export function isOfEpoch(run: Run, epoch: Epoch): boolean {
   if (run.epoch !== undefined) return run.epoch === epoch.state;
   return epoch.loss === null || run.createdAt >= epoch.createdAt;
 }
+
+/** The time that a client needs to notice a loss and resume its run: two of its heartbeats. */
+const RESUME_WINDOW_MS = 20_000;
+
+/** Until when a record that was created at the given time may still be resumed in the ordinary course of things. */
+export function resumesExpectedUntil(epoch: Epoch, createdAt: number): number {
+  return createdAt < epoch.createdAt ? epoch.createdAt + RESUME_WINDOW_MS : 0;
+}

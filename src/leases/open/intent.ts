@@ -1,6 +1,6 @@
 // The intent: the lease record that an open saves before it mints. Saving the intent takes the open's place in the
 // quotas and claims its idempotency key, in one atomic write.
-import type { Epoch } from '../model/epoch.ts';
+import { type Epoch, resumesExpectedUntil } from '../model/epoch.ts';
 import { newId } from '../model/ids.ts';
 import type { Idempotency, Intent } from '../model/lease.ts';
 import { FORMAT } from '../model/record.ts';
@@ -232,12 +232,15 @@ export async function failIntent(context: Context, intent: Intent, error: unknow
 }
 
 /** Ends an intent that has reached its deadline, which means that the replica that ran the open has died. */
-export async function expireIntent(
-  { records, clock }: Pick<Context, 'records' | 'clock'>,
-  intent: Intent,
-): Promise<void> {
-  const lastError = 'The open did not finish in time: its replica is presumed dead.';
+export async function expireIntent({ records, clock, epochs }: Context, intent: Intent): Promise<void> {
+  // After a restore, the intent may be that of a lease which was delivered, and which its client is about to resume.
+  const dueAt = resumesExpectedUntil(await epochs.check(), intent.createdAt);
   const now = clock.now();
+  if (now < dueAt) {
+    await records.save(intent, { ...intent, dueAt });
+    return;
+  }
+  const lastError = 'The open did not finish in time: its replica is presumed dead.';
   await records.save(
     intent,
     asFailed(intent, { reason: 'open_interrupted', lastError, strayMintEndsAt: now }, now),

@@ -143,7 +143,8 @@ export interface Store {
   countInWindow(name: string, windowMs: number): Promise<WindowCount>;
   /**
    * Records that a replica of the broker is accepting heartbeats now. A gap of more than `gapMs` between two
-   * such calls, from any replicas, is an outage. Resolves to the time at which the last outage ended.
+   * such calls, from any replicas, is an outage. So is a new connection to the store, since a failover
+   * may have lost heartbeats that were answered. Resolves to the time at which the last outage ended.
    */
   markBrokerAlive(gapMs: number): Promise<number>;
 }

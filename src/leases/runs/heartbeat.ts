@@ -25,27 +25,34 @@ function needsEpochCheck(run: Run, epoch: Epoch): boolean {
   return !isOfEpoch(run, epoch) && run.checkedInEpoch !== epoch.state;
 }
 
+async function wakeUpNow(context: Context, runId: string): Promise<void> {
+  const loaded = await context.records.loadRunWithHeartbeat(runId);
+  if (loaded?.run.state === 'active') await handleDueActiveRun(context, loaded);
+  // The run has changed, and a stale copy would ask for a wake-up at every heartbeat.
+  context.runCache.evict(runId);
+}
+
 /**
  * Once this resolves, the run cannot time out for one whole heartbeat timeout. Rejects if the run is over.
  * Resolves to the members of the given indexes, as they were at the moment of the heartbeat.
  */
 export async function recordHeartbeat(
-  { store, clock, runCache, epochs, policy }: Context,
+  context: Context,
   run: Run,
   indexes: readonly string[] = [],
 ): Promise<string[][]> {
+  const { store, clock, runCache, epochs, policy, tasks } = context;
   const epoch = await epochs.present();
   const now = clock.now();
   if (!isLive(run, now)) throw runEndedError(run);
   // A heartbeat moves the run's wake-up to the new timeout, so a healthy run is never woken.
-  // A run that is blocked, or that a new epoch has overtaken, is woken at once instead.
+  // A run that is blocked, or that a new epoch has overtaken, gets the work of its wake-up at once instead.
   const needsWakeUp = policy.isBlocked(run.caller) || needsEpochCheck(run, epoch);
-  // The wake-up changes the run, and a stale copy would ask for a wake-up at every heartbeat.
-  if (needsWakeUp) runCache.evict(run.id);
-  const at = needsWakeUp ? now : Math.min(now + run.heartbeatTimeoutMs, run.deadline);
-  const extras = { indexes, wakeUpAt: { lane: BOOKKEEPING_LANE, at } };
+  const at = Math.min(now + run.heartbeatTimeoutMs, run.deadline);
+  const extras = { indexes, wakeUpAt: needsWakeUp ? null : { lane: BOOKKEEPING_LANE, at } };
   const members = await store.recordHeartbeat({ id: run.id, at: now }, 'active', extras);
   if (!members) throw await runCache.evictAndGetError(run.id);
+  if (needsWakeUp) void tasks.track(tasks.singleFlight(run.id, () => wakeUpNow(context, run.id)));
   return members;
 }
 
@@ -98,7 +105,7 @@ export async function handleDueActiveRun(context: Context, loaded: RunWithHeartb
   if (needsEpochCheck(run, await context.epochs.present()) && !(await context.epochs.presentFor(run))) {
     const { state: checkedInEpoch } = await context.epochs.present();
     await closeLeasesVouchedForByStore(context, run);
-    // The run stays due, and its next wake-up checks the timeout.
+    // The run is due again at once, so that its next wake-up checks the timeout.
     await records.save(run, { ...run, checkedInEpoch, dueAt: clock.now() });
     return;
   }

@@ -1,4 +1,5 @@
 // The two kinds of token that prove a run: the run's own token, and a narrowed token that opens fewer roles.
+import { resumesExpectedUntil } from '../model/epoch.ts';
 import { idInToken, timeInId } from '../model/ids.ts';
 import type { Sealer } from '../ports/crypto.ts';
 import { notResumedYetError, unknownRunTokenError } from '../ports/errors.ts';
@@ -8,9 +9,6 @@ import type { Context } from '../replica/context.ts';
 /** A narrowed token is the run's own token, sealed together with a list of roles. So it needs no record. */
 const NARROWED_PREFIX = 'sbn_';
 const NARROWED_BINDING = { recordId: 'narrowed-run-token' };
-
-/** How long after the start of an epoch a lost run's owner may take to resume the run: two of its heartbeats. */
-const RESUME_WINDOW_MS = 20_000;
 
 type TokenContent = Pick<RunPrincipal, 'token' | 'roles'>;
 
@@ -32,8 +30,7 @@ export function readRunToken(sealer: Sealer, bearerToken: string): TokenContent 
 }
 
 async function mayBeResumedSoon({ epochs, clock }: Context, runId: string): Promise<boolean> {
-  const { createdAt } = await epochs.check();
-  return timeInId(runId) < createdAt && clock.now() < createdAt + RESUME_WINDOW_MS;
+  return clock.now() < resumesExpectedUntil(await epochs.check(), timeInId(runId));
 }
 
 /**

@@ -22,6 +22,9 @@ export class RedisStore implements Store {
   readonly #keys: Keys;
   readonly #replication: Replication;
   readonly #onChange: (change: Change) => void;
+  /** How often the connection has been made, and how many of those times a mark has accounted for. The first is no outage. */
+  #connects = 0;
+  #markedConnects = 1;
 
   /** `onChange` is called for each change of a transaction that is saved. */
   constructor(
@@ -34,6 +37,7 @@ export class RedisStore implements Store {
     this.#keys = keys;
     this.#replication = replication;
     this.#onChange = onChange;
+    connection.on('ready', () => (this.#connects += 1));
   }
 
   async read(id: string): Promise<StoredRecord | undefined> {
@@ -125,7 +129,14 @@ export class RedisStore implements Store {
     return { count, resetsInMs };
   }
 
-  markBrokerAlive(gapMs: number): Promise<number> {
-    return awaitReply(this.#connection.markBrokerAlive(this.#keys.liveness, gapMs));
+  async markBrokerAlive(gapMs: number): Promise<number> {
+    const connects = this.#connects;
+    // Every gap is longer than -1.
+    const allowedGapMs = connects > this.#markedConnects ? -1 : gapMs;
+    const outageEndedAt = await awaitReply(
+      this.#connection.markBrokerAlive(this.#keys.liveness, allowedGapMs),
+    );
+    this.#markedConnects = Math.max(connects, 1);
+    return outageEndedAt;
   }
 }
