@@ -1,3 +1,5 @@
+// Converts records into the API's replies. Each field is listed by name, so a new field in a record is never exposed
+// by accident.
 import type { Introspection } from '../api/introspection.ts';
 import type * as leases from '../api/leases.ts';
 import type * as operator from '../api/operator.ts';
@@ -15,8 +17,6 @@ import type { Role } from '../leases/ports/policy.ts';
 import type { LeaseStatus, Receipt } from '../leases/records/status.ts';
 import type { Ticket } from '../leases/resume/tickets.ts';
 import type { HeartbeatReport } from '../leases/runs/heartbeat.ts';
-// Converts records into the API's replies. Each field is listed by name, so a new field in a record is never exposed
-// by accident.
 import { isoTime, isoTimeOrNull } from '../util/time.ts';
 
 export function leaseView({ lease, expiresAt, maxExpiresAt, renewAt }: LeaseStatus): leases.Lease {

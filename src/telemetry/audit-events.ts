@@ -1,8 +1,8 @@
+// Decides which of the broker's events go into the audit log, and with which fields. Fields are picked
+// one by one, because the records in an event also hold sealed values and token hashes.
 import type { Lease } from '../leases/model/lease.ts';
 import type { Caller, Run } from '../leases/model/run.ts';
 import type { BrokerEvent, OperatorAction } from '../leases/ports/observer.ts';
-// Decides which of the broker's events go into the audit log, and with which fields. Fields are picked
-// one by one, because the records in an event also hold sealed values and token hashes.
 import { isoTimeOrNull } from '../util/time.ts';
 
 /** A field whose value is undefined is left out of the line. */

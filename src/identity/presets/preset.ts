@@ -1,6 +1,6 @@
+// What a preset is, and the helpers that the presets share.
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { Claims } from '../../leases/model/run.ts';
-// What a preset is, and the helpers that the presets share.
 import { trimSlash } from '../../util/network.ts';
 
 /**

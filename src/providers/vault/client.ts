@@ -1,9 +1,9 @@
+// Makes single calls to Vault with a given token: node-vault on top of Sublet's own HTTP transport.
 import createNodeVault from 'node-vault';
 import { type Static, Type } from 'typebox';
 import { Compile } from 'typebox/compile';
 import { ProviderError } from '../../leases/ports/provider.ts';
 import { valueAt } from '../../util/json.ts';
-// Makes single calls to Vault with a given token: node-vault on top of Sublet's own HTTP transport.
 import { trimSlash } from '../../util/network.ts';
 import { type HttpRequest, JsonHttpClient } from '../json-http-client.ts';
 import { scrub } from '../scrub.ts';

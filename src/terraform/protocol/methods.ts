@@ -1,3 +1,4 @@
+// Implements the gRPC service `tfplugin6.Provider` by calling a `ProviderDefinition`.
 import {
   diagnosticFromError,
   fromWireValue,
@@ -7,7 +8,6 @@ import {
   toWireTime,
   toWireValue,
 } from './conversions.ts';
-// Implements the gRPC service `tfplugin6.Provider` by calling a `ProviderDefinition`.
 import { type ProviderDefinition, DiagnosticError } from './definition.ts';
 import * as wire from './gen/tfplugin6.ts';
 import type { Method } from './grpc.ts';
