@@ -8,7 +8,7 @@ const SAMPLE_INTERVAL_MS = 20;
 
 export default async function measure(): Promise<void> {
   const servers = await startServers();
-  for (const name of Object.keys(EVENTS).filter((each) => each.includes(process.env.EVENT ?? ''))) {
+  for (const name of Object.keys(EVENTS)) {
     let peakMb = 0;
     let sampler: NodeJS.Timeout | undefined;
     const { outcome, harms, heartbeatsMs } = await runEvent(servers, name, ({ process: { child } }) => {
