@@ -189,7 +189,8 @@ function unknownKeyIssue(parent: ConfigPath, key: string, valid: readonly string
 function wrongValueIssue(schema: Schema, { path, value }: Located): ConfigIssue {
   const message = `must be ${expectation(schema)}`;
   if (value === null) return { path, message: `${message}, but is empty` };
-  const isQuoted = typeof value === 'string' && (schema.type === 'integer' || schema.type === 'boolean');
+  const takesNoQuotes = schema.type === 'integer' || schema.type === 'boolean';
+  const isQuoted = takesNoQuotes && typeof value === 'string' && /^(\d+|true|false)$/.test(value);
   return { path, message: isQuoted ? `${message}, without quotes` : message };
 }
 

@@ -1,6 +1,6 @@
 // `sublet policy explain --config`: evaluates a caller's claims against a configuration file, with no broker.
 import type { Claims } from '../leases/model/run.ts';
-import { evaluate } from '../policy/rules.ts';
+import { evaluate, matchesRule } from '../policy/rules.ts';
 import { isMapping } from '../util/json.ts';
 import { nearest } from '../util/nearest.ts';
 import { ConfigError, readConfigDocument } from './document.ts';
@@ -53,14 +53,19 @@ function explainRole(role: RoleConfig, identity: string, claims: Claims): RoleEx
   return { role: role.name, allowed: decision.isAllowed, lines };
 }
 
-/** Decides as the broker would for a valid token with these claims. Reads no secret, and calls no service. */
+/**
+ * Decides as the broker would for a valid token with these claims, apart from operators' blocks and quotas.
+ * Reads no secret, and calls no service.
+ */
 export function explainPolicy(config: Config, query: PolicyQuery): RoleExplanation[] {
   const claims = readClaims(query.claims);
   const identity = query.identity ?? identityOfIssuer(config, claims);
   const roleNames = config.roles.map(({ name }) => name);
   requireKnown('identity', identity, Object.keys(config.file.identities));
   if (query.role !== undefined) requireKnown('role', query.role, roleNames);
-  return config.roles
-    .filter(({ name }) => query.role === undefined || name === query.role)
-    .map((role) => explainRole(role, identity, claims));
+  const roles = config.roles.filter(({ name }) => query.role === undefined || name === query.role);
+  const block = (config.file.blocks ?? []).findIndex((rule) => matchesRule(rule, { identity, claims }));
+  if (block >= 0)
+    return roles.map(({ name }) => ({ role: name, allowed: false, lines: [`blocks[${block}] matches`] }));
+  return roles.map((role) => explainRole(role, identity, claims));
 }

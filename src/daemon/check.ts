@@ -1,7 +1,9 @@
 import type { ResolvedConfig } from '../config/resolve.ts';
 import { configWarnings } from '../config/warnings.ts';
+import { hasCode } from '../leases/ports/errors.ts';
 import type { Log } from '../leases/ports/observer.ts';
 import type { Finding } from '../providers/provider-type.ts';
+import type { StoreHealth } from '../store/backend.ts';
 import { systemClock } from '../store/system-clock.ts';
 import { createLog } from '../telemetry/log.ts';
 import { openBackend, StartError } from './backend.ts';
@@ -12,17 +14,23 @@ export interface CheckResult extends Finding {
   readonly subject: string;
 }
 
+const HEALTH_FINDINGS: Readonly<Record<StoreHealth, Finding>> = {
+  ok: { level: 'ok', message: 'Redis answers.' },
+  full: {
+    level: 'error',
+    message: 'Redis is full, so new runs and leases are refused. Raise its maxmemory.',
+  },
+};
+
 async function checkStore(config: ResolvedConfig, log: Log): Promise<Finding[]> {
   if (!config.redis) return [];
   try {
     const { backend, warnings } = await openBackend(config, log);
-    await backend.close();
-    return [
-      { level: 'ok', message: 'Redis answers.' },
-      ...warnings.map((message) => ({ level: 'warning' as const, message })),
-    ];
+    const health = await backend.checkHealth().finally(() => backend.close());
+    return [HEALTH_FINDINGS[health], ...warnings.map((message) => ({ level: 'warning' as const, message }))];
   } catch (error) {
-    if (error instanceof StartError) return [{ level: 'error', message: error.message }];
+    if (error instanceof StartError || hasCode(error, 'store_unavailable'))
+      return [{ level: 'error', message: error.message }];
     throw error;
   }
 }

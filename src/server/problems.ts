@@ -32,6 +32,7 @@ function describeValidationError(
   const where = instancePath
     ? instancePath.slice(1, 100).replaceAll('/', '.')
     : `The ${part.replace('querystring', 'query')}`;
+  if (keyword === 'type' && !instancePath) return `${where} must be a JSON object.`;
   if ('propertyName' in rest)
     return `${where} has a key ${quoteName(rest.propertyName)}, but each key ${message}.`;
   if (keyword === 'additionalProperties') {

@@ -180,6 +180,11 @@ describe('a wrong file', () => {
       'max_leases: "50"',
       '24: roles.orders-db.max_leases must be a whole number from 0 to 10000000, without quotes',
     ],
+    [
+      'max_leases: 50',
+      'max_leases: 50 a day',
+      '24: roles.orders-db.max_leases must be a whole number from 0 to 10000000',
+    ],
     ['  ops: {', '  laptop: {', '15: Map keys must be unique'],
     ['    max_leases', '\tmax_leases', '24: Tabs are not allowed as indentation'],
     ['max_leases: 50', 'max_leases: *limit', '24: No anchor &limit comes before this alias'],

@@ -19,6 +19,26 @@ describe('a store that loses data', () => {
     expect(await codeOf(run.heartbeat())).toBe('succeeded');
   });
 
+  it.each([true, false])(
+    'asks for a retry while a lost run may yet be resumed (cached: %s)',
+    async (useCache) => {
+      const world = createWorld();
+      const empty = world.snapshot();
+      const run = await world.begin();
+      await run.heartbeat();
+      await world.clock.advance(SECOND);
+      empty();
+      const refusal = () =>
+        world.broker
+          .authenticateRun(run.token, { useCache })
+          .then((principal) => world.broker.heartbeat(principal, 'self'))
+          .catch(({ code, details }) => [code, details.retryAfterMs]);
+      expect(await refusal()).toEqual(['invalid_token', SECOND]);
+      await world.clock.advance(MINUTE);
+      expect(await refusal()).toEqual(['invalid_token', undefined]);
+    },
+  );
+
   it('gives a client time to resume a lease of which a restored backup has only the intent', async () => {
     const world = createWorld({ roles: { db: { ttlMs: 60 * MINUTE } } });
     world.fake.guardTtlMs = 60 * MINUTE;

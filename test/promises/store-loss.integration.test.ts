@@ -11,7 +11,14 @@ import type { Login } from '../support/postgres.ts';
 import { holdsUntil, mustRun, scratchFolder } from '../support/processes.ts';
 import { pathOf } from '../support/programs.ts';
 import { startProxy } from '../support/proxy.ts';
-import { type BrokerProcess, SECRETS, startSublet, SUBLET, TOKEN_ROLE } from '../support/sublet.ts';
+import {
+  type BrokerProcess,
+  runSublet,
+  SECRETS,
+  startSublet,
+  SUBLET,
+  TOKEN_ROLE,
+} from '../support/sublet.ts';
 import { flat } from '../support/terraform.ts';
 import { Valkey } from '../support/valkey.ts';
 import { CLIS } from '../terraform/clis.ts';
@@ -256,6 +263,10 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
       expect(await shell(declareRestored)).toMatch(/^Started the epoch \w+\./);
       await broker.resume();
       await expectOnlyCustodyIsRestored();
+      expect(await broker.metric('sublet_store_losses_total{reason="restored"}')).toBe(1);
+      expect(broker.audit).toContainEqual(
+        expect.objectContaining({ audit: 'store_loss', reason: 'restored' }),
+      );
     });
 
     it('under a running broker, the broker notices by itself, and writes back its block', async () => {
@@ -284,6 +295,17 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
     await expect
       .poll(async () => (await run.heartbeat()).body)
       .toMatchObject({ code: 'run_ended', reason: 'operator' });
+    const explained = await runSublet([
+      'policy',
+      'explain',
+      '--config',
+      broker.configFile,
+      '--identity',
+      'laptop',
+      '--expect',
+      'deny',
+    ]);
+    expect(explained).toMatchObject({ code: 0, stdout: expect.stringContaining('blocks[0] matches') });
 
     await broker.kill();
     await valkey.call('FLUSHALL');

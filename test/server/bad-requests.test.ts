@@ -22,8 +22,8 @@ function expectProblem(reply, status: number, detail: string) {
 
 it.for([
   ['{"roles": [', 'not valid JSON'],
-  ['null', 'must be object'],
-  ['[]', 'must be object'],
+  ['null', 'must be a JSON object'],
+  ['[]', 'must be a JSON object'],
   ['{"__proto__": {"a": 1}}', 'not valid JSON'],
   [{ heartbeat_timeout: 30 }, 'unknown field "heartbeat_timeout"'],
   [{ heartbeat_timeout_seconds: 1 }, 'heartbeat_timeout_seconds must be >= 2'],
@@ -38,7 +38,7 @@ it.for([
 });
 
 it.for([
-  [undefined, 'must be object'],
+  [undefined, 'must be a JSON object'],
   [{}, "required property 'role'"],
   [{ role: '../api' }, 'role must match'],
   [{ role: 'api', params: { scopes: { a: 1 } } }, 'params.scopes must be'],

@@ -6,7 +6,7 @@ import { recordingLog, startInProcess } from '../support/daemon.ts';
 import { freePort, holdsUntil, scratchFolder, waitFor } from '../support/processes.ts';
 import { have } from '../support/programs.ts';
 import { startRelay } from '../support/proxy.ts';
-import { baseConfig, BrokerProcess } from '../support/sublet.ts';
+import { baseConfig, BrokerProcess, runSublet, SECRETS, writeConfig } from '../support/sublet.ts';
 import { Valkey } from '../support/valkey.ts';
 
 async function startBroker(store: unknown, overrides: object = {}, env: object = {}) {
@@ -189,6 +189,15 @@ describe.skipIf(!have('valkey'))('the Redis backend', () => {
   it('refuses a Redis that may evict keys', async () => {
     const evicting = await Valkey.start(['--maxmemory', '100mb', '--maxmemory-policy', 'allkeys-lru']);
     await expect(startBroker(evicting.url)).rejects.toThrow(/maxmemory-policy is allkeys-lru.*noeviction/);
+  });
+
+  it('fails `sublet check` on a Redis that is full, or takes no writes', async () => {
+    const ailing = await Valkey.start(['--maxmemory', '1']);
+    const check = () =>
+      runSublet(['check', '--config', writeConfig(baseConfig({ store: ailing.url }))], SECRETS);
+    expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining('Redis is full') });
+    await ailing.call('CONFIG', 'SET', 'maxmemory', '0', 'min-replicas-to-write', '1');
+    expect(await check()).toMatchObject({ code: 1, stdout: expect.stringContaining('NOREPLICAS') });
   });
 
   it('warns about a Redis without persistence, and about no other', async () => {

@@ -74,8 +74,10 @@ export function unknownRunTokenError(): BrokerError {
 
 /** For the token of a run that the store may have just lost. `Retry-After` tells a joining client to wait for the owner. */
 export function notResumedYetError(): BrokerError {
-  const { code, message } = unknownRunTokenError();
-  return new BrokerError(code, message, undefined, { retryAfterMs: 1_000 });
+  const message =
+    "The token belongs to no run that this broker knows, and the broker's store may have just lost that run. " +
+    "Resume the run with its tickets, or wait for the run's owner to do so.";
+  return new BrokerError('invalid_token', message, undefined, { retryAfterMs: 1_000 });
 }
 
 export function runEndedError(run: Run): BrokerError {

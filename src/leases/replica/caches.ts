@@ -3,9 +3,10 @@
 import type { Guard, UnsealedGuard } from '../model/guard.ts';
 import { isLive, type Run } from '../model/run.ts';
 import type { Clock } from '../ports/clock.ts';
-import { BrokerError, runEndedError, unknownRunTokenError } from '../ports/errors.ts';
+import { BrokerError, runEndedError } from '../ports/errors.ts';
 import { INDEX } from '../records/indexes.ts';
 import type { Records } from '../records/records.ts';
+import type { EpochWatch } from './epoch-watch.ts';
 
 const MAX_ENTRIES = 1_000;
 
@@ -21,11 +22,13 @@ function setBounded<Value>(map: Map<string, Value>, key: string, value: Value): 
 export class RunCache {
   readonly #runs = new Map<string, Run>();
   readonly #records: Records;
+  readonly #epochs: EpochWatch;
   readonly #clock: Clock;
 
-  constructor(records: Records, clock: Clock) {
-    this.#clock = clock;
+  constructor(records: Records, epochs: EpochWatch, clock: Clock) {
     this.#records = records;
+    this.#epochs = epochs;
+    this.#clock = clock;
   }
 
   get(id: string): Run | undefined {
@@ -44,7 +47,7 @@ export class RunCache {
   async evictAndGetError(id: string): Promise<BrokerError> {
     this.#runs.delete(id);
     const run = await this.#records.load('run', id);
-    if (!run) return unknownRunTokenError();
+    if (!run) return this.#epochs.missingRunError(id);
     // The run has just been resumed, or a failover has lost its end. A client that heard `run_ended` would stop for good.
     if (isLive(run, this.#clock.now()))
       return new BrokerError('store_unavailable', 'The store has just lost data. Try again.');

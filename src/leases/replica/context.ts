@@ -45,16 +45,17 @@ export function createContext(ports: Ports): Context {
   };
   const writeLog = new WriteLog(ports.entropy.hex(8));
   const records = new Records(store, observe, writeLog);
+  const epochs = new EpochWatch(ports, writeLog);
   return {
     ...ports,
     records,
     opens: new Tasks(reportUnexpected),
     tasks: new Tasks(reportUnexpected),
     limiter: new ConcurrencyLimiter(clock),
-    runCache: new RunCache(records, clock),
+    runCache: new RunCache(records, epochs, clock),
     guardCache: new GuardCache(),
     outageDetector: new OutageDetector(store, clock),
-    epochs: new EpochWatch(ports, writeLog),
+    epochs,
   };
 }
 

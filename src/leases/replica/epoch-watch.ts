@@ -1,11 +1,18 @@
 // Notices that the store has lost data, and then starts a new epoch. `resume/` brings the live runs back.
 import { type Block, blocksInForce } from '../model/block.ts';
-import { type Epoch, EPOCH_RECORD_ID, isOfEpoch, type StoreLoss } from '../model/epoch.ts';
+import {
+  type Epoch,
+  EPOCH_RECORD_ID,
+  isOfEpoch,
+  resumesExpectedUntil,
+  type StoreLoss,
+} from '../model/epoch.ts';
+import { timeInId } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Entropy } from '../ports/crypto.ts';
-import { BrokerError } from '../ports/errors.ts';
+import { BrokerError, notResumedYetError, unknownRunTokenError } from '../ports/errors.ts';
 import type { Observer } from '../ports/observer.ts';
 import type { Store } from '../ports/store.ts';
 import { INDEX } from '../records/indexes.ts';
@@ -21,6 +28,12 @@ const BLOCKS_INTERVAL_MS = 2_000;
  * That lets a replica notice a restore even if the replica has answered no caller since the backup.
  */
 const CONFIRM_AFTER_MS = 60_000;
+
+/**
+ * A replica that starts within this time after `sublet store restored` reports the restore. During the documented
+ * restore no replica is running, so none would see the epoch change.
+ */
+const REPORT_RESTORE_FOR_MS = 15 * 60_000;
 
 interface EpochPorts {
   readonly store: Store;
@@ -110,6 +123,12 @@ export class EpochWatch {
     return this.#checking;
   }
 
+  /** The error for the token of a run that is not in the store. Just after a loss, the run may yet be resumed. */
+  async missingRunError(runId: string): Promise<BrokerError> {
+    const resumesUntil = resumesExpectedUntil(await this.check(), timeInId(runId));
+    return this.#ports.clock.now() < resumesUntil ? notResumedYetError() : unknownRunTokenError();
+  }
+
   /** Reports a loss that a ticket has proven, if no replica saw that loss because all started on the empty store. */
   reportUnseenLoss(epoch: Epoch): void {
     if (epoch.loss === null && this.#reportedEpoch !== epoch.state) this.#reportLoss(epoch);
@@ -124,10 +143,16 @@ export class EpochWatch {
     const known = this.#epoch;
     if (known && (await this.#isIntact(known))) return known;
     const stored = await this.#records.load('epoch', EPOCH_RECORD_ID);
-    this.#epoch = known
-      ? await this.#recover(known, stored)
-      : (stored ?? (await startEpoch(this.#ports, stored, null)));
+    this.#epoch = await (known ? this.#recover(known, stored) : this.#join(stored));
     return this.#epoch;
+  }
+
+  /** The epoch of a replica that has just started. */
+  async #join(stored: Epoch | undefined): Promise<Epoch> {
+    if (!stored) return startEpoch(this.#ports, stored, null);
+    const ageMs = this.#ports.clock.now() - stored.createdAt;
+    if (stored.loss === 'restored' && ageMs < REPORT_RESTORE_FOR_MS) this.#reportLoss(stored);
+    return stored;
   }
 
   /** Whether the store is still in the epoch, and has every write that this replica has confirmed. */

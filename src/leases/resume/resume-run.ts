@@ -7,7 +7,7 @@ import type { Epoch } from '../model/epoch.ts';
 import { idForKey } from '../model/ids.ts';
 import { type ActiveLease, isVouchedForByStore, type Lease } from '../model/lease.ts';
 import { endReasonOf, type Run } from '../model/run.ts';
-import { BrokerError, unknownRunTokenError } from '../ports/errors.ts';
+import { BrokerError } from '../ports/errors.ts';
 import { isActive } from '../records/records.ts';
 import type { Context } from '../replica/context.ts';
 import { allFinished, waitBriefly } from '../replica/waiting.ts';
@@ -138,7 +138,11 @@ export async function resumeRun(
   const { token } = readRunToken(sealer, bearerToken);
   const tickets = texts.map((text) => readTicket(sealer, token, text));
   const runId = tickets.find(Boolean)?.run.id;
-  if (runId === undefined) throw unknownRunTokenError();
+  if (runId === undefined)
+    throw new BrokerError(
+      'invalid_token',
+      "None of the tickets belongs to this token's run, or their sealing key is gone.",
+    );
 
   const results: ResumeResult[] = [];
   const closed: Lease[] = [];

@@ -18,6 +18,6 @@ export function allowanceUsedError({ quotas }: Policy, { identity }: Caller): Br
   return new BrokerError(
     'quota_exceeded',
     `This caller has created ${quotas.get(identity)?.maxRecords} runs and leases within runs.retention, ` +
-      "which is its identity's max_records.",
+      "which is its identity's max_records. Ask an operator to raise that quota.",
   );
 }

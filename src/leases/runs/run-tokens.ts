@@ -1,8 +1,7 @@
 // The two kinds of token that prove a run: the run's own token, and a narrowed token that opens fewer roles.
-import { resumesExpectedUntil } from '../model/epoch.ts';
-import { idInToken, timeInId } from '../model/ids.ts';
+import { idInToken } from '../model/ids.ts';
 import type { Sealer } from '../ports/crypto.ts';
-import { notResumedYetError, unknownRunTokenError } from '../ports/errors.ts';
+import { unknownRunTokenError } from '../ports/errors.ts';
 import type { RunPrincipal } from '../ports/policy.ts';
 import type { Context } from '../replica/context.ts';
 
@@ -29,10 +28,6 @@ export function readRunToken(sealer: Sealer, bearerToken: string): TokenContent 
   return JSON.parse(content) as TokenContent;
 }
 
-async function mayBeResumedSoon({ epochs, clock }: Context, runId: string): Promise<boolean> {
-  return clock.now() < resumesExpectedUntil(await epochs.check(), timeInId(runId));
-}
-
 /**
  * Finds the run that a token proves, or rejects with the code `invalid_token`. With `useCache`, the run may be out
  * of date, which suits only a request whose own write checks that the run is active.
@@ -42,15 +37,15 @@ export async function authenticateRun(
   bearerToken: string,
   useCache: boolean,
 ): Promise<RunPrincipal> {
-  const { records, sealer, runCache } = context;
+  const { records, sealer, runCache, epochs } = context;
   const { token, roles } = readRunToken(sealer, bearerToken);
   const id = idInToken('run', token);
   if (id === undefined) throw unknownRunTokenError();
   const cached = useCache ? runCache.get(id) : undefined;
   const run = cached ?? (await records.load('run', id));
-  if (!run && (await mayBeResumedSoon(context, id))) throw notResumedYetError();
+  if (!run) throw await epochs.missingRunError(id);
   // Hashes are compared, so the time that the comparison takes reveals nothing about the token.
-  if (run?.tokenHash !== sealer.digest(token)) throw unknownRunTokenError();
+  if (run.tokenHash !== sealer.digest(token)) throw unknownRunTokenError();
   if (!cached) runCache.set(run);
   return { kind: 'run', caller: run.caller, run, token, roles: roles ?? run.roles };
 }
