@@ -201,24 +201,26 @@ now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_
 or){
 let{onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs);if(hasCode(error,"run_ended","invalid_token"))return onEnded(error);this.#schedule(askedMs+withJitt\
 er(
-askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use strict";LeaseTracker=class\
-{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){
-this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds\
-(){
-return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:\
+askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var FOUND_REVOKED_REASONS,LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use stri\
+ct";FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){
+this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,mayBeRevoked:!1})}has(id){return this.#leases.has(id)}activeIds(){r\
+eturn[
+...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].fla\
+tMap(
+({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing\
+=
+!0)}markMaybeRevoked(ids){for(let id of ids){let lease=this.#leases.get(id);lease&&(lease.mayBeRevoked=!0)}}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({i\
+d,
+lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,\
 
-[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,r\
-eason)}markClosed({
-id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=\
+!(lease.mayBeRevoked&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)t\
+his.
+markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(\
 
-!1,this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.\
-
-active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.is\
-Closing??
-!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listener\
-s.
-onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...rec\
-eipt.leases,...successor.leases]}}
+expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;le\
+ase.
+maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?succe\
+ssor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}
 var import_node_crypto,import_node_events2,Run,init_run=__esm({"src/client/run.ts"(){"use strict";import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_errors();ini\
 t_heartbeats();
 init_lease_tracker();init_resume_tickets();init_retry();Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTicket\
@@ -253,34 +255,36 @@ th=\`\\
 \\
 se_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.cl\
 ose(
-leaseId,options);this.#leases.markClosing(leaseId);let path=\`/v1/leases/\${encodeURIComponent(leaseId)}\`,lease=await this.#call({method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_\
-at!==
-null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#successor.narrowedToken(roles,options);let request={metho\
-d:"\\
-POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinReceipts(...await Promise.all([this.#ownReceipt(optio\
-ns),
-this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(P\
-romise.
-all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(options).catch(()=>{}),error}).finally(()=>this.#connecti\
-on.
-close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successor]=await Promise.all([ending,this.#successor?.end(o\
-ptions)]);
-return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.#ownReceipt(options);return{...r\
-eceipt,
-leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this\
-.#markLeasesLost(
-receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal\
-})}#send=request=>this.#connection.
-send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#s\
-endWithRetries,
-request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())th\
-is.#leases.
-markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",\`The run has ended (\${reason}).\`,{reason})),this.end().catch(()=>{}))\
-}#handleEndByBroker(error){
-let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#\
-listeners.
-onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});async function connectToRun(settings,options,request){let{\
-signal}=options,connection=new BrokerConnection(
+leaseId,options);this.#leases.markClosing(leaseId);let request={method:"DELETE",path:\`/v1/leases/\${encodeURIComponent(leaseId)}\`,signal:options.signal},lease=await this.#tickets.callOrResume(this.#sen\
+derThatRevokes(
+[leaseId]),request,leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#succe\
+ssor.
+narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinRec\
+eipts(
+...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reas\
+on:"\\
+completed"})),this.#ending??=unlessAborted(Promise.all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(option\
+s).
+catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successo\
+r]=await Promise.
+all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt\
+=await this.#ownReceipt(
+options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let send=this.#senderThatRevokes(this.#leases.activeIds()),receipt=await this.#tickets.e\
+ndRun(
+send,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownR\
+eceipt({
+signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,r\
+equest.
+signal,()=>this.#send(request));#senderThatRevokes(leaseIds){return request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request).catch(error=>{throw this.#leases.markMaybeRevoked(l\
+easeIds),
+error}))}#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor\
+.#hasOpened(
+leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new Sublet\
+Error(
+"run_ended",\`The run has ended (\${reason}).\`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this\
+.#successor.#markLeasesLost(
+reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>\
+joinRun,startRun:()=>startRun});async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
 settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof repl\
 y.
 heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the address.\`);let isNewRun="token"in reply,token=isNewRun?reply.token:r\
@@ -1736,12 +1740,13 @@ expectedIds().filter(id=>!heldIds.includes(id)),sentAt=performance.now(),reply;t
 aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.
 now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(error){
 let{onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs);if(hasCode(error,"run_ended","invalid_token"))return onEnded(error);this.#schedule(askedMs+withJitter(
-askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){
-this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){
-return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:
-[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({
-id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=
-!1,this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.
+askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=
+listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,mayBeRevoked:!1})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].
+filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&
+maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=!0)}markMaybeRevoked(ids){for(let id of ids){
+let lease=this.#leases.get(id);lease&&(lease.mayBeRevoked=!0)}}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);
+lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,!(lease.mayBeRevoked&&FOUND_REVOKED_REASONS.includes(
+reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.
 active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??
 !1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.
 onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
@@ -1760,21 +1765,22 @@ signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unles
 inFlight));return this.#workInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.renew(leaseId,options);try{let path=`\
 /v1/leases/${encodeURIComponent(leaseId)}/renew`,lease=await this.#call({method:"POST",path,signal:options.signal},leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lea\
 se_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.close(
-leaseId,options);this.#leases.markClosing(leaseId);let path=`/v1/leases/${encodeURIComponent(leaseId)}`,lease=await this.#call({method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==
-null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#successor.narrowedToken(roles,options);let request={method:"\
-POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinReceipts(...await Promise.all([this.#ownReceipt(options),
-this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.
-all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(options).catch(()=>{}),error}).finally(()=>this.#connection.
-close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successor]=await Promise.all([ending,this.#successor?.end(options)]);
-return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,
-leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(
-receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.
-send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,
-request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.
-markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",`The run has ended (${reason}).`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){
-let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.
-onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,
-...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.
+leaseId,options);this.#leases.markClosing(leaseId);let request={method:"DELETE",path:`/v1/leases/${encodeURIComponent(leaseId)}`,signal:options.signal},lease=await this.#tickets.callOrResume(this.#senderThatRevokes(
+[leaseId]),request,leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#successor.
+narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinReceipts(
+...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reason:"\
+completed"})),this.#ending??=unlessAborted(Promise.all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(options).
+catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successor]=await Promise.
+all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.#ownReceipt(
+options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let send=this.#senderThatRevokes(this.#leases.activeIds()),receipt=await this.#tickets.endRun(
+send,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({
+signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.
+signal,()=>this.#send(request));#senderThatRevokes(leaseIds){return request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request).catch(error=>{throw this.#leases.markMaybeRevoked(leaseIds),
+error}))}#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(
+leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError(
+"run_ended",`The run has ended (${reason}).`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(
+reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state===
+"ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.
 now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.address} \
 is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token,beginAgain=overrides=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,
 ...overrides}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun,beginAgain:options.withoutSuccessor?void 0:beginAgain});return isNewRun||await run.fetchTickets(reply),

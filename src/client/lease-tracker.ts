@@ -26,6 +26,9 @@ export interface LeaseListeners {
   onExpiring?: ((lease: ExpiringLease) => void) | undefined;
 }
 
+/** The reasons that the broker gives for a credential that it finds already revoked. */
+const FOUND_REVOKED_REASONS = ['revoked_elsewhere', 'guard_lost'];
+
 interface TrackedLease {
   readonly role: string;
   maxExpiresAt: string | null;
@@ -33,6 +36,8 @@ interface TrackedLease {
   isActive: boolean;
   /** True once this client has asked the broker to close the lease. */
   isClosing: boolean;
+  /** True once a request of this client may have revoked the credential without a reply that says so. */
+  mayBeRevoked: boolean;
 }
 
 /**
@@ -47,7 +52,7 @@ export class LeaseTracker {
   }
 
   add({ id, role, max_expires_at: maxExpiresAt }: Lease): void {
-    this.#leases.set(id, { role, maxExpiresAt, isActive: true, isClosing: false });
+    this.#leases.set(id, { role, maxExpiresAt, isActive: true, isClosing: false, mayBeRevoked: false });
   }
 
   /** Whether this client opened the lease, whatever has happened to the lease since. */
@@ -81,6 +86,17 @@ export class LeaseTracker {
     if (lease) lease.isClosing = true;
   }
 
+  /**
+   * Notes that an attempt to close these leases has failed. If that attempt revoked a credential and the broker's store
+   * then lost the revocation, the broker later takes the credential for lost. Such a loss is not reported.
+   */
+  markMaybeRevoked(ids: readonly string[]): void {
+    for (const id of ids) {
+      const lease = this.#leases.get(id);
+      if (lease) lease.mayBeRevoked = true;
+    }
+  }
+
   /** Reports a lease that the broker no longer keeps, unless this client has asked for that. */
   markLostUnlessClosing(id: string, reason: string): void {
     if (!this.#isClosing(id)) this.markLost(id, reason);
@@ -97,6 +113,7 @@ export class LeaseTracker {
     const lease = this.#leases.get(id);
     if (!lease?.isActive) return;
     lease.isActive = false;
+    if (lease.mayBeRevoked && FOUND_REVOKED_REASONS.includes(reason)) return;
     this.#listeners.onLost?.({ id, role: lease.role, reason });
   }
 

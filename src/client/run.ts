@@ -228,7 +228,12 @@ export class Run {
       return this.#successor.close(leaseId, options);
     this.#leases.markClosing(leaseId);
     const path = `/v1/leases/${encodeURIComponent(leaseId)}`;
-    const lease = await this.#call<Lease>({ method: 'DELETE', path, signal: options.signal }, leaseId);
+    const request = { method: 'DELETE', path, signal: options.signal } as const;
+    const lease = await this.#tickets.callOrResume<Lease>(
+      this.#senderThatRevokes([leaseId]),
+      request,
+      leaseId,
+    );
     if (lease.ended_at !== null) this.#tickets.forget(leaseId);
     this.#leases.markClosed(lease);
     return lease;
@@ -300,7 +305,8 @@ export class Run {
   }
 
   async #endOwnRun(options: CallOptions): Promise<Receipt> {
-    const receipt = await this.#tickets.endRun(this.#sendWithRetries, options.signal);
+    const send = this.#senderThatRevokes(this.#leases.activeIds());
+    const receipt = await this.#tickets.endRun(send, options.signal);
     if (receipt.end_reason !== 'completed') this.#markLeasesLost(receipt.end_reason ?? 'unknown_to_broker');
     for (const lease of receipt.leases) this.#leases.markClosed(lease);
     return receipt;
@@ -315,6 +321,17 @@ export class Run {
 
   readonly #sendWithRetries: CallAsRun = (request) =>
     withRetries(this.#retryTimeoutMs, request.signal, () => this.#send(request));
+
+  /** Like `#sendWithRetries`, for a request that revokes these leases. An attempt that fails may have revoked them too. */
+  #senderThatRevokes(leaseIds: readonly string[]): CallAsRun {
+    return <Reply>(request: Omit<BrokerRequest, 'token'>) =>
+      withRetries(this.#retryTimeoutMs, request.signal, () =>
+        this.#send<Reply>(request).catch((error: unknown) => {
+          this.#leases.markMaybeRevoked(leaseIds);
+          throw error;
+        }),
+      );
+  }
 
   /** Sends a request with retries, and resumes the run or the given lease if the broker has lost it. */
   #call<Reply>(request: Omit<BrokerRequest, 'token'>, leaseId?: string): Promise<Reply> {

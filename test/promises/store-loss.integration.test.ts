@@ -8,7 +8,7 @@ import { startActionJob } from '../ci/runner.ts';
 import { RawRun, TOKENS } from '../support/api.ts';
 import { codeBlocks } from '../support/docs.ts';
 import type { Login } from '../support/postgres.ts';
-import { holdsUntil, mustRun, scratchFolder } from '../support/processes.ts';
+import { holdsUntil, mustRun, scratchFolder, waitFor } from '../support/processes.ts';
 import { pathOf } from '../support/programs.ts';
 import { startProxy } from '../support/proxy.ts';
 import {
@@ -205,6 +205,31 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
     expect((await run.tryOpen('long')).body.code).toBe('earlier_epoch');
     expect(await accepts(lease.data)).toEqual([false]);
   });
+
+  it.each(['close', 'end'])(
+    "a login is not reported lost if the client's own %s revoked it before the loss",
+    async (how) => {
+      const { valkey, broker } = await start();
+      const lostAtBroker = () => broker.logs.includes('"msg":"lease lost"');
+      const attempts = [
+        () => 'drop-reply',
+        () => valkey.call('FLUSHALL'),
+        () => waitFor('the broker to find the resumed login dead', lostAtBroker),
+      ];
+      const address = await startProxy(broker.address, ({ method }) =>
+        method === 'DELETE' ? attempts.shift()?.() : undefined,
+      );
+      const lost: unknown[] = [];
+      const run = await beginRun({
+        env: { ...broker.clientEnv, SUBLET_ADDR: address },
+        onLost: (lease) => lost.push(lease),
+      });
+      const { id, data } = await run.open('long');
+      if (how === 'close') await run.close(id);
+      await run.end();
+      expect([lostAtBroker(), lost, await accepts(data)]).toEqual([true, [], [false]]);
+    },
+  );
 
   it('exec says so if the broker cannot take its run back', async () => {
     const { valkey, broker } = await start();
