@@ -6,7 +6,13 @@ import { openLease, type OpenRequest, reportFailedOpen } from './open/open-lease
 import { saveDenial } from './operator/denials.ts';
 import { markEndingByOperator, operatorRequestOf } from './operator/end-runs.ts';
 import { OperatorService } from './operator/operator-service.ts';
-import { BrokerError, leaseClosedError, notFoundError, openInProgressError } from './ports/errors.ts';
+import {
+  BrokerError,
+  dataLostError,
+  leaseClosedError,
+  notFoundError,
+  openInProgressError,
+} from './ports/errors.ts';
 import type { IdentityPrincipal, OperatorPrincipal, Principal, Role, RunPrincipal } from './ports/policy.ts';
 import type { WakeUpHandler } from './ports/store.ts';
 import {
@@ -143,8 +149,10 @@ export class Broker {
   ): Promise<Receipt> {
     const run = await this.#loadAuthorizedRun(principal, runId);
     const receipt = await this.#limitReceipts(run, () => loadReceipt(this.#context, run.id, query));
-    if (!receipt) throw notFoundError('run');
-    return receipt;
+    if (receipt) return receipt;
+    throw principal.kind === 'run'
+      ? await this.#context.epochs.missingRunError(run.id)
+      : notFoundError('run');
   }
 
   /** A further page of a receipt that `getReceipt` or `endRun` has authorized. */
@@ -170,7 +178,10 @@ export class Broker {
       makeEndDurable(context, run),
       run.state === 'ending' && waitBriefly(context, closeRunLeases(context, run, 'inline', { isOwnerDone })),
     ]);
-    return { ...(await this.getReceipt(principal, run.id)), isDurable };
+    const receipt = await this.getReceipt(principal, run.id);
+    // A failover has just lost the end.
+    if (receipt.run.state === 'active') throw dataLostError();
+    return { ...receipt, isDurable };
   }
 
   /** Ends the runs of CI jobs that a webhook has reported as finished. */

@@ -82,6 +82,62 @@ describe('a store that loses data', () => {
     expect(world.isAlive(await opening)).toBe(true);
   });
 
+  it('resumes a lease whose ticket was issued only after the loss', async () => {
+    const world = createWorld();
+    const empty = world.snapshot();
+    const run = await world.begin();
+    const opened = await run.open();
+    empty();
+    await world.clock.advance(SECOND);
+    expect(await run.resume(await run.ticket(), await run.ticket(opened))).toEqual(['resumed', 'resumed']);
+    await run.end();
+    expect(world.isAlive(opened)).toBe(false);
+  });
+
+  it.each([
+    ['invalid_token', 'the run'],
+    ['store_unavailable', 'the end'],
+  ])('answers an end with %s if the store loses %s before the receipt is read', async (code, what) => {
+    const world = createWorld();
+    const loseRun = world.snapshot();
+    const run = await world.begin();
+    const loseEnd = world.snapshot();
+    await world.clock.advance(SECOND);
+    const hasEnded = () => world.events.some((event) => event.type === 'run' && event.run.state === 'ended');
+    world.before((method) => method === 'read' && hasEnded(), what === 'the run' ? loseRun : loseEnd);
+    expect(await codeOf(run.end())).toBe(code);
+  });
+
+  describe('during an open', () => {
+    const TTL_MS = 30 * SECOND;
+
+    /** Opens a lease, and keeps the store from saving the credential until the given time after the mint. */
+    async function openWithLateCommit(lateMs: number) {
+      const world = createWorld({ roles: { db: { ttlMs: TTL_MS } }, limits: { openWaitMs: MINUTE } });
+      const run = await world.begin();
+      world.faults.beforeCall = (method, [transaction]) => {
+        const change = method === 'commit' && transaction.changes[0];
+        if (change?.before?.state === 'opening') throw new BrokerError('store_unavailable', 'A failover.');
+      };
+      const opening = run.open();
+      const code = codeOf(opening);
+      await world.clock.advance(lateMs);
+      world.faults.beforeCall = undefined;
+      await world.clock.advance(2 * SECOND);
+      return { world, opening, code };
+    }
+
+    it('counts the first renewal from the mint, and not from a late commit', async () => {
+      const { world, opening } = await openWithLateCommit(0.6 * TTL_MS);
+      await world.clock.advance(2 * TTL_MS);
+      expect(world.isAlive(await opening)).toBe(true);
+    });
+
+    it('delivers no credential that has nearly expired before its commit', async () => {
+      expect(await (await openWithLateCommit(0.9 * TTL_MS)).code).toBe('provider_unavailable');
+    });
+  });
+
   it('keeps a credential whose first renewal after a restore fails', async () => {
     const world = createWorld();
     const opened = await (await world.begin()).open();

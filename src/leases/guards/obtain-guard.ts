@@ -41,7 +41,7 @@ async function createGuard(
     failures: 0,
     lastError: null,
     createdAt: now,
-    dueAt: firstDueAt(term, now, entropy.fraction()),
+    dueAt: firstDueAt(term, entropy.fraction()),
   };
   // If the store does not answer, the guard needs no clean-up. Either the save took effect,
   // or the guard expires unused, with no credential under it.

@@ -47,8 +47,14 @@ export function firstTerm(expiry: Expiry, renewable: boolean, now: number): Term
 }
 
 /** The first wake-up of a new term: its first renewal, or its expiry if the term cannot be renewed. */
-export function firstDueAt(term: Term, now: number, jitter: number): number {
-  return term.maxExpiresAt ?? now + renewalDelayMs(term.ttlMs, jitter);
+export function firstDueAt({ ttlMs, expiresAt, maxExpiresAt }: Term, jitter: number): number {
+  const mintedAt = expiresAt - ttlMs;
+  return maxExpiresAt ?? mintedAt + renewalDelayMs(ttlMs, jitter);
+}
+
+/** Whether less than a quarter of the term is left, which is too little to rely on a renewal. */
+export function isNearlyExpired({ ttlMs, expiresAt }: Term, now: number): boolean {
+  return expiresAt - now < ttlMs / 4;
 }
 
 export function hasReachedMax(term: Term, now: number): boolean {

@@ -9,7 +9,7 @@ import { newId } from '../model/ids.ts';
 import { type Grant, type Intent, type Lease, type LeaseReason, moveTo } from '../model/lease.ts';
 import { endReasonOf } from '../model/run.ts';
 import { buildSecret, pickPublicFields, type Secret } from '../model/secret.ts';
-import { firstDueAt, firstTerm } from '../model/term.ts';
+import { firstDueAt, firstTerm, isNearlyExpired } from '../model/term.ts';
 import { OPEN_PREPARATION_MS } from '../model/timing.ts';
 import { BrokerError } from '../ports/errors.ts';
 import type { OpenPermit, RunPrincipal } from '../ports/policy.ts';
@@ -155,12 +155,14 @@ async function replaceIntent(
   const now = clock.now();
   // A run stays `active` in the store until its wake-up comes, so the deadline must be checked here.
   if (now >= principal.run.deadline) return saveUndelivered('deadline');
+  // Nothing has renewed the credential while the store was failing. The client's next attempt mints a fresh one.
+  if (grant.term && isNearlyExpired(grant.term, now)) return saveUndelivered('expired');
 
   const active = moveTo(intent, 'active', now, {
     grant,
     idempotency: withSealedReply(sealer, principal.token, intent, secret.value),
     openedAt: now,
-    dueAt: grant.term ? firstDueAt(grant.term, now, entropy.fraction()) : nextLockCheckAt(grant, now),
+    dueAt: grant.term ? firstDueAt(grant.term, entropy.fraction()) : nextLockCheckAt(grant, now),
   });
   const saved = await records.save(intent, active, {
     conditions: {

@@ -80,6 +80,11 @@ export function notResumedYetError(): BrokerError {
   return new BrokerError('invalid_token', message, undefined, { retryAfterMs: 1_000 });
 }
 
+/** For a request that has run into a loss of the store's writes. A repeat of the request sees the store as it is now. */
+export function dataLostError(): BrokerError {
+  return new BrokerError('store_unavailable', 'The store has just lost data. Try again shortly.');
+}
+
 export function runEndedError(run: Run): BrokerError {
   const reason = endReasonOf(run);
   return new BrokerError('run_ended', `The run has ended (${reason}). Begin a new run.`, reason);

@@ -4,7 +4,7 @@ import { type Epoch, EPOCH_RECORD_ID } from '../model/epoch.ts';
 import { isId, type RecordKind } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Run } from '../model/run.ts';
-import { BrokerError, hasCode } from '../ports/errors.ts';
+import { BrokerError, dataLostError, hasCode } from '../ports/errors.ts';
 import type { Observer } from '../ports/observer.ts';
 import type { Condition, Heartbeat, Store, Watermark } from '../ports/store.ts';
 import { type AnyRecord, metaOf } from './indexes.ts';
@@ -68,10 +68,6 @@ function nextVersion<Saved extends AnyRecord>(before: AnyRecord | null, next: Sa
   return next.kind === 'run' || next.kind === 'lease'
     ? { ...next, version, filedAs: next.state }
     : { ...next, version };
-}
-
-function rewoundError(): BrokerError {
-  return new BrokerError('store_unavailable', 'The store has just lost data. Try again shortly.');
 }
 
 /** Loads and saves typed records in the store, and reports each run's and each lease's changes of state. */
@@ -164,7 +160,7 @@ export class Records {
       watermark,
       isNewWork,
     });
-    if (result.outcome === 'rewound') throw rewoundError();
+    if (result.outcome === 'rewound') throw dataLostError();
     if (result.outcome === 'conflict') return 'conflict';
     if (result.outcome === 'unmet') return checks[result.position]?.[0] ?? 'conflict';
     if (watermark) this.#writeLog?.noteSaved(after, watermark);
@@ -235,7 +231,7 @@ export class Records {
 
   async #writeWatermark(watermark: Watermark): Promise<void> {
     const { outcome } = await this.#store.commit({ changes: [], conditions: [], watermark });
-    if (outcome === 'rewound') throw rewoundError();
+    if (outcome === 'rewound') throw dataLostError();
   }
 
   #reportNewState(record: AnyRecord): void {

@@ -3,7 +3,7 @@
 import type { Guard, UnsealedGuard } from '../model/guard.ts';
 import { isLive, type Run } from '../model/run.ts';
 import type { Clock } from '../ports/clock.ts';
-import { BrokerError, runEndedError } from '../ports/errors.ts';
+import { type BrokerError, dataLostError, runEndedError } from '../ports/errors.ts';
 import { INDEX } from '../records/indexes.ts';
 import type { Records } from '../records/records.ts';
 import type { EpochWatch } from './epoch-watch.ts';
@@ -49,8 +49,7 @@ export class RunCache {
     const run = await this.#records.load('run', id);
     if (!run) return this.#epochs.missingRunError(id);
     // The run has just been resumed, or a failover has lost its end. A client that heard `run_ended` would stop for good.
-    if (isLive(run, this.#clock.now()))
-      return new BrokerError('store_unavailable', 'The store has just lost data. Try again.');
+    if (isLive(run, this.#clock.now())) return dataLostError();
     return runEndedError(run);
   }
 }

@@ -15,7 +15,7 @@ const MIN_REFRESH_MS = 500;
 
 /** What is sealed in a ticket. Clients hold tickets through an upgrade, so this is part of the stored format. */
 export interface TicketContent {
-  /** The name of the epoch in which the ticket was issued. */
+  /** The name of an epoch in which the store had these records. The ticket resumes them in any other epoch. */
   readonly epoch: string;
   readonly expiresAt: number;
   readonly run: Run;
@@ -57,7 +57,9 @@ export async function issueTicket(
   // A lock is released up to one heartbeat timeout after its run's deadline.
   const expiresAt = status?.expiresAt ?? run.deadline + run.heartbeatTimeoutMs;
   const content: TicketContent = {
-    epoch: (await epochs.present()).state,
+    // The run's record names the epoch, because the store may have lost data since the records were read.
+    // Only a run that release 0.2.0 began names none.
+    epoch: run.checkedInEpoch ?? run.epoch ?? (await epochs.present()).state,
     expiresAt,
     run,
     // Resuming restores custody only, so a ticket holds nothing that could deliver or mint a secret.
