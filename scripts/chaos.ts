@@ -36,7 +36,7 @@ if (missing.length > 0) throw new Error(missingNotice(missing));
 // The servers lead process groups of their own, and are stopped on exit.
 process.on('SIGINT', () => process.exit(130));
 console.log(
-  `Repeat these faults with: npm run chaos -- --seed ${seed} --faults ${faults} --replicas ${replicas}`,
+  `Repeat these faults with: npm run chaos -- --seed ${seed} --faults ${faults} --replicas ${replicas}${values.busy ? ' --busy' : ''}`,
 );
 // `cleanUp` stops these processes.
 if (values.busy) cpus().forEach(() => new Started(process.execPath, ['-e', 'for (;;);']));

@@ -56,15 +56,17 @@ export class Clients {
   }
 
   private async job(lastsMs: number) {
+    let stage = 'working';
     const run: Run = await beginRun({
       env: { SUBLET_ADDR: this.address, SUBLET_TOKEN: TOKENS.laptop, SUBLET_RETRY_TIMEOUT: '60s' },
       heartbeatTimeoutSeconds: HEARTBEAT_TIMEOUT_SECONDS,
-      onLost: ({ id, reason }) => this.complain(`${id} of ${run.id} was lost: ${reason}`),
+      onLost: ({ id, reason }) => this.complain(`${id} of ${run.id} was lost while ${stage}: ${reason}`),
     });
     this.runs += 1;
     const logins = new Map<string, HeldLogin>();
     try {
       await this.work(run, lastsMs, logins);
+      stage = 'ending';
       const ending = this.chance.pick(['close', 'end', 'end', 'vanish']);
       if (ending === 'vanish') return;
       const closed =

@@ -35,6 +35,18 @@ async function pause(victims: Restartable[], lastsMs: number) {
   for (const { process } of victims) process.signalGroup('SIGCONT');
 }
 
+/** Longer than the client library waits between two attempts. */
+const RETRY_INTERVAL_MS = 2_500;
+
+/**
+ * A primary that has lost its only Redis replica confirms no write until that replica is back. Without a pause after
+ * that, several failovers would make one outage, longer than the clients' retry timeout.
+ */
+async function untilRecovered(redis: Site['redis']) {
+  await redis.awaitAgreement();
+  await sleep(RETRY_INTERVAL_MS);
+}
+
 async function untilReplaced({ redis }: Site, primary: unknown) {
   await waitFor('a failover', async () => (await redis.primary()) !== primary, 60_000);
 }
@@ -55,7 +67,7 @@ async function forceFailover(site: Site) {
 
 /** Changes a setting of the primary for a while. */
 async function misconfigure({ redis }: Site, lastsMs: number, name: string, value: number) {
-  await redis.awaitAgreement();
+  await untilRecovered(redis);
   const primary = await redis.primary();
   await primary.call('CONFIG', 'SET', name, value);
   await sleep(lastsMs);
@@ -97,29 +109,29 @@ export const FAULTS: Record<string, Fault> = {
   'a broker is paused': (site, lastsMs, chance) => pause([chance.pick(site.brokers)], lastsMs),
   'both brokers are paused': (site, lastsMs) => pause(site.brokers, lastsMs),
   async "Redis's primary is restarted"({ redis }) {
-    await redis.awaitAgreement();
+    await untilRecovered(redis);
     await kill([await redis.primary()], 0);
   },
   async "Redis's primary is killed, and replaced"(site) {
-    await site.redis.awaitAgreement();
+    await untilRecovered(site.redis);
     const primary = await site.redis.primary();
     await primary.stop();
     await untilReplaced(site, primary);
     await primary.resume();
   },
   async "Redis's primary is paused, and replaced"(site) {
-    await site.redis.awaitAgreement();
+    await untilRecovered(site.redis);
     const primary = await site.redis.primary();
     primary.process.signalGroup('SIGSTOP');
     await untilReplaced(site, primary);
     primary.process.signalGroup('SIGCONT');
   },
   async "Redis's primary is replaced while it runs"(site) {
-    await site.redis.awaitAgreement();
+    await untilRecovered(site.redis);
     await forceFailover(site);
   },
   async "Redis's primary is killed, and there is a second failover as soon as it returns"(site) {
-    await site.redis.awaitAgreement();
+    await untilRecovered(site.redis);
     const primary = await site.redis.primary();
     await primary.stop();
     await untilReplaced(site, primary);
@@ -128,13 +140,13 @@ export const FAULTS: Record<string, Fault> = {
     await forceFailover(site);
   },
   async 'each sentinel restarts, and then there is a failover'(site) {
-    await site.redis.awaitAgreement();
+    await untilRecovered(site.redis);
     for (const sentinel of site.redis.sentinels) await kill([sentinel], 0);
     await site.redis.awaitAgreement();
     await forceFailover(site);
   },
   async [DATA_LOSS]({ redis }, lastsMs, chance) {
-    await redis.awaitAgreement();
+    await untilRecovered(redis);
     const primary = await redis.primary();
     const ways = [
       () => primary.call('FLUSHALL'),
