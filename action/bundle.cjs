@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "f0dfd1167cbace0a9bb517bf3c5fa5c192dff5507d2461ce53c1bcd7d62ba5cb"
+  "sha256": "36db7b49e207f5952fd91a5aca8fc420eb0f439c2b3d062aca1f52a3b066072d"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -143,36 +143,36 @@ function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exist
 ,
 REFRESH_RETRY_MS,ResumeTickets,init_resume_tickets=__esm({"src/client/resume-tickets.ts"(){"use strict";init_batches();init_errors();init_retry();MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST\
 =
-25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(sav\
-ed){
-let tickets=new _ResumeTickets;for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text}])=>[i\
-d,
-text]))}keep({id,resume_ticket:text,resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){thi\
-s.#tickets.
-delete(id)}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return \
-Math.
-max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(id=>{let hel\
-d=this.#tickets.
-get(id);return!held||isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of item\
-s)
-this.keep(ticket)}}catch(error){let isUnsupported=hasCode(error,"not_found")&&this.#tickets.size===0;this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,\
-signal,ids=[
-...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(p\
-ending.
-flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(erro\
-r,
-"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)===\
+25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;onResumed;stati\
+c from(saved){
+let tickets=new _ResumeTickets;for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text,resume_ticket_refresh_seconds:0});return tickets}toJSON(){return Object.fromEntries([...this\
+.#tickets].
+map(([id,{text}])=>[id,text]))}keep({id,resume_ticket:text,resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revi\
+sion+=
+1)}forget(id){this.#tickets.delete(id)}get isEmpty(){return this.#tickets.size===0}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.m\
+in(
+...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return Math.max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBef\
+ore)
+return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(id=>{let held=this.#tickets.get(id);return!held||isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){let{items}=await call\
+(
+{method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)}}catch(error){let isUnsupported=hasCode(error,"not_found")&&this.isEmpty;this.#noRefreshBefore=\
 
-"present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return a\
-wait call(
-request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.s\
-ignal,
-isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,reque\
-st),
-delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecor\
-d)?
-call(request):receipt}}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIMEOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();i\
-nit_resume_tickets();init_retry();
+now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;a\
+wait pause(
+NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets\
+},
+signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)\
+
+id!==null&&(outcomes.set(id,outcome),outcome==="resumed"&&this.onResumed?.(id))}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0\
+||
+performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasC\
+ode(
+error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))\
+
+throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.open\
+ed_at!==
+null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIM\
+EOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();init_retry();
 MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirme\
 dAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
@@ -199,111 +199,113 @@ aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage
 e.
 now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(err\
 or){
-let{onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs);if(hasCode(error,"run_ended","invalid_token"))return onEnded(error);this.#schedule(askedMs+withJitt\
-er(
-askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var FOUND_REVOKED_REASONS,LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use stri\
-ct";FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){
-this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,mayBeRevoked:!1})}has(id){return this.#leases.has(id)}activeIds(){r\
-eturn[
-...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].fla\
-tMap(
-({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing\
-=
-!0)}markMaybeRevoked(ids){for(let id of ids){let lease=this.#leases.get(id);lease&&(lease.mayBeRevoked=!0)}}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({i\
-d,
-lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,\
+let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs),awaitsOwner=tickets.isEmpty&&error.retryAfterSeconds!==void 0;if(hasCode(error,"run_ended",\
 
-!(lease.mayBeRevoked&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)t\
-his.
-markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(\
-
-expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;le\
-ase.
-maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?succe\
-ssor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}
+"invalid_token")&&!awaitsOwner)return onEnded(error);this.#schedule(askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var FOUND_REVOKED_R\
+EASONS,LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use strict";FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constr\
+uctor(listeners){
+this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,wasResumedWhileClosing:!1})}has(id){return this.#leases.has(id)}act\
+iveIds(){
+return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values\
+()].
+flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.i\
+sClosing=
+!0)}markResumed(id,isRunEnding){let lease=this.#leases.get(id);return!lease||lease.wasResumedWhileClosing||!(lease.isClosing||isRunEnding)?!1:(lease.wasResumedWhileClosing=!0,!lease.isActive&&!isRunEn\
+ding)}markLostUnlessClosing(id,reason){
+this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let le\
+ase=this.#leases.
+get(id);lease?.isActive&&(lease.isActive=!1,!(lease.wasResumedWhileClosing&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,exp\
+ectedIds){
+for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring \
+of heartbeat.
+expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wa\
+sKnown=lease.
+maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=rec\
+eipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}
 var import_node_crypto,import_node_events2,Run,init_run=__esm({"src/client/run.ts"(){"use strict";import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_errors();ini\
 t_heartbeats();
-init_lease_tracker();init_resume_tickets();init_retry();Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTicket\
-s;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
-connection,settings,listeners,token,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.h\
-eartbeat_timeout_seconds,
-this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(listeners),this.#tickets.\
-
-keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,lea\
-ses:this.#leases,
-tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSO\
-N())})}fetchTickets(heartbeat){
-return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds?\
-?
-1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode\
-(
-error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);\
-
-let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw t\
-his.#beginningSuccessor=
-void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",p\
-ath:"\\
-/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]\
-]),
-opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNew\
-Ticket(),
-signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#workInFlight.delete\
-(
-inFlight));return this.#workInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.renew(leaseId,options);try{let pa\
-th=\`\\
-/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,lease=await this.#call({method:"POST",path,signal:options.signal},leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lea\
+init_lease_tracker();init_resume_tickets();init_retry();Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#lea\
+ses;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+connection,settings,listeners,token,tickets,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds\
+=
+reply.heartbeat_timeout_seconds,this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseT\
+racker(
+listeners),this.#tickets=tickets,tickets.keep(reply),tickets.onResumed=id=>this.#handleResumed(id),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:\
+this.
+id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutag\
+e:error=>listeners.
+onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){return this.#heartbeats.maintainTickets(heartbeat,this.#tickets.leaseIds)}get tickets(){r\
+eturn this.#tickets.
+toJSON()}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??1/0)}async open(role,options={}){if(this.#en\
+ded.
+signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;return(await\
+ unlessAborted(
+this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);let onEnded=reason=>this.#handleEndOfSuccessor(reason);return \
+this.#beginningSuccessor??=
+this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beg\
+inningSuccessor}async#openHere(role,{
+params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joine\
+d:this.
+joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,reques\
+t)).
+then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#t\
+rack(
+opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#workInFlight.delete(inFlight));return this.#workInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#suc\
+cessor&&
+this.#successor.#hasOpened(leaseId))return this.#successor.renew(leaseId,options);try{let path=\`/v1/leases/\${encodeURIComponent(leaseId)}/renew\`,lease=await this.#call({method:"POST",path,signal:optio\
+ns.
+signal},leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lease_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,\
+options={}){
+if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.close(leaseId,options);this.#leases.markClosing(leaseId);let path=\`/v1/leases/\${encodeURIComponent(leaseId)}\`,lease=await\
+ this.#call(
+{method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#su\
+ccessor)
+return this.#successor.narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(opt\
+ions={}){
+return joinReceipts(...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by\
 \\
-se_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.cl\
-ose(
-leaseId,options);this.#leases.markClosing(leaseId);let request={method:"DELETE",path:\`/v1/leases/\${encodeURIComponent(leaseId)}\`,signal:options.signal},lease=await this.#tickets.callOrResume(this.#sen\
-derThatRevokes(
-[leaseId]),request,leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#succe\
-ssor.
-narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinRec\
-eipts(
-...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reas\
-on:"\\
-completed"})),this.#ending??=unlessAborted(Promise.all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(option\
-s).
-catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successo\
-r]=await Promise.
-all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt\
-=await this.#ownReceipt(
-options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let send=this.#senderThatRevokes(this.#leases.activeIds()),receipt=await this.#tickets.e\
-ndRun(
-send,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownR\
-eceipt({
+ this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,thi\
+s.#successor?.
+end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[rec\
+eipt,
+successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(\
+
+id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(\
+
+this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);ret\
+urn receipt}#ownReceipt({
 signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,r\
 equest.
-signal,()=>this.#send(request));#senderThatRevokes(leaseIds){return request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request).catch(error=>{throw this.#leases.markMaybeRevoked(l\
-easeIds),
-error}))}#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor\
-.#hasOpened(
-leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new Sublet\
-Error(
-"run_ended",\`The run has ended (\${reason}).\`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this\
-.#successor.#markLeasesLost(
-reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>\
-joinRun,startRun:()=>startRun});async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
-settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof repl\
-y.
-heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings.address} is not a Sublet broker. Check the address.\`);let isNewRun="token"in reply,token=isNewRun?reply.token:r\
-equest.
-token,beginAgain=overrides=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,...overrides}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!is\
-NewRun,
-beginAgain:options.withoutSuccessor?void 0:beginAgain});return isNewRun||await run.fetchTickets(reply),run}catch(error){throw connection.close(),error}}async function beginRun(options={}){let{roles,la\
-bels,
-heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,h\
-eartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}
-async function joinRun(runToken,options={}){return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(optio\
-ns={}){
-let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&opti\
-ons.
-token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_broker_connection();init_errors();init_identity_token\
-();
-init_retry();init_run();init_settings()}});init_settings();init_duration();var DiagnosticError=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={seve\
-rity:"error",summary,detail,attribute}}};function utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength+\
-+;continue}else if((value&4294965248)===0)
+signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==\
+
+void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#leases.markResumed(id,this.#endin\
+g!==
+void 0)&&this.#track(this.close(id)).catch(()=>{})}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",\`The run has ended (\${reason}).\`,{reas\
+on})),
+this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end(\
+).
+catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun}\
+);async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
+settings),tickets=ResumeTickets.from(options.tickets??{}),send=next=>connection.send({...next,token:request.token});try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=perfor\
+mance.
+now(),tickets.callOrResume(send,{...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings\
+.
+address} is not a Sublet broker. Check the address.\`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token,beginAgain=overrides=>beginRun({...options,tickets:void 0,heartbeatTimeoutSe\
+conds:reply.
+heartbeat_timeout_seconds,...overrides}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,tickets,joined:!isNewRun,beginAgain:options.withoutSuccessor?void 0:beginAgain});return i\
+sNewRun||
+await run.fetchTickets(reply),run}catch(error){throw connection.close(),error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);r\
+eturn connectToRun(
+settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,opt\
+ions={}){
+return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_\
+ADDR:runAddress}=options.
+env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):b\
+eginRun(
+options)}var init_start_run=__esm({"src/client/start-run.ts"(){"use strict";init_broker_connection();init_errors();init_identity_token();init_resume_tickets();init_retry();init_run();init_settings()}}\
+);init_settings();init_duration();var DiagnosticError=class extends Error{diagnostic;constructor(summary,detail,attribute){super(summary),this.diagnostic={severity:"error",summary,detail,attribute}}};\
+function utf8Count(str){let strLength=str.length,byteLength=0,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294967168)===0){byteLength++;continue}else if((value&4294965248)===0\
+)
 byteLength+=2;else{if(value>=55296&&value<=56319&&pos<strLength){let extra=str.charCodeAt(pos);(extra&64512)===56320&&(++pos,value=((value&1023)<<10)+(extra&1023)+65536)}(value&4294901760)===0?byteLen\
 gth+=
 3:byteLength+=4}}return byteLength}function utf8EncodeJs(str,output,outputOffset){let strLength=str.length,offset=outputOffset,pos=0;for(;pos<strLength;){let value=str.charCodeAt(pos++);if((value&4294\
@@ -1711,22 +1713,23 @@ line)??[]);return[bytes.toString("base64"),...embedded,...wrapped]}function enco
 replace(/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQuery=new URLSearchParams({s:secret}).toString().slice(2),inPath=encodeURIComponent(secret.toWellFormed());return[...new Set(
 [secret,inJson,inGoJson,inQuery,inPath,...base64EncodingsOf(secret)])]}function distinctiveLinesOf(secret){return nonEmptyLines(secret).filter(line=>line.length>=MIN_DISTINCTIVE_LENGTH&&!PEM_BOUNDARY.
 test(line))}function textsToMask(leases){let texts=leases.flatMap(secretTextsOf).flatMap(({text:text2})=>[...encodingsOf(text2),text2.trim(),...distinctiveLinesOf(text2)]);return[...new Set(texts)]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?parseToken(runToken,
-"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function inRequests(texts){let longest=Math.
-max(1,...texts.map(text2=>text2.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){
-let tickets=new _ResumeTickets;for(let[id,text2]of Object.entries(saved))tickets.keep({id,resume_ticket:text2});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].map(([id,{text:text2}])=>[
-id,text2]))}keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:seconds}){text2!==void 0&&(this.#tickets.set(id,{text:text2,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revision+=1)}forget(id){
-this.#tickets.delete(id)}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));
-return Math.max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<this.#noRefreshBefore)return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(
-id=>{let held=this.#tickets.get(id);return!held||isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});
-for(let ticket of items)this.keep(ticket)}}catch(error){let isUnsupported=hasCode(error,"not_found")&&this.#tickets.size===0;this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[
-...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.
-flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,
-"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)===
-"present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(
-request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,
-isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),
-delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?
-call(request):receipt}};function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
+"SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function inRequests(texts){let longest=Math.
+max(1,...texts.map(text2=>text2.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;onResumed;static from(saved){
+let tickets=new _ResumeTickets;for(let[id,text2]of Object.entries(saved))tickets.keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:0});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].
+map(([id,{text:text2}])=>[id,text2]))}keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:seconds}){text2!==void 0&&(this.#tickets.set(id,{text:text2,refreshAt:performance.now()+(seconds??1/0)*
+1e3}),this.revision+=1)}forget(id){this.#tickets.delete(id)}get isEmpty(){return this.#tickets.size===0}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){
+let first=Math.min(...[...this.#tickets.values()].map(({refreshAt})=>refreshAt));return Math.max(first,this.#noRefreshBefore)-performance.now()}async refresh(call,ids){let now=performance.now();if(now<
+this.#noRefreshBefore)return;let isAnyDue=this.refreshInMs<=0,wanted=ids.filter(id=>{let held=this.#tickets.get(id);return!held||isAnyDue&&held.refreshAt<1/0});try{for(let batch of inRequests(wanted)){
+let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batch}});for(let ticket of items)this.keep(ticket)}}catch(error){let isUnsupported=hasCode(error,"not_found")&&this.isEmpty;
+this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;
+for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v\
+1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});
+for(let{id,outcome}of items)id!==null&&(outcomes.set(id,outcome),outcome==="resumed"&&this.onResumed?.(id))}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldBroker&&!outcomes.
+has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==
+void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(
+isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.
+opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}};function isOnRecord(outcome){
+return outcome==="resumed"||outcome==="record_exists"}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
 t",()=>clearTimeout(this.#timer)),this.#schedule(this.#intervalMs)}get confirmedForMs(){return Math.max(this.#init.timeoutMs-(performance.now()-this.#confirmedAt),0)}noticeNewTicket(){this.#bringForward(
 this.#init.tickets.refreshInMs)}async maintainTickets({active_leases,lost_leases},heldIds){if(this.#isMaintainingTickets)return;this.#isMaintainingTickets=!0;let{runId,tickets,leases,signal,onTicketsChanged}=this.#init,
@@ -1739,56 +1742,56 @@ this.#init.signal,signal=>this.#init.send({...request,timeoutMs,signal}))};async
 expectedIds().filter(id=>!heldIds.includes(id)),sentAt=performance.now(),reply;try{reply=await tickets.callOrResume(this.#call,{method:"POST",path:"/v1/runs/self/heartbeat",signal})}catch(error){signal.
 aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.
 now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(error){
-let{onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs);if(hasCode(error,"run_ended","invalid_token"))return onEnded(error);this.#schedule(askedMs+withJitter(
-askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=
-listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,mayBeRevoked:!1})}has(id){return this.#leases.has(id)}activeIds(){return[...this.#leases].
-filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&
-maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=!0)}markMaybeRevoked(ids){for(let id of ids){
-let lease=this.#leases.get(id);lease&&(lease.mayBeRevoked=!0)}}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);
-lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,!(lease.mayBeRevoked&&FOUND_REVOKED_REASONS.includes(
-reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.
-active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??
-!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.
-onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets=new ResumeTickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
-connection,settings,listeners,token,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=reply.heartbeat_timeout_seconds,
-this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(listeners),this.#tickets.
-keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,
-tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){
-return this.#heartbeats.maintainTickets(heartbeat,[])}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??
-1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(
-error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);
-let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=
-void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"\
-/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),
-opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),
-signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#workInFlight.delete(
-inFlight));return this.#workInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.renew(leaseId,options);try{let path=`\
-/v1/leases/${encodeURIComponent(leaseId)}/renew`,lease=await this.#call({method:"POST",path,signal:options.signal},leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lea\
-se_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.close(
-leaseId,options);this.#leases.markClosing(leaseId);let request={method:"DELETE",path:`/v1/leases/${encodeURIComponent(leaseId)}`,signal:options.signal},lease=await this.#tickets.callOrResume(this.#senderThatRevokes(
-[leaseId]),request,leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)return this.#successor.
-narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){return joinReceipts(
-...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by this client.",{reason:"\
-completed"})),this.#ending??=unlessAborted(Promise.all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.end(options).
-catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,successor]=await Promise.
-all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(id,options)));let receipt=await this.#ownReceipt(
-options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let send=this.#senderThatRevokes(this.#leases.activeIds()),receipt=await this.#tickets.endRun(
-send,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({
+let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs),awaitsOwner=tickets.isEmpty&&error.retryAfterSeconds!==void 0;if(hasCode(error,"run_ended",
+"invalid_token")&&!awaitsOwner)return onEnded(error);this.#schedule(askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=
+listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,wasResumedWhileClosing:!1})}has(id){return this.#leases.has(id)}activeIds(){return[
+...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(
+({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=
+!0)}markResumed(id,isRunEnding){let lease=this.#leases.get(id);return!lease||lease.wasResumedWhileClosing||!(lease.isClosing||isRunEnding)?!1:(lease.wasResumedWhileClosing=!0,!lease.isActive&&!isRunEnding)}markLostUnlessClosing(id,reason){
+this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.
+get(id);lease?.isActive&&(lease.isActive=!1,!(lease.wasResumedWhileClosing&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){
+for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.
+expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.
+maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+connection,settings,listeners,token,tickets,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=
+reply.heartbeat_timeout_seconds,this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(
+listeners),this.#tickets=tickets,tickets.keep(reply),tickets.onResumed=id=>this.#handleResumed(id),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.
+id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.
+onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){return this.#heartbeats.maintainTickets(heartbeat,this.#tickets.leaseIds)}get tickets(){return this.#tickets.
+toJSON()}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.
+signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(
+this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=
+this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{
+params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.
+joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).
+then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(
+opening),signal)}#track(work){let inFlight=work.catch(()=>{}).finally(()=>this.#workInFlight.delete(inFlight));return this.#workInFlight.add(inFlight),work}async renew(leaseId,options={}){if(this.#successor&&
+this.#successor.#hasOpened(leaseId))return this.#successor.renew(leaseId,options);try{let path=`/v1/leases/${encodeURIComponent(leaseId)}/renew`,lease=await this.#call({method:"POST",path,signal:options.
+signal},leaseId);return this.#tickets.keep(lease),lease}catch(error){throw hasCode(error,"lease_closed")&&this.#leases.markLostUnlessClosing(leaseId,error.reason??"closed"),error}}async close(leaseId,options={}){
+if(this.#successor&&this.#successor.#hasOpened(leaseId))return this.#successor.close(leaseId,options);this.#leases.markClosing(leaseId);let path=`/v1/leases/${encodeURIComponent(leaseId)}`,lease=await this.#call(
+{method:"DELETE",path,signal:options.signal},leaseId);return lease.ended_at!==null&&this.#tickets.forget(leaseId),this.#leases.markClosed(lease),lease}async narrowedToken(roles,options={}){if(this.#successor)
+return this.#successor.narrowedToken(roles,options);let request={method:"POST",path:"/v1/runs/self/tokens",body:{roles},signal:options.signal};return(await this.#call(request)).token}async receipt(options={}){
+return joinReceipts(...await Promise.all([this.#ownReceipt(options),this.#successor?.receipt(options)]))}end(options={}){return this.#ended.abort(new SubletError("run_ended","The run has been ended by\
+ this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.
+end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,
+successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(
+id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(
+this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({
 signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.
-signal,()=>this.#send(request));#senderThatRevokes(leaseIds){return request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request).catch(error=>{throw this.#leases.markMaybeRevoked(leaseIds),
-error}))}#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(
-leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError(
-"run_ended",`The run has ended (${reason}).`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(
-reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state===
-"ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings);try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.
-now(),connection.send({...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.address} \
-is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?reply.token:request.token,beginAgain=overrides=>beginRun({...options,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,
-...overrides}),run=new Run({connection,settings,listeners:options,reply,sentAt,token,joined:!isNewRun,beginAgain:options.withoutSuccessor?void 0:beginAgain});return isNewRun||await run.fetchTickets(reply),
-run}catch(error){throw connection.close(),error}}async function beginRun(options={}){let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,
-{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(
-resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.
-env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(
-options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function entryFor({state,role,expires_at,last_error}){if(state==="revoked")return{heading:"Revoked",text:role};if(state==="released"){let expiry=expires_at?`expires at ${expires_at}`:"does not expire";
+signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==
+void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#leases.markResumed(id,this.#ending!==
+void 0)&&this.#track(this.close(id)).catch(()=>{})}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",`The run has ended (${reason}).`,{reason})),
+this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().
+catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:
+receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings),tickets=ResumeTickets.from(options.tickets??{}),send=next=>connection.send({...next,
+token:request.token});try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.now(),tickets.callOrResume(send,{...request,method:"POST",signal})));if(typeof reply.id!=
+"string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.address} is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?
+reply.token:request.token,beginAgain=overrides=>beginRun({...options,tickets:void 0,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,...overrides}),run=new Run({connection,settings,listeners:options,
+reply,sentAt,token,tickets,joined:!isNewRun,beginAgain:options.withoutSuccessor?void 0:beginAgain});return isNewRun||await run.fetchTickets(reply),run}catch(error){throw connection.close(),error}}async function beginRun(options={}){
+let{roles,labels,heartbeatTimeoutSeconds}=options,settings=resolveSettings(options);return connectToRun(settings,options,{path:"/v1/runs",token:await resolveIdentityToken(options,settings.address),body:{
+roles,labels,heartbeat_timeout_seconds:heartbeatTimeoutSeconds}})}async function joinRun(runToken,options={}){return connectToRun(resolveSettings(options),options,{path:"/v1/runs/self/heartbeat",token:parseToken(
+runToken,"SUBLET_RUN_TOKEN")})}function startRun(options={}){let{SUBLET_RUN_TOKEN:runToken,SUBLET_ADDR:runAddress}=options.env??process.env,isOtherBroker=options.address&&runAddress&&parseAddress(options.
+address)!==parseAddress(runAddress);return runToken&&options.token===void 0&&!isOtherBroker?joinRun(runToken,options):beginRun(options)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function entryFor({state,role,expires_at,last_error}){if(state==="revoked")return{heading:"Revoked",text:role};if(state==="released"){let expiry=expires_at?`expires at ${expires_at}`:"does not expire";
 return{heading:"Cannot be revoked",text:`${role} (${expiry})`}}return{heading:state==="abandoned"?"Abandoned by an operator":"Not revoked yet, and the broker keeps trying",text:last_error?`${role} (${last_error}\
 )`:role}}function listWithCounts(texts){let counts=new Map;for(let text2 of texts)counts.set(text2,(counts.get(text2)??0)+1);return[...counts].map(([text2,count])=>count>1?`${text2} x${count}`:text2).
 join(", ")}function summarizeReceipt({leases}){let entries=leases.filter(lease=>lease.opened_at!==null).map(entryFor);return[...new Set(entries.map(entry=>entry.heading))].map(heading=>{let texts=entries.
@@ -1919,17 +1922,17 @@ process.stdout.write(`${updateDependencyLockFile(folder)}
 `)})}function createClientProgram(){let program2=new Command("sublet").description("Opens short-lived credentials for a run, renews them while it lives, and revokes them when it ends.").version(packageVersion()).
 enablePositionalOptions();return addExecCommand(program2),addAwsCredentialsCommand(program2),addRolesCommand(program2),addTerraformCommands(program2),program2}function runProgram(program2,args2){program2.
 parseAsync(args2,{from:"user"}).catch(error=>{printMessage(describeError(error)),process.exitCode=1})}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_child_process6=require("node:child_process"),import_node_events5=require("node:events"),import_consumers=require("node:stream/consumers");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs10=require("node:fs"),import_node_path6=require("node:path");var TICKETS_FILE="resume-tickets.json";function saveTickets({folder},tickets){try{(0,import_node_fs10.existsSync)(folder)&&writeFileAtomically((0,import_node_path6.join)(folder,TICKETS_FILE),JSON.stringify(
-tickets),384)}catch{}}function loadTickets(folder){let file=(0,import_node_path6.join)(folder,TICKETS_FILE);return ResumeTickets.from((0,import_node_fs10.existsSync)(file)?JSON.parse((0,import_node_fs10.readFileSync)(
-file,"utf8")):{})}function endJobRun({address,token,caCertFile,folder}){let tickets=loadTickets(folder);(0,import_node_fs10.rmSync)(folder,{recursive:!0,force:!0});let settings=resolveSettings({address,
-caCertFile:caCertFile??""}),connection=new BrokerConnection(settings),call=request=>withRetries(settings.firstCallRetryTimeoutMs,void 0,()=>connection.send({...request,token}));return tickets.endRun(call,
-void 0).finally(()=>connection.close())}var HEARTBEAT_MODE="keeper",RUNNER_CHECK_INTERVAL_MS=250;function findRunnerPid(pid=process.ppid){if(pid<=1)return null;let stat=readProcessStat(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunnerPid(
+tickets),384)}catch{}}function loadTickets({folder}){let file=(0,import_node_path6.join)(folder,TICKETS_FILE);return(0,import_node_fs10.existsSync)(file)?JSON.parse((0,import_node_fs10.readFileSync)(file,
+"utf8")):{}}function endJobRun(jobRun){let{address,token,caCertFile,folder}=jobRun,tickets=ResumeTickets.from(loadTickets(jobRun));(0,import_node_fs10.rmSync)(folder,{recursive:!0,force:!0});let settings=resolveSettings(
+{address,caCertFile:caCertFile??""}),connection=new BrokerConnection(settings),call=request=>withRetries(settings.firstCallRetryTimeoutMs,void 0,()=>connection.send({...request,token}));return tickets.
+endRun(call,void 0).finally(()=>connection.close())}var HEARTBEAT_MODE="keeper",RUNNER_CHECK_INTERVAL_MS=250;function findRunnerPid(pid=process.ppid){if(pid<=1)return null;let stat=readProcessStat(pid);return stat&&/^(ba|da|a)?sh$/.test(stat.name)?findRunnerPid(
 stat.parentPid):pid}function isAlive(pid){try{process.kill(pid,0)}catch(error){if(systemErrorCode(error)==="ESRCH")return!1}return!readProcessStat(pid)?.isZombie}async function startHeartbeatProcess(bundlePath,jobRun){
 let child=(0,import_node_child_process6.spawn)(process.execPath,[bundlePath,HEARTBEAT_MODE],{detached:!0,stdio:["pipe","pipe","ignore"]});if(child.stdin.end(JSON.stringify({...jobRun,runnerPid:findRunnerPid()})),
 !await Promise.race([(0,import_node_events5.once)(child.stdout,"data").then(()=>!0),(0,import_node_events5.once)(child,"exit").then(()=>!1)])||child.pid===void 0)throw new UsageError("The process that\
  keeps the run alive did not start.");return child.stdout.destroy(),child.unref(),child.pid}async function runHeartbeatProcess(){let{runnerPid,...jobRun}=JSON.parse(await(0,import_consumers.text)(process.
 stdin)),ending,endRunAndExit=()=>{ending??=endJobRun(jobRun).then(()=>process.exit(0),()=>process.exit(1))};process.on("SIGTERM",endRunAndExit),await joinRun(jobRun.token,{address:jobRun.address,caCertFile:jobRun.
-caCertFile,onTickets:tickets=>saveTickets(jobRun,tickets),onEnded:()=>process.exit(0)}),setInterval(()=>{runnerPid!==null&&!isAlive(runnerPid)&&endRunAndExit()},RUNNER_CHECK_INTERVAL_MS),process.stdout.
-write(`up
+caCertFile,tickets:loadTickets(jobRun),onTickets:tickets=>saveTickets(jobRun,tickets),onEnded:()=>process.exit(0)}),setInterval(()=>{runnerPid!==null&&!isAlive(runnerPid)&&endRunAndExit()},RUNNER_CHECK_INTERVAL_MS),
+process.stdout.write(`up
 `)}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_fs12=require("node:fs"),import_node_path7=require("node:path");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto4=require("node:crypto"),import_node_fs11=require("node:fs");function getInput(name){return(process.env[`INPUT_${name.toUpperCase()}`]??"").trim()}function getListInput(name){let names=getInput(name).split(/[\s,]+/);return[...new Set(names.filter(Boolean))]}function saveState(name,value){
 appendVariables("GITHUB_STATE",{[name]:value})}function getState(name){return process.env[`STATE_${name}`]||void 0}function sendCommand(name,text2){let escaped=text2.replaceAll("%","%25").replaceAll("\
 \r","%0D").replaceAll(`
@@ -1949,13 +1952,13 @@ let isLongEnough=line=>line.length>=4;for(let text2 of texts){let lines=nonEmpty
 exec ${shellQuote(process.execPath)} ${shellQuote(bundlePath)} ${CLI_MODE} "$@"
 `;(0,import_node_fs12.mkdirSync)(bin),(0,import_node_fs12.writeFileSync)((0,import_node_path7.join)(bin,"sublet"),script,{mode:493}),appendLine("GITHUB_PATH",bin)}async function setUpJob(run,folder,bundlePath,withTerraform){
 let caCertFile=process.env.SUBLET_CACERT?(0,import_node_path7.resolve)(process.env.SUBLET_CACERT):void 0,jobRun={address:run.address,token:run.token,caCertFile,folder};saveState("handover",JSON.stringify(
-jobRun));let leases=await Promise.all(getListInput("roles").map(role=>run.open(role)));await addMasks(textsToMask(leases));let{env,files}=mergeVariables(leases);saveState("keeper",String(await startHeartbeatProcess(
-bundlePath,jobRun))),installSubletCommand(folder,bundlePath),withTerraform&&printLines([installProvider({})]),appendVariables("GITHUB_ENV",{...env,...writeSecretFiles(folder,files),SUBLET_ADDR:run.address,
-SUBLET_RUN_TOKEN:run.token,SUBLET_NODE:process.execPath,...caCertFile&&{SUBLET_CACERT:caCertFile}}),printLines([`Began ${run.id}.`,...leases.map(lease=>`Leased ${lease.role}: ${variableNamesOf(lease).
-join(", ")}`)])}async function beginAndSetUp(bundlePath){let withTerraform=readTerraformInput(),run=await beginRun({...readBeginOptions(),withoutSuccessor:!0}),folder;try{await addMasks([run.token]),folder=
-(0,import_node_fs12.mkdtempSync)((0,import_node_path7.join)(runnerPath("RUNNER_TEMP"),"sublet-")),await setUpJob(run,folder,bundlePath,withTerraform)}catch(error){throw await run.end().catch(()=>{}),folder&&
-(0,import_node_fs12.rmSync)(folder,{recursive:!0,force:!0}),error}}async function runMainStep(bundlePath){try{await beginAndSetUp(bundlePath)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;
-await beginAndSetUp(bundlePath)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function escapeMarkdown(text2){return(text2??"").replace(/[^\w :./-]/g,character=>/\s/.test(character)?" ":`&#${character.codePointAt(0)};`)}function formatStepSummary({id,end_reason,leases}){let rows=leases.
+jobRun));let leases=await Promise.all(getListInput("roles").map(role=>run.open(role)));saveTickets(jobRun,run.tickets),await addMasks(textsToMask(leases));let{env,files}=mergeVariables(leases);saveState(
+"keeper",String(await startHeartbeatProcess(bundlePath,jobRun))),installSubletCommand(folder,bundlePath),withTerraform&&printLines([installProvider({})]),appendVariables("GITHUB_ENV",{...env,...writeSecretFiles(
+folder,files),SUBLET_ADDR:run.address,SUBLET_RUN_TOKEN:run.token,SUBLET_NODE:process.execPath,...caCertFile&&{SUBLET_CACERT:caCertFile}}),printLines([`Began ${run.id}.`,...leases.map(lease=>`Leased ${lease.
+role}: ${variableNamesOf(lease).join(", ")}`)])}async function beginAndSetUp(bundlePath){let withTerraform=readTerraformInput(),run=await beginRun({...readBeginOptions(),withoutSuccessor:!0}),folder;try{
+await addMasks([run.token]),folder=(0,import_node_fs12.mkdtempSync)((0,import_node_path7.join)(runnerPath("RUNNER_TEMP"),"sublet-")),await setUpJob(run,folder,bundlePath,withTerraform)}catch(error){throw await run.
+end().catch(()=>{}),folder&&(0,import_node_fs12.rmSync)(folder,{recursive:!0,force:!0}),error}}async function runMainStep(bundlePath){try{await beginAndSetUp(bundlePath)}catch(error){if(!hasCode(error,
+"earlier_epoch"))throw error;await beginAndSetUp(bundlePath)}}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function escapeMarkdown(text2){return(text2??"").replace(/[^\w :./-]/g,character=>/\s/.test(character)?" ":`&#${character.codePointAt(0)};`)}function formatStepSummary({id,end_reason,leases}){let rows=leases.
 map(({role,state,lost,reason,expires_at,last_error})=>{let note=state==="released"?`Cannot be revoked. Expires: ${expires_at??"never"}`:last_error;return[role,lost?`${state}, lost`:state,reason,note].
 map(escapeMarkdown)}),table=[["Role","State","Reason","Note"],["---","---","---","---"],...rows].map(row=>`| ${row.join(" | ")} |`);return[`### Sublet: ${escapeMarkdown(id)} (${escapeMarkdown(end_reason)}\
 )`,"",...rows.length>0?table:["Nothing was leased."]].join(`

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { systemErrorCode, UsageError } from '../client/errors.ts';
 import { joinRun } from '../client/index.ts';
 import { readProcessStat } from '../client/processes.ts';
-import { endJobRun, type JobRun, saveTickets } from './job-run.ts';
+import { endJobRun, type JobRun, loadTickets, saveTickets } from './job-run.ts';
 
 /** The argument that makes the action's bundle run as the heartbeat process. */
 export const HEARTBEAT_MODE = 'keeper';
@@ -73,6 +73,7 @@ export async function runHeartbeatProcess(): Promise<void> {
   await joinRun(jobRun.token, {
     address: jobRun.address,
     caCertFile: jobRun.caCertFile,
+    tickets: loadTickets(jobRun),
     onTickets: (tickets) => saveTickets(jobRun, tickets),
     // If the run ends early, the folder is kept, so that later steps still have a `sublet` to tell them why.
     onEnded: () => process.exit(0),

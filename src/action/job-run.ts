@@ -22,7 +22,7 @@ export interface JobRun {
 
 const TICKETS_FILE = 'resume-tickets.json';
 
-/** Leaves the run's resume tickets for the post step, in case the broker loses the run just before that step. */
+/** Leaves the run's resume tickets for the next process, in case the broker loses the run just before that starts. */
 export function saveTickets({ folder }: JobRun, tickets: Record<string, string>): void {
   try {
     if (existsSync(folder)) writeFileAtomically(join(folder, TICKETS_FILE), JSON.stringify(tickets), 0o600);
@@ -31,16 +31,15 @@ export function saveTickets({ folder }: JobRun, tickets: Record<string, string>)
   }
 }
 
-function loadTickets(folder: string): ResumeTickets {
+export function loadTickets({ folder }: JobRun): Record<string, string> {
   const file = join(folder, TICKETS_FILE);
-  return ResumeTickets.from(
-    existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as Record<string, string>) : {},
-  );
+  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as Record<string, string>) : {};
 }
 
 /** Removes the secret files and ends the run. Safe to call more than once. */
-export function endJobRun({ address, token, caCertFile, folder }: JobRun): Promise<Receipt> {
-  const tickets = loadTickets(folder);
+export function endJobRun(jobRun: JobRun): Promise<Receipt> {
+  const { address, token, caCertFile, folder } = jobRun;
+  const tickets = ResumeTickets.from(loadTickets(jobRun));
   rmSync(folder, { recursive: true, force: true });
   // An empty `caCertFile` keeps out any SUBLET_CACERT that a later step has set.
   const settings = resolveSettings({ address, caCertFile: caCertFile ?? '' });

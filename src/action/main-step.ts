@@ -13,7 +13,7 @@ import { installProvider } from '../client/terraform-setup/install.ts';
 import { nonEmptyLines, shellQuote } from '../client/text.ts';
 import { parseDurationSeconds } from '../util/duration.ts';
 import { startHeartbeatProcess } from './heartbeat-process.ts';
-import type { JobRun } from './job-run.ts';
+import { type JobRun, saveTickets } from './job-run.ts';
 import {
   appendLine,
   appendVariables,
@@ -78,6 +78,7 @@ async function setUpJob(run: Run, folder: string, bundlePath: string, withTerraf
   saveState('handover', JSON.stringify(jobRun));
 
   const leases = await Promise.all(getListInput('roles').map((role) => run.open(role)));
+  saveTickets(jobRun, run.tickets);
   await addMasks(textsToMask(leases));
   const { env, files } = mergeVariables(leases);
   saveState('keeper', String(await startHeartbeatProcess(bundlePath, jobRun)));

@@ -145,10 +145,12 @@ export class Heartbeats {
   }
 
   #handleFailure(error: SubletError): void {
-    const { onEnded, onOutage } = this.#init;
+    const { tickets, onEnded, onOutage } = this.#init;
     // A longer wait than the interval could cost the run, whatever `Retry-After` asks.
     const askedMs = Math.min((error.retryAfterSeconds ?? 0) * 1000, this.#intervalMs);
-    if (hasCode(error, 'run_ended', 'invalid_token')) return onEnded(error);
+    // A client that has joined the run, and has no tickets yet, waits for the run's owner to resume the run.
+    const awaitsOwner = tickets.isEmpty && error.retryAfterSeconds !== undefined;
+    if (hasCode(error, 'run_ended', 'invalid_token') && !awaitsOwner) return onEnded(error);
     this.#schedule(askedMs + withJitter(askedMs > 0 ? MIN_RETRY_MS : this.#retryMs));
     if (!this.#inOutage) onOutage(error);
     this.#inOutage = true;

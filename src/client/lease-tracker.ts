@@ -36,8 +36,8 @@ interface TrackedLease {
   isActive: boolean;
   /** True once this client has asked the broker to close the lease. */
   isClosing: boolean;
-  /** True once a request of this client may have revoked the credential without a reply that says so. */
-  mayBeRevoked: boolean;
+  /** True if the lease was resumed after this client had asked the broker to revoke the credential. */
+  wasResumedWhileClosing: boolean;
 }
 
 /**
@@ -52,7 +52,13 @@ export class LeaseTracker {
   }
 
   add({ id, role, max_expires_at: maxExpiresAt }: Lease): void {
-    this.#leases.set(id, { role, maxExpiresAt, isActive: true, isClosing: false, mayBeRevoked: false });
+    this.#leases.set(id, {
+      role,
+      maxExpiresAt,
+      isActive: true,
+      isClosing: false,
+      wasResumedWhileClosing: false,
+    });
   }
 
   /** Whether this client opened the lease, whatever has happened to the lease since. */
@@ -87,14 +93,15 @@ export class LeaseTracker {
   }
 
   /**
-   * Notes that an attempt to close these leases has failed. If that attempt revoked a credential and the broker's store
-   * then lost the revocation, the broker later takes the credential for lost. Such a loss is not reported.
+   * Notes that a lease has been resumed. If this client had asked to close the lease or to end the run, that request
+   * may have revoked the credential before the loss of data. The broker then takes the credential for lost, and
+   * such a loss is not reported. Returns true if a close has already returned, and must be made again.
    */
-  markMaybeRevoked(ids: readonly string[]): void {
-    for (const id of ids) {
-      const lease = this.#leases.get(id);
-      if (lease) lease.mayBeRevoked = true;
-    }
+  markResumed(id: string, isRunEnding: boolean): boolean {
+    const lease = this.#leases.get(id);
+    if (!lease || lease.wasResumedWhileClosing || !(lease.isClosing || isRunEnding)) return false;
+    lease.wasResumedWhileClosing = true;
+    return !lease.isActive && !isRunEnding;
   }
 
   /** Reports a lease that the broker no longer keeps, unless this client has asked for that. */
@@ -113,7 +120,7 @@ export class LeaseTracker {
     const lease = this.#leases.get(id);
     if (!lease?.isActive) return;
     lease.isActive = false;
-    if (lease.mayBeRevoked && FOUND_REVOKED_REASONS.includes(reason)) return;
+    if (lease.wasResumedWhileClosing && FOUND_REVOKED_REASONS.includes(reason)) return;
     this.#listeners.onLost?.({ id, role: lease.role, reason });
   }
 

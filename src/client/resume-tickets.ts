@@ -44,11 +44,14 @@ export class ResumeTickets {
   #noRefreshBefore = 0;
   /** Rises whenever a ticket is added or replaced. */
   revision = 0;
+  /** Called with the id of each record that the broker takes back. */
+  onResumed: ((id: string) => void) | undefined;
 
-  /** Restores the tickets that `toJSON` has saved. */
+  /** Restores the tickets that `toJSON` has saved. Their age is unknown, so each is due for a refresh. */
   static from(saved: Readonly<Record<string, string>>): ResumeTickets {
     const tickets = new ResumeTickets();
-    for (const [id, text] of Object.entries(saved)) tickets.keep({ id, resume_ticket: text });
+    for (const [id, text] of Object.entries(saved))
+      tickets.keep({ id, resume_ticket: text, resume_ticket_refresh_seconds: 0 });
     return tickets;
   }
 
@@ -69,6 +72,10 @@ export class ResumeTickets {
 
   forget(id: string): void {
     this.#tickets.delete(id);
+  }
+
+  get isEmpty(): boolean {
+    return this.#tickets.size === 0;
   }
 
   get leaseIds(): string[] {
@@ -101,7 +108,7 @@ export class ResumeTickets {
       }
     } catch (error) {
       // The old tickets still have two thirds of their life, so the refresh can wait.
-      const isUnsupported = hasCode(error, 'not_found') && this.#tickets.size === 0;
+      const isUnsupported = hasCode(error, 'not_found') && this.isEmpty;
       this.#noRefreshBefore = now + (isUnsupported ? UNSUPPORTED_RETRY_MS : REFRESH_RETRY_MS);
     }
   }
@@ -124,7 +131,11 @@ export class ResumeTickets {
           if (hasCode(error, 'invalid_token', 'not_found')) return { items: [] };
           throw error;
         });
-        for (const { id, outcome } of items) if (id !== null) outcomes.set(id, outcome);
+        for (const { id, outcome } of items) {
+          if (id === null) continue;
+          outcomes.set(id, outcome);
+          if (outcome === 'resumed') this.onResumed?.(id);
+        }
       }
       pending = pending.filter(
         (id) => outcomes.get(id) === 'present_epoch' || (hasMetOldBroker && !outcomes.has(id)),

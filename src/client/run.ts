@@ -34,6 +34,7 @@ interface RunInit {
   readonly settings: Settings;
   readonly listeners: RunListeners;
   readonly token: string;
+  readonly tickets: ResumeTickets;
   readonly joined: boolean;
   /** The broker's reply to the request that began or joined the run. */
   readonly reply: BegunRun | Heartbeat;
@@ -62,7 +63,7 @@ export class Run {
   readonly #listeners: RunListeners;
   readonly #retryTimeoutMs: number;
   readonly #heartbeats: Heartbeats;
-  readonly #tickets = new ResumeTickets();
+  readonly #tickets: ResumeTickets;
   readonly #beginAgain: RunInit['beginAgain'];
   readonly #leases: LeaseTracker;
   readonly #workInFlight = new Set<Promise<unknown>>();
@@ -77,7 +78,17 @@ export class Run {
   #ending: Promise<Receipt> | undefined;
 
   /** @internal */
-  constructor({ connection, settings, listeners, token, joined, reply, sentAt, beginAgain }: RunInit) {
+  constructor({
+    connection,
+    settings,
+    listeners,
+    token,
+    tickets,
+    joined,
+    reply,
+    sentAt,
+    beginAgain,
+  }: RunInit) {
     this.id = reply.id;
     this.deadline = reply.deadline;
     this.joined = joined;
@@ -89,7 +100,9 @@ export class Run {
     this.#retryTimeoutMs = settings.retryTimeoutMs;
     this.#beginAgain = beginAgain;
     this.#leases = new LeaseTracker(listeners);
-    this.#tickets.keep(reply);
+    this.#tickets = tickets;
+    tickets.keep(reply);
+    tickets.onResumed = (id) => this.#handleResumed(id);
     setMaxListeners(0, this.#ended.signal);
     this.#heartbeats = new Heartbeats({
       runId: this.id,
@@ -107,7 +120,12 @@ export class Run {
 
   /** @internal Gets the resume tickets of a run that has just been joined. */
   fetchTickets(heartbeat: Heartbeat): Promise<void> {
-    return this.#heartbeats.maintainTickets(heartbeat, []);
+    return this.#heartbeats.maintainTickets(heartbeat, this.#tickets.leaseIds);
+  }
+
+  /** @internal The resume tickets, for a process that joins the run and outlives this process. */
+  get tickets(): Record<string, string> {
+    return this.#tickets.toJSON();
   }
 
   /** The run token. Pass it to a child process as `SUBLET_RUN_TOKEN` to let that process join the run. */
@@ -228,12 +246,7 @@ export class Run {
       return this.#successor.close(leaseId, options);
     this.#leases.markClosing(leaseId);
     const path = `/v1/leases/${encodeURIComponent(leaseId)}`;
-    const request = { method: 'DELETE', path, signal: options.signal } as const;
-    const lease = await this.#tickets.callOrResume<Lease>(
-      this.#senderThatRevokes([leaseId]),
-      request,
-      leaseId,
-    );
+    const lease = await this.#call<Lease>({ method: 'DELETE', path, signal: options.signal }, leaseId);
     if (lease.ended_at !== null) this.#tickets.forget(leaseId);
     this.#leases.markClosed(lease);
     return lease;
@@ -305,8 +318,7 @@ export class Run {
   }
 
   async #endOwnRun(options: CallOptions): Promise<Receipt> {
-    const send = this.#senderThatRevokes(this.#leases.activeIds());
-    const receipt = await this.#tickets.endRun(send, options.signal);
+    const receipt = await this.#tickets.endRun(this.#sendWithRetries, options.signal);
     if (receipt.end_reason !== 'completed') this.#markLeasesLost(receipt.end_reason ?? 'unknown_to_broker');
     for (const lease of receipt.leases) this.#leases.markClosed(lease);
     return receipt;
@@ -322,17 +334,6 @@ export class Run {
   readonly #sendWithRetries: CallAsRun = (request) =>
     withRetries(this.#retryTimeoutMs, request.signal, () => this.#send(request));
 
-  /** Like `#sendWithRetries`, for a request that revokes these leases. An attempt that fails may have revoked them too. */
-  #senderThatRevokes(leaseIds: readonly string[]): CallAsRun {
-    return <Reply>(request: Omit<BrokerRequest, 'token'>) =>
-      withRetries(this.#retryTimeoutMs, request.signal, () =>
-        this.#send<Reply>(request).catch((error: unknown) => {
-          this.#leases.markMaybeRevoked(leaseIds);
-          throw error;
-        }),
-      );
-  }
-
   /** Sends a request with retries, and resumes the run or the given lease if the broker has lost it. */
   #call<Reply>(request: Omit<BrokerRequest, 'token'>, leaseId?: string): Promise<Reply> {
     return this.#tickets.callOrResume(this.#sendWithRetries, request, leaseId);
@@ -346,6 +347,13 @@ export class Run {
 
   #markLeasesLost(reason: string): void {
     for (const id of this.#leases.expectedIds()) this.#leases.markLost(id, reason);
+  }
+
+  /** A resumed lease is active, even if the broker had begun to revoke the credential before the loss of data. */
+  #handleResumed(id: string): void {
+    const needsClose = this.#leases.markResumed(id, this.#ending !== undefined);
+    // If this close fails, the run's end revokes the credential.
+    if (needsClose) this.#track(this.close(id)).catch(() => undefined);
   }
 
   /** The caller knows of only one run, so the end of the successor ends this run too. */

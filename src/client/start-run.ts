@@ -2,11 +2,15 @@ import type { BegunRun, Heartbeat } from '../api/runs.ts';
 import { BrokerConnection, type BrokerRequest } from './broker-connection.ts';
 import { SubletError } from './errors.ts';
 import { parseToken, resolveIdentityToken } from './identity-token.ts';
+import { type CallAsRun, ResumeTickets } from './resume-tickets.ts';
 import { withFirstCallRetries } from './retry.ts';
 import { type CallOptions, Run, type RunListeners } from './run.ts';
 import { type ConnectOptions, parseAddress, resolveSettings, type Settings } from './settings.ts';
 
-export interface JoinOptions extends ConnectOptions, RunListeners, CallOptions {}
+export interface JoinOptions extends ConnectOptions, RunListeners, CallOptions {
+  /** @internal The resume tickets that the run's owner has handed over. */
+  tickets?: Readonly<Record<string, string>> | undefined;
+}
 
 export interface BeginOptions extends JoinOptions {
   /**
@@ -34,12 +38,14 @@ async function connectToRun(
 ): Promise<Run> {
   const { signal } = options;
   const connection = new BrokerConnection(settings);
+  const tickets = ResumeTickets.from(options.tickets ?? {});
+  const send: CallAsRun = (next) => connection.send({ ...next, token: request.token });
   try {
     let sentAt = 0;
     // Retrying a begin can leave an extra run behind. That run has no leases, and times out.
     const reply = await withFirstCallRetries(settings, signal, () => {
       sentAt = performance.now();
-      return connection.send<BegunRun | Heartbeat>({ ...request, method: 'POST', signal });
+      return tickets.callOrResume<BegunRun | Heartbeat>(send, { ...request, method: 'POST', signal });
     });
     if (typeof reply.id !== 'string' || typeof reply.heartbeat_timeout_seconds !== 'number') {
       throw new SubletError(
@@ -51,7 +57,12 @@ async function connectToRun(
     const isNewRun = 'token' in reply;
     const token = isNewRun ? reply.token : request.token;
     const beginAgain = (overrides: BeginOptions): Promise<Run> =>
-      beginRun({ ...options, heartbeatTimeoutSeconds: reply.heartbeat_timeout_seconds, ...overrides });
+      beginRun({
+        ...options,
+        tickets: undefined,
+        heartbeatTimeoutSeconds: reply.heartbeat_timeout_seconds,
+        ...overrides,
+      });
     const run = new Run({
       connection,
       settings,
@@ -59,6 +70,7 @@ async function connectToRun(
       reply,
       sentAt,
       token,
+      tickets,
       joined: !isNewRun,
       beginAgain: options.withoutSuccessor ? undefined : beginAgain,
     });

@@ -256,6 +256,8 @@ export class Broker {
       await finishRunOfLease(context, lease, 'queued');
     };
     await waitBriefly(context, revoke());
+    // The store has just lost the lease, or the close.
+    if (lease.state === 'active') throw dataLostError();
     return { ...(await loadStatus(context, lease)), isDurable: await durability };
   }
 

@@ -108,6 +108,47 @@ describe('a store that loses data', () => {
     expect(await codeOf(run.end())).toBe(code);
   });
 
+  it('issues no ticket for a lease whose guard the store has lost', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    const opened = await run.open();
+    expect(await codeOf(run.ticket({ ...opened, guard: undefined }))).toBe('store_unavailable');
+  });
+
+  it('does not answer a close with an active lease', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    const loseLease = world.snapshot();
+    const opened = await run.open();
+    // This replica has confirmed no write, and so does not notice the loss.
+    const replica = world.addReplica();
+    const principal = await replica.authenticateRun(run.token);
+    world.before((method) => method === 'commit', loseLease);
+    expect(await codeOf(replica.closeLease(principal, opened.lease.id))).toBe('store_unavailable');
+  });
+
+  it.each(['run', 'guard'])(
+    'revokes nothing if a resumed %s is lost again before its lease is resumed',
+    async (kind) => {
+      const world = createWorld();
+      const empty = world.snapshot();
+      const run = await world.begin();
+      const opened = await run.open();
+      const ticket = await run.ticket(opened);
+      empty();
+      await world.clock.advance(SECOND);
+      const beforeRun = world.snapshot();
+      await run.resume(await run.ticket());
+      const beforeGuard = world.snapshot();
+      const savesLease = (method: string, [transaction]: any[]) =>
+        method === 'commit' && transaction.changes[0]?.id === opened.lease.id;
+      world.before(savesLease, kind === 'run' ? beforeRun : beforeGuard);
+      const replica = world.addReplica();
+      expect(await codeOf(replica.resumeRun(run.token, [ticket]))).toBe('store_unavailable');
+      expect(world.isAlive(opened)).toBe(true);
+    },
+  );
+
   describe('during an open', () => {
     const TTL_MS = 30 * SECOND;
 
@@ -131,6 +172,20 @@ describe('a store that loses data', () => {
       const { world, opening } = await openWithLateCommit(0.6 * TTL_MS);
       await world.clock.advance(2 * TTL_MS);
       expect(world.isAlive(await opening)).toBe(true);
+    });
+
+    it('delivers no credential that has expired after its commit', async () => {
+      const world = createWorld({ roles: { db: { ttlMs: TTL_MS } }, limits: { openWaitMs: MINUTE } });
+      const run = await world.begin();
+      await world.stop();
+      world.faults.beforeCall = (method) => {
+        if (method === 'awaitReplication') throw new BrokerError('store_unavailable', 'A failover.');
+      };
+      const code = codeOf(run.open());
+      await world.clock.advance(TTL_MS);
+      world.faults.beforeCall = undefined;
+      await world.clock.advance(SECOND);
+      expect(await code).toBe('open_in_progress');
     });
 
     it('delivers no credential that has nearly expired before its commit', async () => {

@@ -131,7 +131,7 @@ describe.skipIf(!have('valkey'))("an operator's commands", () => {
     });
     expect((await tryBegin('acme/api')).status).toBe(201);
     expect((await broker.operate('blocks')).stdout).toMatch(
-      /github +repository=acme\/web +unblock +ops +compromised/,
+      /github +repository=acme\/web +unblocked +ops +compromised/,
     );
     expect((await broker.operate('unblock', block.id)).code).toBe(0);
     expect((await tryBegin('acme/web')).status).toBe(201);

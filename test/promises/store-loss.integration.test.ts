@@ -10,7 +10,7 @@ import { codeBlocks } from '../support/docs.ts';
 import type { Login } from '../support/postgres.ts';
 import { holdsUntil, mustRun, scratchFolder, waitFor } from '../support/processes.ts';
 import { pathOf } from '../support/programs.ts';
-import { startProxy } from '../support/proxy.ts';
+import { sendJson, startProxy } from '../support/proxy.ts';
 import {
   type BrokerProcess,
   runSublet,
@@ -188,6 +188,42 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
     const args = ['exec', '--role', 'long', '--', SUBLET, 'exec', '--role', 'long', '--', 'true'];
     const exec = await startSublet(args, { ...broker.clientEnv, SUBLET_ADDR: address }).finished;
     expect(exec).toMatchObject({ code: 0, stderr: expect.stringContaining('Revoked: long x2.') });
+  });
+
+  it("a loss between the action's opens and its first heartbeat costs the job no login", async () => {
+    const issuer = await startIssuer();
+    onTestFinished(() => issuer.stop());
+    const { valkey, broker } = await start((config) => {
+      config.identities.github = issuer.identity('github', { webhook_secrets: undefined });
+      config.roles.long.allow = [{ identity: 'github' }];
+    });
+    const losses = [() => valkey.call('FLUSHALL')];
+    const address = await startProxy(broker.address, ({ url }) =>
+      url!.endsWith('/heartbeat') ? losses.shift()?.() : undefined,
+    );
+    const action = await startActionJob(issuer, { address, roles: 'long' });
+    expect([losses, await accepts(action.login)]).toEqual([[], [true]]);
+    expect((await action.post()).stdout).toContain('Revoked: long.');
+    expect(await accepts(action.login)).toEqual([false]);
+  });
+
+  it('a lease whose close was still pending at the loss is closed again', async () => {
+    const { valkey, broker } = await start();
+    const verdicts = ['answered'];
+    const address = await startProxy(broker.address, ({ method }, response) => {
+      if (method !== 'DELETE' || verdicts.length === 0) return undefined;
+      // What a broker answers while the provider is down, from a store that is about to lose the close.
+      sendJson(response, 202, { ...lease, state: 'revoking' });
+      return valkey.call('FLUSHALL').then(() => verdicts.shift());
+    });
+    const run = await beginRun({
+      env: { ...broker.clientEnv, SUBLET_ADDR: address },
+      heartbeatTimeoutSeconds: 6,
+    });
+    const lease = await run.open('long');
+    await run.close(lease.id);
+    await expect.poll(() => accepts(lease.data)).toEqual([false]);
+    expect((await run.end()).leases).toMatchObject([{ state: 'revoked', reason: 'closed' }]);
   });
 
   it('a resumed lease whose login was revoked meanwhile is reported lost', async () => {

@@ -67,9 +67,12 @@ export interface Run extends BaseRecord {
   readonly endReason: EndReason | null;
   /** The hash of the run's token. The token itself is never stored. */
   readonly tokenHash: string;
-  /** The name of the epoch in which the run began. For a resumed run, that of the run's ticket. */
+  /** The name of the epoch in which the run began. A resumed run takes the name from its ticket. */
   readonly epoch?: string | undefined;
-  /** The latest later epoch for which the run's wake-up has closed the leases that only the store vouched for. */
+  /**
+   * Set once the run has outlived its own epoch: the newest epoch in which the run was resumed, or in which the run's
+   * wake-up closed the leases that only the store vouched for.
+   */
   readonly checkedInEpoch?: string | undefined;
   readonly caller: Caller;
   /** The only roles that the run may open. Null means every role that allows the caller. */

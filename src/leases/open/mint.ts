@@ -155,7 +155,7 @@ async function replaceIntent(
   const now = clock.now();
   // A run stays `active` in the store until its wake-up comes, so the deadline must be checked here.
   if (now >= principal.run.deadline) return saveUndelivered('deadline');
-  // Nothing has renewed the credential while the store was failing. The client's next attempt mints a fresh one.
+  // If an outage of the store has delayed this commit, nothing has renewed the credential meanwhile.
   if (grant.term && isNearlyExpired(grant.term, now)) return saveUndelivered('expired');
 
   const active = moveTo(intent, 'active', now, {

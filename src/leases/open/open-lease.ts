@@ -16,6 +16,7 @@ import {
   earlierEpochError,
   hasCode,
   leaseClosedError,
+  openInProgressError,
   runEndedError,
 } from '../ports/errors.ts';
 import type { RunPrincipal } from '../ports/policy.ts';
@@ -167,6 +168,8 @@ async function open(
         { principal, epoch, permit, params, intent, isJoined, isCallerGone },
         onSettling,
       );
+  // After a long outage of the store, the credential may be dead. The lease's wake-up finds that out before the repeat.
+  if (opened.expiresAt !== null && context.clock.now() >= opened.expiresAt) throw openInProgressError();
 
   const tookMs = context.clock.now() - startedAt;
   context.observe({ type: 'delivery', lease: opened.lease, run, rule: permit.rule, isRepeat, tookMs });

@@ -143,12 +143,12 @@ export class EpochWatch {
     const known = this.#epoch;
     if (known && (await this.#isIntact(known))) return known;
     const stored = await this.#records.load('epoch', EPOCH_RECORD_ID);
-    this.#epoch = await (known ? this.#recover(known, stored) : this.#join(stored));
+    this.#epoch = await (known ? this.#recover(known, stored) : this.#loadFirstEpoch(stored));
     return this.#epoch;
   }
 
   /** The epoch of a replica that has just started. */
-  async #join(stored: Epoch | undefined): Promise<Epoch> {
+  async #loadFirstEpoch(stored: Epoch | undefined): Promise<Epoch> {
     if (!stored) return startEpoch(this.#ports, stored, null);
     const ageMs = this.#ports.clock.now() - stored.createdAt;
     if (stored.loss === 'restored' && ageMs < REPORT_RESTORE_FOR_MS) this.#reportLoss(stored);

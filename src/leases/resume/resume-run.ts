@@ -7,7 +7,7 @@ import type { Epoch } from '../model/epoch.ts';
 import { idForKey } from '../model/ids.ts';
 import { type ActiveLease, isVouchedForByStore, type Lease } from '../model/lease.ts';
 import { endReasonOf, type Run } from '../model/run.ts';
-import { BrokerError } from '../ports/errors.ts';
+import { BrokerError, dataLostError } from '../ports/errors.ts';
 import { isActive } from '../records/records.ts';
 import type { Context } from '../replica/context.ts';
 import { allFinished, waitBriefly } from '../replica/waiting.ts';
@@ -97,10 +97,17 @@ async function restoreLease(
   const dueAt = lease.grant.renewable || isLock(lease) ? now : lease.dueAt;
   const conditions = { runEnded: isActive(run.id), guardLost: guard && isActive(guard.id) };
   const saved = await records.save(before, { ...lease, dueAt }, { conditions });
-  if (saved === 'guardLost') return records.save(before, closedAs({ reason: 'guard_lost', lost: true }));
-  if (saved !== 'runEnded') return saved;
-  const reason = endReasonOf(await records.load('run', run.id));
-  return records.save(before, closedAs({ reason, lost: false }, true));
+  if (saved !== 'guardLost' && saved !== 'runEnded') return saved;
+
+  // A condition also fails if the store has just lost the resumed run or guard. The credential must then live on.
+  if (saved === 'guardLost') {
+    const ended = guard && (await records.load('guard', guard.id));
+    if (!ended || ended.state === 'active') throw dataLostError();
+    return records.save(before, closedAs({ reason: 'guard_lost', lost: true }));
+  }
+  const ended = await records.load('run', run.id);
+  if (!ended || ended.state === 'active') throw dataLostError();
+  return records.save(before, closedAs({ reason: endReasonOf(ended), lost: false }, true));
 }
 
 /** Resumes one ticket. A lease that cannot go on is added to `closed`, for the caller to revoke. */

@@ -3,6 +3,7 @@ import type { Guard } from '../model/guard.ts';
 import type { ActiveLease } from '../model/lease.ts';
 import type { Run } from '../model/run.ts';
 import type { Sealer } from '../ports/crypto.ts';
+import { dataLostError } from '../ports/errors.ts';
 import type { RunPrincipal } from '../ports/policy.ts';
 import { type LeaseStatus, loadStatuses } from '../records/status.ts';
 import type { Context } from '../replica/context.ts';
@@ -54,11 +55,13 @@ export async function issueTicket(
   status?: LeaseStatus,
 ): Promise<Ticket> {
   const lease = status?.lease.state === 'active' ? status.lease : undefined;
+  // Without the guard, the ticket would resume a credential whose guard nobody renews.
+  if (lease?.grant.guardId && !status?.guard) throw dataLostError();
   // A lock is released up to one heartbeat timeout after its run's deadline.
   const expiresAt = status?.expiresAt ?? run.deadline + run.heartbeatTimeoutMs;
   const content: TicketContent = {
-    // The run's record names the epoch, because the store may have lost data since the records were read.
-    // Only a run that release 0.2.0 began names none.
+    // The epoch comes from the run's record, because the present epoch may have begun after the records were read.
+    // Only a run that release 0.2.0 began names no epoch.
     epoch: run.checkedInEpoch ?? run.epoch ?? (await epochs.present()).state,
     expiresAt,
     run,

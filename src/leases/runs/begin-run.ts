@@ -4,7 +4,7 @@ import { idForKey, newId, newToken } from '../model/ids.ts';
 import { FORMAT } from '../model/record.ts';
 import type { Caller, Run } from '../model/run.ts';
 import { MIN_HEARTBEAT_TIMEOUT_MS } from '../model/timing.ts';
-import { BrokerError } from '../ports/errors.ts';
+import { BrokerError, dataLostError } from '../ports/errors.ts';
 import type { IdentityPrincipal, RunLimits } from '../ports/policy.ts';
 import type { Condition } from '../ports/store.ts';
 import { INDEX } from '../records/indexes.ts';
@@ -81,7 +81,7 @@ async function saveRun(
       return undefined;
     case 'newEpoch':
       await epochs.check();
-      throw new BrokerError('store_unavailable', 'The store has just lost data. Try again.');
+      throw dataLostError();
     case 'allowanceUsed':
       throw allowanceUsedError(policy, run.caller);
     case 'conflict':
