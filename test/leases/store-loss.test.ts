@@ -249,6 +249,24 @@ describe('a store that loses data', () => {
     expect(world.events.filter(({ type }) => type === 'store_loss')).toEqual([]);
   });
 
+  it('starts no epoch if a failover loses an unanswered end, and another replica saves that end again', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    await world.clock.advance(SECOND);
+    const failOver = world.snapshot();
+    // This replica makes no epoch checks, which would raise its watermark past the lost write.
+    const replica = world.addReplica();
+    world.faults.beforeCall = (method) => {
+      if (method === 'awaitReplication') throw new BrokerError('store_unavailable', 'A failover.');
+    };
+    expect((await replica.endRun(OPERATOR, run.id)).isDurable).toBe(false);
+    failOver();
+    await world.broker.endRun(OPERATOR, run.id);
+    world.faults.beforeCall = undefined;
+    await world.clock.advance(SECOND);
+    expect(await codeOf(replica.beginRun({ kind: 'identity', caller: CALLER }, {}))).toBe('succeeded');
+  });
+
   it("calls a webhook's end durable only once a failover cannot undo the end of the job's run", async () => {
     const world = createWorld();
     const keys = ['a'.repeat(32)];

@@ -198,7 +198,12 @@ export class Records {
   async awaitDurable(record: AnyRecord, states: readonly string[] = [record.state]): Promise<boolean> {
     if (this.#writeLog?.hasSaved(record) === false)
       return this.#awaitLoadedDurable(this.#writeLog, record.id, states);
-    const isKept = await this.#store.awaitReplication(record.id, states);
+    const isKept = await this.#store.awaitReplication(record.id, states).catch((error: unknown) => {
+      // A failover may lose this replica's write, and another replica may then save the same state.
+      // Confirming the lost write would start a needless epoch.
+      this.#writeLog?.forgetSaved(record);
+      throw error;
+    });
     if (isKept) this.confirm(record);
     return isKept;
   }

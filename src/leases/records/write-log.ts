@@ -25,6 +25,11 @@ export class WriteLog {
     return this.#writeOfRecord.has(record);
   }
 
+  /** From now on the record counts as loaded, and not as saved by this replica. */
+  forgetSaved(record: object): void {
+    this.#writeOfRecord.delete(record);
+  }
+
   /** Confirms the write that saved the record. Does nothing for a record that was loaded and not saved. */
   confirmRecord(record: object): void {
     this.confirm(this.#writeOfRecord.get(record) ?? 0);
