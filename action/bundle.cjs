@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "36db7b49e207f5952fd91a5aca8fc420eb0f439c2b3d062aca1f52a3b066072d"
+  "sha256": "3d7bd4322e8a36c4a3b2f8ac6986e4bcc29b5d3634a2fe73c9b0035163da1065"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -171,8 +171,9 @@ error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"in
 
 throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.open\
 ed_at!==
-null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIM\
-EOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();init_retry();
+null).map(({id})=>id)),missingIds=this.leaseIds.filter(id=>!delivered.has(id));return[...(await this.resume(call,signal,missingIds)).values()].some(isOnRecord)?this.callOrResume(call,request):receipt}\
+}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIMEOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();i\
+nit_retry();
 MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirme\
 dAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
@@ -204,24 +205,26 @@ let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSecon
 "invalid_token")&&!awaitsOwner)return onEnded(error);this.#schedule(askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var FOUND_REVOKED_R\
 EASONS,LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use strict";FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constr\
 uctor(listeners){
-this.#listeners=listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,wasResumedWhileClosing:!1})}has(id){return this.#leases.has(id)}act\
-iveIds(){
-return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values\
-()].
-flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.i\
-sClosing=
-!0)}markResumed(id,isRunEnding){let lease=this.#leases.get(id);return!lease||lease.wasResumedWhileClosing||!(lease.isClosing||isRunEnding)?!1:(lease.wasResumedWhileClosing=!0,!lease.isActive&&!isRunEn\
-ding)}markLostUnlessClosing(id,reason){
-this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let le\
-ase=this.#leases.
-get(id);lease?.isActive&&(lease.isActive=!1,!(lease.wasResumedWhileClosing&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,exp\
-ectedIds){
-for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring \
-of heartbeat.
-expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wa\
-sKnown=lease.
-maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=rec\
-eipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}
+this.#listeners=listeners}add({id,role,exclusive,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,isLock:exclusive,mayHaveBeenRevoked:!1,isClosedAgain:!1})\
+}has(id){
+return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryA\
+t(now){
+let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease\
+=this.#leases.
+get(id);lease&&(lease.isClosing=!0)}markCloseFailed(isRunEnding){for(let lease of this.#leases.values())(lease.isClosing||isRunEnding)&&!lease.isLock&&(lease.mayHaveBeenRevoked=!0)}takeSecondClose(id)\
+{
+let lease=this.#leases.get(id);return!lease?.isClosing||lease.isActive||lease.isClosedAgain?!1:(lease.isClosedAgain=!0,!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason\
+)}markClosed({
+id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=\
+
+!1,!(lease.mayHaveBeenRevoked&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost\
+_leases)
+this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpi\
+ring(
+expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;le\
+ase.
+maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?succe\
+ssor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}
 var import_node_crypto,import_node_events2,Run,init_run=__esm({"src/client/run.ts"(){"use strict";import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_errors();ini\
 t_heartbeats();
 init_lease_tracker();init_resume_tickets();init_retry();Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#lea\
@@ -274,18 +277,19 @@ id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leas
 
 this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);ret\
 urn receipt}#ownReceipt({
-signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,r\
-equest.
-signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==\
+signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=async request=>{try{return await this.#connection.send({...request,token:this.#token})}catch(error){throw request.method===\
 
-void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#leases.markResumed(id,this.#endin\
-g!==
-void 0)&&this.#track(this.close(id)).catch(()=>{})}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",\`The run has ended (\${reason}).\`,{reas\
-on})),
-this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end(\
-).
-catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun}\
-);async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(
+"DELETE"&&this.#heartbeats.confirmedForMs>0&&this.#leases.markCloseFailed(this.#ending!==void 0),error}};#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(reques\
+t));#call(request,leaseId){
+return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeases\
+Lost(reason){
+for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#ending===void 0&&this.#leases.takeSecondClose(id)&&this.#track(this.close(id)).catch(()=>{})}#handleE\
+ndOfSuccessor(reason){
+this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",\`The run has ended (\${reason}).\`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason\
+??
+"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reaso\
+n)}}}});var start_run_exports={};__export(start_run_exports,{beginRun:()=>beginRun,joinRun:()=>joinRun,startRun:()=>startRun});async function connectToRun(settings,options,request){let{signal}=options\
+,connection=new BrokerConnection(
 settings),tickets=ResumeTickets.from(options.tickets??{}),send=next=>connection.send({...next,token:request.token});try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=perfor\
 mance.
 now(),tickets.callOrResume(send,{...request,method:"POST",signal})));if(typeof reply.id!="string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",\`\${settings\
@@ -1728,8 +1732,8 @@ for(let{id,outcome}of items)id!==null&&(outcomes.set(id,outcome),outcome==="resu
 has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==
 void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(
 isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.
-opened_at!==null).map(({id})=>id));return[...(await this.resume(call,signal,this.leaseIds.filter(id=>!delivered.has(id)))).values()].some(isOnRecord)?call(request):receipt}};function isOnRecord(outcome){
-return outcome==="resumed"||outcome==="record_exists"}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
+opened_at!==null).map(({id})=>id)),missingIds=this.leaseIds.filter(id=>!delivered.has(id));return[...(await this.resume(call,signal,missingIds)).values()].some(isOnRecord)?this.callOrResume(call,request):
+receipt}};function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
 t",()=>clearTimeout(this.#timer)),this.#schedule(this.#intervalMs)}get confirmedForMs(){return Math.max(this.#init.timeoutMs-(performance.now()-this.#confirmedAt),0)}noticeNewTicket(){this.#bringForward(
 this.#init.tickets.refreshInMs)}async maintainTickets({active_leases,lost_leases},heldIds){if(this.#isMaintainingTickets)return;this.#isMaintainingTickets=!0;let{runId,tickets,leases,signal,onTicketsChanged}=this.#init,
@@ -1744,15 +1748,16 @@ aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage
 now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(error){
 let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs),awaitsOwner=tickets.isEmpty&&error.retryAfterSeconds!==void 0;if(hasCode(error,"run_ended",
 "invalid_token")&&!awaitsOwner)return onEnded(error);this.#schedule(askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=
-listeners}add({id,role,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,wasResumedWhileClosing:!1})}has(id){return this.#leases.has(id)}activeIds(){return[
-...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.values()].flatMap(
-({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&(lease.isClosing=
-!0)}markResumed(id,isRunEnding){let lease=this.#leases.get(id);return!lease||lease.wasResumedWhileClosing||!(lease.isClosing||isRunEnding)?!1:(lease.wasResumedWhileClosing=!0,!lease.isActive&&!isRunEnding)}markLostUnlessClosing(id,reason){
-this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.
-get(id);lease?.isActive&&(lease.isActive=!1,!(lease.wasResumedWhileClosing&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){
-for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.
-expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.
-maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+listeners}add({id,role,exclusive,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,isLock:exclusive,mayHaveBeenRevoked:!1,isClosedAgain:!1})}has(id){return this.#leases.
+has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.
+values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&
+(lease.isClosing=!0)}markCloseFailed(isRunEnding){for(let lease of this.#leases.values())(lease.isClosing||isRunEnding)&&!lease.isLock&&(lease.mayHaveBeenRevoked=!0)}takeSecondClose(id){let lease=this.#leases.
+get(id);return!lease?.isClosing||lease.isActive||lease.isClosedAgain?!1:(lease.isClosedAgain=!0,!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){
+let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,!(lease.mayHaveBeenRevoked&&
+FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);
+for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){
+return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.
+max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
 connection,settings,listeners,token,tickets,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=
 reply.heartbeat_timeout_seconds,this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(
 listeners),this.#tickets=tickets,tickets.keep(reply),tickets.onResumed=id=>this.#handleResumed(id),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.
@@ -1777,13 +1782,13 @@ end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#e
 successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(
 id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(
 this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({
-signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=request=>this.#connection.send({...request,token:this.#token});#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.
-signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==
-void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#leases.markResumed(id,this.#ending!==
-void 0)&&this.#track(this.close(id)).catch(()=>{})}#handleEndOfSuccessor(reason){this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",`The run has ended (${reason}).`,{reason})),
-this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().
-catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:
-receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings),tickets=ResumeTickets.from(options.tickets??{}),send=next=>connection.send({...next,
+signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=async request=>{try{return await this.#connection.send({...request,token:this.#token})}catch(error){throw request.method===
+"DELETE"&&this.#heartbeats.confirmedForMs>0&&this.#leases.markCloseFailed(this.#ending!==void 0),error}};#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){
+return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){
+for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#ending===void 0&&this.#leases.takeSecondClose(id)&&this.#track(this.close(id)).catch(()=>{})}#handleEndOfSuccessor(reason){
+this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",`The run has ended (${reason}).`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??
+"unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};
+function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings),tickets=ResumeTickets.from(options.tickets??{}),send=next=>connection.send({...next,
 token:request.token});try{let sentAt=0,reply=await withFirstCallRetries(settings,signal,()=>(sentAt=performance.now(),tickets.callOrResume(send,{...request,method:"POST",signal})));if(typeof reply.id!=
 "string"||typeof reply.heartbeat_timeout_seconds!="number")throw new SubletError("unexpected_reply",`${settings.address} is not a Sublet broker. Check the address.`);let isNewRun="token"in reply,token=isNewRun?
 reply.token:request.token,beginAgain=overrides=>beginRun({...options,tickets:void 0,heartbeatTimeoutSeconds:reply.heartbeat_timeout_seconds,...overrides}),run=new Run({connection,settings,listeners:options,

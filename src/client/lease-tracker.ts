@@ -36,8 +36,13 @@ interface TrackedLease {
   isActive: boolean;
   /** True once this client has asked the broker to close the lease. */
   isClosing: boolean;
-  /** True if the lease was resumed after this client had asked the broker to revoke the credential. */
-  wasResumedWhileClosing: boolean;
+  readonly isLock: boolean;
+  /**
+   * True if this client's own request may have revoked the credential, and the broker's store may have lost that
+   * revocation. The broker then finds the credential revoked and takes it for lost, which the client does not report.
+   */
+  mayHaveBeenRevoked: boolean;
+  isClosedAgain: boolean;
 }
 
 /**
@@ -51,13 +56,15 @@ export class LeaseTracker {
     this.#listeners = listeners;
   }
 
-  add({ id, role, max_expires_at: maxExpiresAt }: Lease): void {
+  add({ id, role, exclusive, max_expires_at: maxExpiresAt }: Lease): void {
     this.#leases.set(id, {
       role,
       maxExpiresAt,
       isActive: true,
       isClosing: false,
-      wasResumedWhileClosing: false,
+      isLock: exclusive,
+      mayHaveBeenRevoked: false,
+      isClosedAgain: false,
     });
   }
 
@@ -92,16 +99,18 @@ export class LeaseTracker {
     if (lease) lease.isClosing = true;
   }
 
-  /**
-   * Notes that a lease has been resumed. If this client had asked to close the lease or to end the run, that request
-   * may have revoked the credential before the loss of data. The broker then takes the credential for lost, and
-   * such a loss is not reported. Returns true if a close has already returned, and must be made again.
-   */
-  markResumed(id: string, isRunEnding: boolean): boolean {
+  /** Notes a failed attempt to close leases or to end the run. A forced lock matters too much to go unreported. */
+  markCloseFailed(isRunEnding: boolean): void {
+    for (const lease of this.#leases.values())
+      if ((lease.isClosing || isRunEnding) && !lease.isLock) lease.mayHaveBeenRevoked = true;
+  }
+
+  /** Whether a lease that has just been resumed had been closed, and must be closed again. True only once. */
+  takeSecondClose(id: string): boolean {
     const lease = this.#leases.get(id);
-    if (!lease || lease.wasResumedWhileClosing || !(lease.isClosing || isRunEnding)) return false;
-    lease.wasResumedWhileClosing = true;
-    return !lease.isActive && !isRunEnding;
+    if (!lease?.isClosing || lease.isActive || lease.isClosedAgain) return false;
+    lease.isClosedAgain = true;
+    return true;
   }
 
   /** Reports a lease that the broker no longer keeps, unless this client has asked for that. */
@@ -120,7 +129,7 @@ export class LeaseTracker {
     const lease = this.#leases.get(id);
     if (!lease?.isActive) return;
     lease.isActive = false;
-    if (lease.wasResumedWhileClosing && FOUND_REVOKED_REASONS.includes(reason)) return;
+    if (lease.mayHaveBeenRevoked && FOUND_REVOKED_REASONS.includes(reason)) return;
     this.#listeners.onLost?.({ id, role: lease.role, reason });
   }
 

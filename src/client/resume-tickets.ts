@@ -167,12 +167,9 @@ export class ResumeTickets {
     const request = { method: 'DELETE', path: '/v1/runs/self', signal } as const;
     const receipt = await this.callOrResume<Receipt>(call, request);
     const delivered = new Set(receipt.leases.filter((lease) => lease.opened_at !== null).map(({ id }) => id));
-    const outcomes = await this.resume(
-      call,
-      signal,
-      this.leaseIds.filter((id) => !delivered.has(id)),
-    );
-    return [...outcomes.values()].some(isOnRecord) ? call<Receipt>(request) : receipt;
+    const missingIds = this.leaseIds.filter((id) => !delivered.has(id));
+    const outcomes = await this.resume(call, signal, missingIds);
+    return [...outcomes.values()].some(isOnRecord) ? this.callOrResume<Receipt>(call, request) : receipt;
   }
 }
 

@@ -329,7 +329,16 @@ export class Run {
   }
 
   /** Makes one attempt, with the run token. */
-  readonly #send: CallAsRun = (request) => this.#connection.send({ ...request, token: this.#token });
+  readonly #send: CallAsRun = async (request) => {
+    try {
+      return await this.#connection.send({ ...request, token: this.#token });
+    } catch (error) {
+      // After a long outage, a credential that is found revoked has more likely died before the close.
+      if (request.method === 'DELETE' && this.#heartbeats.confirmedForMs > 0)
+        this.#leases.markCloseFailed(this.#ending !== undefined);
+      throw error;
+    }
+  };
 
   readonly #sendWithRetries: CallAsRun = (request) =>
     withRetries(this.#retryTimeoutMs, request.signal, () => this.#send(request));
@@ -351,7 +360,7 @@ export class Run {
 
   /** A resumed lease is active, even if the broker had begun to revoke the credential before the loss of data. */
   #handleResumed(id: string): void {
-    const needsClose = this.#leases.markResumed(id, this.#ending !== undefined);
+    const needsClose = this.#ending === undefined && this.#leases.takeSecondClose(id);
     // If this close fails, the run's end revokes the credential.
     if (needsClose) this.#track(this.close(id)).catch(() => undefined);
   }
