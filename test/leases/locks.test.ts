@@ -56,6 +56,24 @@ it("a lock that waits for its holder delays neither the revocation of its run's 
   expect((await run.state()).state).toBe('ending');
 });
 
+it('a lock is held for a whole timeout after a heartbeat that overtook its close', async () => {
+  const world = createWorld({ roles: { lock: LOCK } });
+  const run = await world.begin({ heartbeatTimeoutMs: MINUTE });
+  const lock = await run.open('lock');
+  world.before(
+    (method, [first]) => method === 'commit' && first.changes[0]?.id === lock.lease.id,
+    () => world.clock.sleep(20 * SECOND),
+  );
+  const close = world.broker.closeLease(OPERATOR, lock.lease.id);
+  await world.clock.advance(19 * SECOND);
+  expect((await run.heartbeat()).activeIds).toEqual([lock.lease.id]);
+  await world.clock.advance(MINUTE - 1);
+  await close;
+  expect(world.isAlive(lock)).toBe(true);
+  await world.clock.advance(2 * SECOND);
+  expect(world.isAlive(lock)).toBe(false);
+});
+
 describe('an open whose handle is known beforehand', () => {
   function worldWith(mint: () => Promise<never>) {
     const world = createWorld();
@@ -75,6 +93,21 @@ describe('an open whose handle is known beforehand', () => {
     expect(await run.leases()).toMatchObject([
       { state: 'revoked', reason: 'open_interrupted', openedAt: null },
     ]);
+  });
+
+  // A restore that nobody has noticed leaves the same intent for a lock whose holder is at work.
+  it('has it revoked no sooner than two heartbeat timeouts after an outage', async () => {
+    const world = worldWith(() => new Promise(() => undefined));
+    const run = await world.begin({ heartbeatTimeoutMs: 5 * MINUTE });
+    void codeOf(run.open());
+    await world.clock.advance(SECOND);
+    await world.stop();
+    await world.clock.advance(3 * MINUTE);
+    world.start();
+    await world.clock.advance(10 * MINUTE - 1);
+    expect(world.fake.timesOf('revoke')).toEqual([]);
+    await world.clock.advance(SECOND);
+    expect(world.fake.calls).toContainEqual(expect.objectContaining({ call: 'revoke', id: 'foreseen' }));
   });
 
   it.for([

@@ -1,6 +1,8 @@
 // Races between requests and a loss of the store's data.
 import { describe, expect, it } from 'vitest';
 import { BrokerError } from '../../src/leases/ports/errors.ts';
+import { Records } from '../../src/leases/records/records.ts';
+import { WriteLog } from '../../src/leases/records/write-log.ts';
 import { CALLER, codeOf, createWorld, MINUTE, OPERATOR, SECOND } from './world.ts';
 
 describe('a store that loses data', () => {
@@ -265,6 +267,26 @@ describe('a store that loses data', () => {
     world.faults.beforeCall = undefined;
     await world.clock.advance(SECOND);
     expect(await codeOf(replica.beginRun({ kind: 'identity', caller: CALLER }, {}))).toBe('succeeded');
+  });
+
+  it('notices the loss of a close that one of two waits for replication has confirmed', async () => {
+    const world = createWorld();
+    const run = await world.begin();
+    await world.clock.advance(SECOND);
+    const opened = await run.open();
+    const rewind = world.snapshot();
+    const records = new Records(world.replicaStore, () => undefined, new WriteLog('replica'));
+    const closed = await records.update(opened.lease, (lease) => ({ ...lease, state: 'revoking' }));
+    world.before(
+      (method) => method === 'awaitReplication',
+      () => {
+        throw new BrokerError('store_unavailable', 'No answer.');
+      },
+    );
+    const waits = [records.awaitDurable(closed), records.awaitDurable(closed)];
+    expect(await Promise.allSettled(waits)).toMatchObject([{ status: 'rejected' }, { value: true }]);
+    rewind();
+    expect(await codeOf(records.save(opened.lease, opened.lease))).toBe('store_unavailable');
   });
 
   it("calls a webhook's end durable only once a failover cannot undo the end of the job's run", async () => {

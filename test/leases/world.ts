@@ -173,6 +173,8 @@ export function createWorld({ roles = { db: {} } as any, limits = {} } = {}) {
     get store() {
       return backend.store;
     },
+    /** The store as a replica reaches it, with the faults. */
+    replicaStore: store,
     broker: undefined as unknown as Broker,
 
     /** Another broker on the same store, which handles no wake-ups. */

@@ -5,6 +5,7 @@
 // - A lock never expires. In place of renewals, the broker checks that nobody has taken the lock away.
 import {
   type ActiveLease,
+  type Intent,
   isRevocationDeferred,
   type Lease,
   type LeaseReason,
@@ -14,6 +15,7 @@ import type { Run } from '../model/run.ts';
 import { FALLBACK_DELAY_MS } from '../model/timing.ts';
 import { causeOf } from '../ports/errors.ts';
 import type { Minted } from '../ports/provider.ts';
+import type { Condition } from '../ports/store.ts';
 import { targetLane } from '../records/indexes.ts';
 import { type Context, requireProvider } from '../replica/context.ts';
 
@@ -47,6 +49,35 @@ function hasHolderStopped(lock: LockFields, reason: LeaseReason): boolean {
  */
 export function lockReleaseDelayMs({ grant }: ActiveLease, reason: LeaseReason): number {
   return grant.holdMs === undefined || hasHolderStopped(grant, reason) ? 0 : grant.holdMs;
+}
+
+/**
+ * The condition for a close after which a lock waits for its holder: that no heartbeat has overtaken the close.
+ * The wait is counted from before the write, and would be too short for a heartbeat that still saw the lock as active.
+ */
+export async function hasNoNewHeartbeat(
+  { records }: Pick<Context, 'records'>,
+  lease: ActiveLease,
+  reason: LeaseReason,
+): Promise<Condition | undefined> {
+  if (lockReleaseDelayMs(lease, reason) === 0) return undefined;
+  const loaded = await records.loadRunWithHeartbeat(lease.runId);
+  return loaded && { kind: 'seenAt', id: lease.runId, seenAt: loaded.seenAt };
+}
+
+/**
+ * When to revoke whatever an expired intent may have minted. An outage may have been a restore that nobody has
+ * noticed, which turns a delivered lock back into its intent. So the lock's holder gets one heartbeat timeout to find
+ * its lease missing, and another to stop.
+ */
+export async function strayLockReleaseAt(
+  { records, clock, outageDetector }: Pick<Context, 'records' | 'clock' | 'outageDetector'>,
+  intent: Intent,
+): Promise<number> {
+  const run = await records.load('run', intent.runId);
+  const outageEndedAt = (await outageDetector.lastOutageEnd()) ?? clock.now();
+  if (!run || outageEndedAt <= intent.createdAt) return clock.now();
+  return Math.max(outageEndedAt + 2 * run.heartbeatTimeoutMs, clock.now());
 }
 
 /** Ends a closed lock's wait for its holder, because the holder has reported that it is done. */

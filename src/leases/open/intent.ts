@@ -1,5 +1,6 @@
 // The intent: the lease record that an open saves before it mints. Saving the intent takes the open's place in the
 // quotas and claims its idempotency key, in one atomic write.
+import { strayLockReleaseAt } from '../locks/locks.ts';
 import { type Epoch, resumesExpectedUntil } from '../model/epoch.ts';
 import { newId } from '../model/ids.ts';
 import type { Idempotency, Intent } from '../model/lease.ts';
@@ -232,17 +233,18 @@ export async function failIntent(context: Context, intent: Intent, error: unknow
 }
 
 /** Ends an intent that has reached its deadline, which means that the replica that ran the open has died. */
-export async function expireIntent({ records, clock, epochs }: Context, intent: Intent): Promise<void> {
+export async function expireIntent(context: Context, intent: Intent): Promise<void> {
+  const { records, clock, epochs } = context;
   // After a restore, the intent may be that of a lease which was delivered, and which its client is about to resume.
   const dueAt = resumesExpectedUntil(await epochs.check(), intent.createdAt);
-  const now = clock.now();
-  if (now < dueAt) {
+  if (clock.now() < dueAt) {
     await records.save(intent, { ...intent, dueAt });
     return;
   }
   const lastError = 'The open did not finish in time: its replica is presumed dead.';
+  const strayMintEndsAt = await strayLockReleaseAt(context, intent);
   await records.save(
     intent,
-    asFailed(intent, { reason: 'open_interrupted', lastError, strayMintEndsAt: now }, now),
+    asFailed(intent, { reason: 'open_interrupted', lastError, strayMintEndsAt }, clock.now()),
   );
 }

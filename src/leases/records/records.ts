@@ -204,8 +204,11 @@ export class Records {
       this.#writeLog?.forgetSaved(record);
       throw error;
     });
-    if (isKept) this.confirm(record);
-    return isKept;
+    if (!isKept) return false;
+    // A second wait for the same record may have failed meanwhile, and made this replica forget the write.
+    if (this.#writeLog?.hasSaved(record) === false) return this.awaitDurable(record, states);
+    this.confirm(record);
+    return true;
   }
 
   /** Notes that a caller relies on the write that saved the record. If that write is lost, a new epoch starts. */

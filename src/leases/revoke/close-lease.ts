@@ -1,6 +1,6 @@
 // Every way in which a lease stops being `opening` or `active`. Closing only saves the new state.
 // `revoke-lease.ts` then has the provider revoke the credential.
-import { lockReleaseDelayMs } from '../locks/locks.ts';
+import { hasNoNewHeartbeat, lockReleaseDelayMs } from '../locks/locks.ts';
 import {
   type ActiveLease,
   CLOSED_STATES,
@@ -14,9 +14,13 @@ import {
   type UndeliveredReason,
 } from '../model/lease.ts';
 import { termEndReason } from '../model/term.ts';
+import { BrokerError } from '../ports/errors.ts';
 import type { Context } from '../replica/context.ts';
 import { makeDurable } from '../replica/durable-ends.ts';
 import { revocationDueAt, type RevocationMode } from './revoke-lease.ts';
+
+/** The most attempts to close a lock between two of its holder's heartbeats. */
+const MAX_CLOSE_ATTEMPTS = 10;
 
 /** Why a lease is closed. */
 export interface Closure {
@@ -109,10 +113,17 @@ export async function closeLease(
 ): Promise<Lease> {
   if (lease.state !== 'active') return lease;
   const closure = await detectEarlierLoss(context, lease, requested);
-  const current = await context.records.update(lease, (latest) =>
-    latest.state === 'active' ? asClosed(latest, closure, context.clock.now(), mode) : null,
+  const close = (latest: Lease): Lease | null =>
+    latest.state === 'active' ? asClosed(latest, closure, context.clock.now(), mode) : null;
+  for (let attempt = 0; attempt < MAX_CLOSE_ATTEMPTS; attempt++) {
+    const condition = await hasNoNewHeartbeat(context, lease, closure.reason);
+    const current = await context.records.update(lease, close, condition);
+    if (current?.state !== 'active') return current ?? lease;
+  }
+  throw new BrokerError(
+    'overloaded',
+    "The run's heartbeats keep overtaking the close of its lock. Try again, or end the run.",
   );
-  return current ?? lease;
 }
 
 /** Resolves to whether a failover can no longer undo the close. If the close survives, a wake-up does the rest. */

@@ -11,7 +11,7 @@ export interface Held {
   readonly role: string;
   /** The user, the lock or the token. */
   readonly credential: string;
-  /** When the last heartbeat was sent that listed the lease as active. */
+  /** When the open was sent, or the last heartbeat that listed the lease as active. */
   confirmedAt: number;
   isToldOfLoss?: boolean;
   diedAt?: number;
@@ -49,9 +49,9 @@ export class Holders {
     this.doneIds.add(id);
   }
 
-  onDelivery(run, { id, role, openedAt }, credential: string) {
+  onDelivery(run, { id, role }, credential: string, sentAt: number) {
     if (this.leases.has(id)) return;
-    const held = { run, leaseId: id, role, credential, confirmedAt: openedAt };
+    const held = { run, leaseId: id, role, credential, confirmedAt: sentAt };
     this.leases.set(id, held);
     this.judge.note(`${id} delivered ${role} ${credential.slice(0, 10)} to ${run.id}`);
     this.judge.revocations.onDelivery(held);

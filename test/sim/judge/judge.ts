@@ -78,11 +78,12 @@ export class Judge {
 
   /** Call this as an open is sent, and the result when the open has succeeded. */
   beforeOpen(run, idempotencyKey: string | undefined) {
+    const sentAt = this.now;
     const checkDelivery = this.deliveries.beforeOpen(run, idempotencyKey);
     return ({ lease, secret }, replica: Replica) => {
       checkDelivery(lease, secret.data.id);
       this.epochs.onAnswer(replica, lease.id, 'active');
-      this.holders.onDelivery(run, lease, secret.data.id);
+      this.holders.onDelivery(run, lease, secret.data.id, sentAt);
     };
   }
 
