@@ -2,7 +2,7 @@
 from))!__hasOwnProp.call(to,key)&&key!==except&&__defProp(to,key,{get:()=>from[key],enumerable:!(desc=__getOwnPropDesc(from,key))||desc.enumerable});return to};var __toESM=(mod,isNodeMode,target)=>(target=mod!=null?__create(__getProtoOf(mod)):{},__copyProps(isNodeMode||!mod||!mod.__esModule?__defProp(target,"default",{value:mod,enumerable:!0}):target,mod)),__toCommonJS=mod=>__copyProps(
 __defProp({},"__esModule",{value:!0}),mod);var init_define_EMBEDDED_CONSOLE=__esm({"<define:EMBEDDED_CONSOLE>"(){}});var define_EMBEDDED_FILES_default,init_define_EMBEDDED_FILES=__esm({"<define:EMBEDDED_FILES>"(){define_EMBEDDED_FILES_default={manifest:'{"version":"0.2.0"}',providerRelease:`{
   "version": "0.2.1",
-  "sha256": "3d7bd4322e8a36c4a3b2f8ac6986e4bcc29b5d3634a2fe73c9b0035163da1065"
+  "sha256": "a148f053a8d37d09525746d8c807ca6c6ff918c1ddab947874a2babbe7a10d51"
 }
 `,providerBundle:`#!/bin/sh
 ':' //; unset NODE_OPTIONS; folder=\${0%/*}; executable=$folder/../\${folder##*/}.bin; [ -x "$executable" ] && exec "$executable"; node=\${SUBLET_NODE:-node}; command -v "$node" >/dev/null && exec "$node\
@@ -143,8 +143,8 @@ function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exist
 ,
 REFRESH_RETRY_MS,ResumeTickets,init_resume_tickets=__esm({"src/client/resume-tickets.ts"(){"use strict";init_batches();init_errors();init_retry();MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST\
 =
-25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;onResumed;stati\
-c from(saved){
+25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(sav\
+ed){
 let tickets=new _ResumeTickets;for(let[id,text]of Object.entries(saved))tickets.keep({id,resume_ticket:text,resume_ticket_refresh_seconds:0});return tickets}toJSON(){return Object.fromEntries([...this\
 .#tickets].
 map(([id,{text}])=>[id,text]))}keep({id,resume_ticket:text,resume_ticket_refresh_seconds:seconds}){text!==void 0&&(this.#tickets.set(id,{text,refreshAt:performance.now()+(seconds??1/0)*1e3}),this.revi\
@@ -163,17 +163,16 @@ NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pen
 },
 signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});for(let{id,outcome}of items)\
 
-id!==null&&(outcomes.set(id,outcome),outcome==="resumed"&&this.onResumed?.(id))}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0\
-||
-performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasC\
-ode(
-error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))\
+id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=giveUpAt)return outcome\
+s}}async callOrResume(call,request,leaseId){
+for(let resumes=0;;resumes++)try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"inva\
+\\
+lid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs\
+\\
+/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==null).map(({id})=>id)),missingIds=this.leaseIds.filter(id=>!delivered.has(\
 
-throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.open\
-ed_at!==
-null).map(({id})=>id)),missingIds=this.leaseIds.filter(id=>!delivered.has(id));return[...(await this.resume(call,signal,missingIds)).values()].some(isOnRecord)?this.callOrResume(call,request):receipt}\
-}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIMEOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CHECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();i\
-nit_retry();
+id));return[...(await this.resume(call,signal,missingIds)).values()].some(isOnRecord)?this.callOrResume(call,request):receipt}}}});var MAX_INTERVAL_MS,MIN_REQUEST_TIMEOUT_MS,MIN_RETRY_MS,MAX_EXPIRY_CH\
+ECK_DELAY_MS,Heartbeats,init_heartbeats=__esm({"src/client/heartbeats.ts"(){"use strict";init_errors();init_resume_tickets();init_retry();
 MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirme\
 dAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
@@ -194,37 +193,40 @@ performance.now()+delayMs,this.#timer=setTimeout(()=>{this.#beat()},delayMs).unr
 ,
 this.#init.signal,signal=>this.#init.send({...request,timeoutMs,signal}))};async#beat(){let{leases,tickets,signal,onOutage}=this.#init;this.#nextAt=void 0;let heldIds=tickets.leaseIds,expectedIds=leas\
 es.
-expectedIds().filter(id=>!heldIds.includes(id)),sentAt=performance.now(),reply;try{reply=await tickets.callOrResume(this.#call,{method:"POST",path:"/v1/runs/self/heartbeat",signal})}catch(error){signa\
-l.
-aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Dat\
-e.
-now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(err\
-or){
-let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs),awaitsOwner=tickets.isEmpty&&error.retryAfterSeconds!==void 0;if(hasCode(error,"run_ended",\
-
-"invalid_token")&&!awaitsOwner)return onEnded(error);this.#schedule(askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var FOUND_REVOKED_R\
-EASONS,LeaseTracker,init_lease_tracker=__esm({"src/client/lease-tracker.ts"(){"use strict";FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constr\
-uctor(listeners){
-this.#listeners=listeners}add({id,role,exclusive,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,isLock:exclusive,mayHaveBeenRevoked:!1,isClosedAgain:!1})\
-}has(id){
-return this.#leases.has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryA\
-t(now){
-let times=[...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease\
-=this.#leases.
-get(id);lease&&(lease.isClosing=!0)}markCloseFailed(isRunEnding){for(let lease of this.#leases.values())(lease.isClosing||isRunEnding)&&!lease.isLock&&(lease.mayHaveBeenRevoked=!0)}takeSecondClose(id)\
-{
-let lease=this.#leases.get(id);return!lease?.isClosing||lease.isActive||lease.isClosedAgain?!1:(lease.isClosedAgain=!0,!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason\
-)}markClosed({
-id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=\
-
-!1,!(lease.mayHaveBeenRevoked&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost\
-_leases)
-this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpi\
-ring(
-expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;le\
-ase.
-maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?succe\
-ssor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}
+expectedIds().filter(id=>!heldIds.includes(id)),closedIds=new Set(leases.closedIds()),sentAt=performance.now(),reply;try{reply=await tickets.callOrResume(this.#call,{method:"POST",path:"/v1/runs/self/\
+\\
+heartbeat",signal})}catch(error){signal.aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage\
+=
+!1;let missingIds=heldIds.filter(id=>!reply.active_leases.includes(id));leases.reliesOnLockAmong(missingIds)||(this.#confirmedAt=sentAt);let now=Date.now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(no\
+w)-
+now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds);for(let id of reply.active_leases)closedIds.has(id)&&this.#closeAgain(id\
+)}}#closeAgain(leaseId){
+let{send,signal}=this.#init;send({method:"DELETE",path:\`/v1/leases/\${encodeURIComponent(leaseId)}\`,signal}).catch(()=>{})}#handleFailure(error){let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.mi\
+n(
+(error.retryAfterSeconds??0)*1e3,this.#intervalMs),awaitsOwner=tickets.isEmpty&&error.retryAfterSeconds!==void 0;if(hasCode(error,"run_ended","invalid_token")&&!awaitsOwner)return onEnded(error);this.\
+#schedule(
+askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}}}});var FOUND_REVOKED_REASONS,LeaseTracker,init_lease_tracker=__esm({"src/client/lease-trac\
+ker.ts"(){"use strict";FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){
+this.#listeners=listeners}add({id,role,exclusive,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,isLock:exclusive,mayHaveBeenRevoked:!1})}has(id){return t\
+his.#leases.
+has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}closedIds(){return[...this.#leases\
+].
+filter(([,lease])=>lease.isClosing&&!lease.isActive).map(([id])=>id)}reliesOnLockAmong(ids){return this.expectedIds().some(id=>this.#leases.get(id)?.isLock&&ids.includes(id))}nextMaxExpiryAt(now){let \
+times=[
+...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leas\
+es.
+get(id);lease&&(lease.isClosing=!0)}markCloseFailed(isRunEnding){for(let lease of this.#leases.values())(lease.isClosing||isRunEnding)&&!lease.isLock&&(lease.mayHaveBeenRevoked=!0)}markLostUnlessClosi\
+ng(id,reason){
+this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let le\
+ase=this.#leases.
+get(id);lease?.isActive&&(lease.isActive=!1,!(lease.mayHaveBeenRevoked&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expecte\
+dIds){
+for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring \
+of heartbeat.
+expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wa\
+sKnown=lease.
+maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}}}});function joinReceipts(receipt,successor){if(!successor)return receipt;let state=rec\
+eipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}
 var import_node_crypto,import_node_events2,Run,init_run=__esm({"src/client/run.ts"(){"use strict";import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_errors();ini\
 t_heartbeats();
 init_lease_tracker();init_resume_tickets();init_retry();Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#lea\
@@ -233,20 +235,20 @@ connection,settings,listeners,token,tickets,joined,reply,sentAt,beginAgain}){thi
 =
 reply.heartbeat_timeout_seconds,this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseT\
 racker(
-listeners),this.#tickets=tickets,tickets.keep(reply),tickets.onResumed=id=>this.#handleResumed(id),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:\
-this.
-id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutag\
-e:error=>listeners.
-onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){return this.#heartbeats.maintainTickets(heartbeat,this.#tickets.leaseIds)}get tickets(){r\
-eturn this.#tickets.
-toJSON()}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??1/0)}async open(role,options={}){if(this.#en\
-ded.
-signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;return(await\
- unlessAborted(
-this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);let onEnded=reason=>this.#handleEndOfSuccessor(reason);return \
-this.#beginningSuccessor??=
-this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beg\
-inningSuccessor}async#openHere(role,{
+listeners),this.#tickets=tickets,tickets.keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.id,timeoutMs:this.heartbeatTimeoutSeconds\
+*
+1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTic\
+ketsChanged:()=>listeners.
+onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){return this.#heartbeats.maintainTickets(heartbeat,this.#tickets.leaseIds)}get tickets(){return this.#tickets.toJSON()}get token(){return t\
+his.#token}get confirmedForSeconds(){
+return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor\
+.
+open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).ope\
+n(
+role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=this.#track(this.#begin\
+Again(
+{signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHer\
+e(role,{
 params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joine\
 d:this.
 joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,reques\
@@ -273,18 +275,18 @@ end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#e
 eipt,
 successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(\
 
-id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(\
+id,options)));let receipt=await this.#ownReceipt(options),leases=receipt.leases.filter(({id})=>this.#leases.has(id)).map(async lease=>lease.state==="active"?this.close(lease.id,options):lease);return{\
 
-this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);ret\
-urn receipt}#ownReceipt({
-signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=async request=>{try{return await this.#connection.send({...request,token:this.#token})}catch(error){throw request.method===\
-
-"DELETE"&&this.#heartbeats.confirmedForMs>0&&this.#leases.markCloseFailed(this.#ending!==void 0),error}};#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(reques\
-t));#call(request,leaseId){
-return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeases\
-Lost(reason){
-for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#ending===void 0&&this.#leases.takeSecondClose(id)&&this.#track(this.close(id)).catch(()=>{})}#handleE\
-ndOfSuccessor(reason){
+...receipt,leases:await Promise.all(leases)}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLos\
+t(
+receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal\
+})}#send=async request=>{
+try{return await this.#connection.send({...request,token:this.#token})}catch(error){throw request.method==="DELETE"&&this.#heartbeats.confirmedForMs>0&&this.#leases.markCloseFailed(this.#ending!==void\
+ 0),
+error}};#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseI\
+d)}#hasOpened(leaseId){
+return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handl\
+eEndOfSuccessor(reason){
 this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",\`The run has ended (\${reason}).\`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason\
 ??
 "unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reaso\
@@ -1718,7 +1720,7 @@ replace(/[&<>]/g,character=>`\\u00${character.charCodeAt(0).toString(16)}`),inQu
 [secret,inJson,inGoJson,inQuery,inPath,...base64EncodingsOf(secret)])]}function distinctiveLinesOf(secret){return nonEmptyLines(secret).filter(line=>line.length>=MIN_DISTINCTIVE_LENGTH&&!PEM_BOUNDARY.
 test(line))}function textsToMask(leases){let texts=leases.flatMap(secretTextsOf).flatMap(({text:text2})=>[...encodingsOf(text2),text2.trim(),...distinctiveLinesOf(text2)]);return[...new Set(texts)]}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();async function listRoles(options={}){let{signal,env=process.env}=options,settings=resolveSettings(options),runToken=options.token===void 0?env.SUBLET_RUN_TOKEN:void 0,token=runToken?parseToken(runToken,
 "SUBLET_RUN_TOKEN"):await resolveIdentityToken(options,settings.address);return(await callBroker(settings,{method:"GET",path:"/v1/roles",token,signal})).items}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();function*batchesOf(items,size){for(let start=0;start<items.length;start+=size)yield items.slice(start,start+size)}var MAX_TICKETS_PER_REQUEST=100,MAX_CHARACTERS_PER_REQUEST=25e4,NOTICE_WAIT_MS=5e3,NOTICE_POLL_MS=500,MAX_RESUMES=3,UNSUPPORTED_RETRY_MS=3e4,REFRESH_RETRY_MS=2e3;function inRequests(texts){let longest=Math.
-max(1,...texts.map(text2=>text2.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;onResumed;static from(saved){
+max(1,...texts.map(text2=>text2.length)),fitting=Math.max(Math.floor(MAX_CHARACTERS_PER_REQUEST/longest),1);return batchesOf(texts,Math.min(fitting,MAX_TICKETS_PER_REQUEST))}var ResumeTickets=class _ResumeTickets{#tickets=new Map;#noRefreshBefore=0;revision=0;static from(saved){
 let tickets=new _ResumeTickets;for(let[id,text2]of Object.entries(saved))tickets.keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:0});return tickets}toJSON(){return Object.fromEntries([...this.#tickets].
 map(([id,{text:text2}])=>[id,text2]))}keep({id,resume_ticket:text2,resume_ticket_refresh_seconds:seconds}){text2!==void 0&&(this.#tickets.set(id,{text:text2,refreshAt:performance.now()+(seconds??1/0)*
 1e3}),this.revision+=1)}forget(id){this.#tickets.delete(id)}get isEmpty(){return this.#tickets.size===0}get leaseIds(){return[...this.#tickets.keys()].filter(id=>id.startsWith("lease_"))}get refreshInMs(){
@@ -1728,12 +1730,12 @@ let{items}=await call({method:"POST",path:"/v1/runs/self/tickets",body:{ids:batc
 this.#noRefreshBefore=now+(isUnsupported?UNSUPPORTED_RETRY_MS:REFRESH_RETRY_MS)}}async resume(call,signal,ids=[...this.#tickets.keys()]){let outcomes=new Map,giveUpAt=performance.now()+NOTICE_WAIT_MS;
 for(let pending=ids;;await pause(NOTICE_POLL_MS,signal)){let hasMetOldBroker=!1;for(let tickets of inRequests(pending.flatMap(id=>this.#tickets.get(id)?.text??[]))){let request={method:"POST",path:"/v\
 1/runs/self/resume",body:{tickets},signal},{items}=await call(request).catch(error=>{if(hasMetOldBroker||=hasCode(error,"not_found"),hasCode(error,"invalid_token","not_found"))return{items:[]};throw error});
-for(let{id,outcome}of items)id!==null&&(outcomes.set(id,outcome),outcome==="resumed"&&this.onResumed?.(id))}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldBroker&&!outcomes.
-has(id)),pending.length===0||performance.now()>=giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==
-void 0&&hasCode(error,"not_found");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(
-isOnRecord))throw error}}async endRun(call,signal){let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.
-opened_at!==null).map(({id})=>id)),missingIds=this.leaseIds.filter(id=>!delivered.has(id));return[...(await this.resume(call,signal,missingIds)).values()].some(isOnRecord)?this.callOrResume(call,request):
-receipt}};function isOnRecord(outcome){return outcome==="resumed"||outcome==="record_exists"}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
+for(let{id,outcome}of items)id!==null&&outcomes.set(id,outcome)}if(pending=pending.filter(id=>outcomes.get(id)==="present_epoch"||hasMetOldBroker&&!outcomes.has(id)),pending.length===0||performance.now()>=
+giveUpAt)return outcomes}}async callOrResume(call,request,leaseId){for(let resumes=0;;resumes++)try{return await call(request)}catch(error){let isLeaseUnknown=leaseId!==void 0&&hasCode(error,"not_foun\
+d");if(resumes===MAX_RESUMES||!isLeaseUnknown&&!hasCode(error,"invalid_token")||![...(await this.resume(call,request.signal,isLeaseUnknown?[leaseId]:void 0)).values()].some(isOnRecord))throw error}}async endRun(call,signal){
+let request={method:"DELETE",path:"/v1/runs/self",signal},receipt=await this.callOrResume(call,request),delivered=new Set(receipt.leases.filter(lease=>lease.opened_at!==null).map(({id})=>id)),missingIds=this.
+leaseIds.filter(id=>!delivered.has(id));return[...(await this.resume(call,signal,missingIds)).values()].some(isOnRecord)?this.callOrResume(call,request):receipt}};function isOnRecord(outcome){return outcome===
+"resumed"||outcome==="record_exists"}init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var import_node_crypto=require("node:crypto"),import_node_events2=require("node:events");init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var MAX_INTERVAL_MS=1e4,MIN_REQUEST_TIMEOUT_MS=1e3,MIN_RETRY_MS=250,MAX_EXPIRY_CHECK_DELAY_MS=250,Heartbeats=class{#init;#intervalMs;#retryMs;#timer;#nextAt;#inOutage=!1;#isMaintainingTickets=!1;#confirmedAt;constructor(init){
 this.#init=init,this.#intervalMs=Math.min(init.timeoutMs/3,MAX_INTERVAL_MS),this.#retryMs=Math.max(this.#intervalMs/10,MIN_RETRY_MS),this.#confirmedAt=init.startedAt,init.signal.addEventListener("abor\
 t",()=>clearTimeout(this.#timer)),this.#schedule(this.#intervalMs)}get confirmedForMs(){return Math.max(this.#init.timeoutMs-(performance.now()-this.#confirmedAt),0)}noticeNewTicket(){this.#bringForward(
 this.#init.tickets.refreshInMs)}async maintainTickets({active_leases,lost_leases},heldIds){if(this.#isMaintainingTickets)return;this.#isMaintainingTickets=!0;let{runId,tickets,leases,signal,onTicketsChanged}=this.#init,
@@ -1743,30 +1745,32 @@ this.#call,[runId,...active_leases])}catch{}this.#isMaintainingTickets=!1,ticket
 wantedDelayMs,this.#retryMs);this.#nextAt!==void 0&&performance.now()+delayMs<this.#nextAt&&this.#schedule(delayMs)}#schedule(delayMs){this.#init.signal.aborted||(clearTimeout(this.#timer),this.#nextAt=
 performance.now()+delayMs,this.#timer=setTimeout(()=>{this.#beat()},delayMs).unref())}#call=request=>{let timeoutMs=Math.max(this.#intervalMs/2,MIN_REQUEST_TIMEOUT_MS);return withHedging(this.#retryMs,
 this.#init.signal,signal=>this.#init.send({...request,timeoutMs,signal}))};async#beat(){let{leases,tickets,signal,onOutage}=this.#init;this.#nextAt=void 0;let heldIds=tickets.leaseIds,expectedIds=leases.
-expectedIds().filter(id=>!heldIds.includes(id)),sentAt=performance.now(),reply;try{reply=await tickets.callOrResume(this.#call,{method:"POST",path:"/v1/runs/self/heartbeat",signal})}catch(error){signal.
-aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage=!1,this.#confirmedAt=sentAt;let now=Date.
-now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds)}}#handleFailure(error){
-let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.min((error.retryAfterSeconds??0)*1e3,this.#intervalMs),awaitsOwner=tickets.isEmpty&&error.retryAfterSeconds!==void 0;if(hasCode(error,"run_ended",
-"invalid_token")&&!awaitsOwner)return onEnded(error);this.#schedule(askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=
-listeners}add({id,role,exclusive,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,isLock:exclusive,mayHaveBeenRevoked:!1,isClosedAgain:!1})}has(id){return this.#leases.
-has(id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}nextMaxExpiryAt(now){let times=[...this.#leases.
-values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.get(id);lease&&
-(lease.isClosing=!0)}markCloseFailed(isRunEnding){for(let lease of this.#leases.values())(lease.isClosing||isRunEnding)&&!lease.isLock&&(lease.mayHaveBeenRevoked=!0)}takeSecondClose(id){let lease=this.#leases.
-get(id);return!lease?.isClosing||lease.isActive||lease.isClosedAgain?!1:(lease.isClosedAgain=!0,!0)}markLostUnlessClosing(id,reason){this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){
-let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.get(id);lease?.isActive&&(lease.isActive=!1,!(lease.mayHaveBeenRevoked&&
-FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);
-for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.expiring_leases)this.#markExpiring(expiring)}#isClosing(id){
-return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.maxExpiresAt!==null;lease.maxExpiresAt=expiring.
-max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
+expectedIds().filter(id=>!heldIds.includes(id)),closedIds=new Set(leases.closedIds()),sentAt=performance.now(),reply;try{reply=await tickets.callOrResume(this.#call,{method:"POST",path:"/v1/runs/self/\
+heartbeat",signal})}catch(error){signal.aborted||this.#handleFailure(error);return}if(!signal.aborted)try{this.#inOutage&&onOutage(null),leases.applyHeartbeat(reply,expectedIds)}finally{this.#inOutage=
+!1;let missingIds=heldIds.filter(id=>!reply.active_leases.includes(id));leases.reliesOnLockAmong(missingIds)||(this.#confirmedAt=sentAt);let now=Date.now(),untilExpiryCheckMs=leases.nextMaxExpiryAt(now)-
+now+MAX_EXPIRY_CHECK_DELAY_MS;this.#schedule(Math.min(this.#intervalMs,untilExpiryCheckMs)),this.maintainTickets(reply,heldIds);for(let id of reply.active_leases)closedIds.has(id)&&this.#closeAgain(id)}}#closeAgain(leaseId){
+let{send,signal}=this.#init;send({method:"DELETE",path:`/v1/leases/${encodeURIComponent(leaseId)}`,signal}).catch(()=>{})}#handleFailure(error){let{tickets,onEnded,onOutage}=this.#init,askedMs=Math.min(
+(error.retryAfterSeconds??0)*1e3,this.#intervalMs),awaitsOwner=tickets.isEmpty&&error.retryAfterSeconds!==void 0;if(hasCode(error,"run_ended","invalid_token")&&!awaitsOwner)return onEnded(error);this.#schedule(
+askedMs+withJitter(askedMs>0?MIN_RETRY_MS:this.#retryMs)),this.#inOutage||onOutage(error),this.#inOutage=!0}};init_define_EMBEDDED_CONSOLE();init_define_EMBEDDED_FILES();var FOUND_REVOKED_REASONS=["revoked_elsewhere","guard_lost"],LeaseTracker=class{#leases=new Map;#listeners;constructor(listeners){this.#listeners=
+listeners}add({id,role,exclusive,max_expires_at:maxExpiresAt}){this.#leases.set(id,{role,maxExpiresAt,isActive:!0,isClosing:!1,isLock:exclusive,mayHaveBeenRevoked:!1})}has(id){return this.#leases.has(
+id)}activeIds(){return[...this.#leases].filter(([,lease])=>lease.isActive).map(([id])=>id)}expectedIds(){return this.activeIds().filter(id=>!this.#isClosing(id))}closedIds(){return[...this.#leases].filter(
+([,lease])=>lease.isClosing&&!lease.isActive).map(([id])=>id)}reliesOnLockAmong(ids){return this.expectedIds().some(id=>this.#leases.get(id)?.isLock&&ids.includes(id))}nextMaxExpiryAt(now){let times=[
+...this.#leases.values()].flatMap(({isActive,maxExpiresAt})=>isActive&&maxExpiresAt?[Date.parse(maxExpiresAt)]:[]);return Math.min(...times.filter(time=>time>now))}markClosing(id){let lease=this.#leases.
+get(id);lease&&(lease.isClosing=!0)}markCloseFailed(isRunEnding){for(let lease of this.#leases.values())(lease.isClosing||isRunEnding)&&!lease.isLock&&(lease.mayHaveBeenRevoked=!0)}markLostUnlessClosing(id,reason){
+this.#isClosing(id)||this.markLost(id,reason)}markClosed({id,lost,reason}){let lease=this.#leases.get(id);lost?this.markLost(id,reason??"expired"):lease&&(lease.isActive=!1)}markLost(id,reason){let lease=this.#leases.
+get(id);lease?.isActive&&(lease.isActive=!1,!(lease.mayHaveBeenRevoked&&FOUND_REVOKED_REASONS.includes(reason))&&this.#listeners.onLost?.({id,role:lease.role,reason}))}applyHeartbeat(heartbeat,expectedIds){
+for(let{id,reason}of heartbeat.lost_leases)this.markLost(id,reason);for(let id of expectedIds)heartbeat.active_leases.includes(id)||this.markLostUnlessClosing(id,"unknown_to_broker");for(let expiring of heartbeat.
+expiring_leases)this.#markExpiring(expiring)}#isClosing(id){return this.#leases.get(id)?.isClosing??!1}#markExpiring(expiring){let lease=this.#leases.get(expiring.id);if(!lease?.isActive)return;let wasKnown=lease.
+maxExpiresAt!==null;lease.maxExpiresAt=expiring.max_expires_at,wasKnown||this.#listeners.onExpiring?.(expiring)}};var Run=class{id;deadline;joined;address;heartbeatTimeoutSeconds;#connection;#token;#listeners;#retryTimeoutMs;#heartbeats;#tickets;#beginAgain;#leases;#workInFlight=new Set;#ended=new AbortController;#successor;#beginningSuccessor;#ending;constructor({
 connection,settings,listeners,token,tickets,joined,reply,sentAt,beginAgain}){this.id=reply.id,this.deadline=reply.deadline,this.joined=joined,this.address=settings.address,this.heartbeatTimeoutSeconds=
 reply.heartbeat_timeout_seconds,this.#connection=connection,this.#token=token,this.#listeners=listeners,this.#retryTimeoutMs=settings.retryTimeoutMs,this.#beginAgain=beginAgain,this.#leases=new LeaseTracker(
-listeners),this.#tickets=tickets,tickets.keep(reply),tickets.onResumed=id=>this.#handleResumed(id),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.
-id,timeoutMs:this.heartbeatTimeoutSeconds*1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.
-onOutage?.(error),onTicketsChanged:()=>listeners.onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){return this.#heartbeats.maintainTickets(heartbeat,this.#tickets.leaseIds)}get tickets(){return this.#tickets.
-toJSON()}get token(){return this.#token}get confirmedForSeconds(){return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.
-signal.throwIfAborted(),this.#successor)return this.#successor.open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(
-this.#beginSuccessor(error),options.signal)).open(role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=
-this.#track(this.#beginAgain({signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{
+listeners),this.#tickets=tickets,tickets.keep(reply),(0,import_node_events2.setMaxListeners)(0,this.#ended.signal),this.#heartbeats=new Heartbeats({runId:this.id,timeoutMs:this.heartbeatTimeoutSeconds*
+1e3,startedAt:sentAt,send:this.#send,leases:this.#leases,tickets:this.#tickets,signal:this.#ended.signal,onEnded:error=>this.#handleEndByBroker(error),onOutage:error=>listeners.onOutage?.(error),onTicketsChanged:()=>listeners.
+onTickets?.(this.#tickets.toJSON())})}fetchTickets(heartbeat){return this.#heartbeats.maintainTickets(heartbeat,this.#tickets.leaseIds)}get tickets(){return this.#tickets.toJSON()}get token(){return this.#token}get confirmedForSeconds(){
+return Math.min(this.#heartbeats.confirmedForMs/1e3,this.#successor?.confirmedForSeconds??1/0)}async open(role,options={}){if(this.#ended.signal.throwIfAborted(),this.#successor)return this.#successor.
+open(role,options);try{return await this.#openHere(role,options)}catch(error){if(!hasCode(error,"earlier_epoch"))throw error;return(await unlessAborted(this.#beginSuccessor(error),options.signal)).open(
+role,options)}}#beginSuccessor(cause){if(!this.#beginAgain)return Promise.reject(cause);let onEnded=reason=>this.#handleEndOfSuccessor(reason);return this.#beginningSuccessor??=this.#track(this.#beginAgain(
+{signal:this.#ended.signal,onEnded}).then(run=>this.#successor=run,error=>{throw this.#beginningSuccessor=void 0,hasCode(error,"invalid_settings")?cause:error})),this.#beginningSuccessor}async#openHere(role,{
 params,signal}){let ended=this.#ended.signal;signal?.throwIfAborted();let request={method:"POST",path:"/v1/runs/self/leases",body:{role,params},idempotencyKey:(0,import_node_crypto.randomUUID)(),joined:this.
 joined,signal:this.joined?void 0:ended},stopRetries=AbortSignal.any([ended,...signal?[signal]:[]]),opening=withRetries(this.#retryTimeoutMs,stopRetries,()=>this.#tickets.callOrResume(this.#send,request)).
 then(async lease=>(this.#leases.add(lease),this.#tickets.keep(lease),this.#heartbeats.noticeNewTicket(),signal?.aborted&&!ended.aborted&&await this.close(lease.id),lease));return unlessAborted(this.#track(
@@ -1780,12 +1784,12 @@ return joinReceipts(...await Promise.all([this.#ownReceipt(options),this.#succes
  this client.",{reason:"completed"})),this.#ending??=unlessAborted(Promise.all(this.#workInFlight),options.signal).then(()=>this.#endWithSuccessor(options)).catch(error=>{throw this.#ending=void 0,this.#successor?.
 end(options).catch(()=>{}),error}).finally(()=>this.#connection.close()),this.#ending}async#endWithSuccessor(options){let ending=this.joined?this.#leaveJoinedRun(options):this.#endOwnRun(options),[receipt,
 successor]=await Promise.all([ending,this.#successor?.end(options)]);return joinReceipts(receipt,successor)}async#leaveJoinedRun(options){await Promise.all(this.#leases.activeIds().map(id=>this.close(
-id,options)));let receipt=await this.#ownReceipt(options);return{...receipt,leases:receipt.leases.filter(({id})=>this.#leases.has(id))}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(
-this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({
-signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=async request=>{try{return await this.#connection.send({...request,token:this.#token})}catch(error){throw request.method===
-"DELETE"&&this.#heartbeats.confirmedForMs>0&&this.#leases.markCloseFailed(this.#ending!==void 0),error}};#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){
-return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){
-for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleResumed(id){this.#ending===void 0&&this.#leases.takeSecondClose(id)&&this.#track(this.close(id)).catch(()=>{})}#handleEndOfSuccessor(reason){
+id,options)));let receipt=await this.#ownReceipt(options),leases=receipt.leases.filter(({id})=>this.#leases.has(id)).map(async lease=>lease.state==="active"?this.close(lease.id,options):lease);return{
+...receipt,leases:await Promise.all(leases)}}async#endOwnRun(options){let receipt=await this.#tickets.endRun(this.#sendWithRetries,options.signal);receipt.end_reason!=="completed"&&this.#markLeasesLost(
+receipt.end_reason??"unknown_to_broker");for(let lease of receipt.leases)this.#leases.markClosed(lease);return receipt}#ownReceipt({signal}){return this.#call({method:"GET",path:"/v1/runs/self",signal})}#send=async request=>{
+try{return await this.#connection.send({...request,token:this.#token})}catch(error){throw request.method==="DELETE"&&this.#heartbeats.confirmedForMs>0&&this.#leases.markCloseFailed(this.#ending!==void 0),
+error}};#sendWithRetries=request=>withRetries(this.#retryTimeoutMs,request.signal,()=>this.#send(request));#call(request,leaseId){return this.#tickets.callOrResume(this.#sendWithRetries,request,leaseId)}#hasOpened(leaseId){
+return this.#leases.has(leaseId)||this.#successor!==void 0&&this.#successor.#hasOpened(leaseId)}#markLeasesLost(reason){for(let id of this.#leases.expectedIds())this.#leases.markLost(id,reason)}#handleEndOfSuccessor(reason){
 this.#ended.signal.aborted||(this.#handleEndByBroker(new SubletError("run_ended",`The run has ended (${reason}).`,{reason})),this.end().catch(()=>{}))}#handleEndByBroker(error){let reason=error.reason??
 "unknown_to_broker";this.#ended.abort(error),this.#successor&&(this.#successor.#markLeasesLost(reason),this.#successor.end().catch(()=>{})),this.#markLeasesLost(reason),this.#listeners.onEnded?.(reason)}};
 function joinReceipts(receipt,successor){if(!successor)return receipt;let state=receipt.state==="ended"?successor.state:receipt.state;return{...receipt,state,leases:[...receipt.leases,...successor.leases]}}async function connectToRun(settings,options,request){let{signal}=options,connection=new BrokerConnection(settings),tickets=ResumeTickets.from(options.tickets??{}),send=next=>connection.send({...next,

@@ -37,7 +37,7 @@ export class Heartbeats {
   #nextAt: number | undefined;
   #inOutage = false;
   #isMaintainingTickets = false;
-  /** When the last heartbeat that the broker answered was sent, by `performance.now()`. */
+  /** When the last heartbeat was sent that confirmed the run and its locks, by `performance.now()`. */
   #confirmedAt: number;
 
   constructor(init: HeartbeatsInit) {
@@ -114,6 +114,7 @@ export class Heartbeats {
     const heldIds = tickets.leaseIds;
     // A missing lease that has a ticket is not lost yet, since the ticket may bring the lease back.
     const expectedIds = leases.expectedIds().filter((id) => !heldIds.includes(id));
+    const closedIds = new Set(leases.closedIds());
     const sentAt = performance.now();
     let reply: Heartbeat;
     try {
@@ -135,13 +136,24 @@ export class Heartbeats {
       // A listener that throws causes an unhandled rejection. If the process survives, heartbeats must continue.
       this.#inOutage = false;
       // Set after the listeners, so that `onLost` sees the time that is left from the previous heartbeat.
-      this.#confirmedAt = sentAt;
+      // A missing lock stays unconfirmed until its ticket has brought the lock back.
+      const missingIds = heldIds.filter((id) => !reply.active_leases.includes(id));
+      if (!leases.reliesOnLockAmong(missingIds)) this.#confirmedAt = sentAt;
       const now = Date.now();
       const untilExpiryCheckMs = leases.nextMaxExpiryAt(now) - now + MAX_EXPIRY_CHECK_DELAY_MS;
       this.#schedule(Math.min(this.#intervalMs, untilExpiryCheckMs));
       // The next heartbeat does not wait for this.
       void this.maintainTickets(reply, heldIds);
+      for (const id of reply.active_leases) if (closedIds.has(id)) this.#closeAgain(id);
     }
+  }
+
+  /** Closes a lease whose close the broker's store has lost. If this attempt fails, the next heartbeat makes another. */
+  #closeAgain(leaseId: string): void {
+    const { send, signal } = this.#init;
+    send({ method: 'DELETE', path: `/v1/leases/${encodeURIComponent(leaseId)}`, signal }).catch(
+      () => undefined,
+    );
   }
 
   #handleFailure(error: SubletError): void {

@@ -42,7 +42,6 @@ interface TrackedLease {
    * revocation. The broker then finds the credential revoked and takes it for lost, which the client does not report.
    */
   mayHaveBeenRevoked: boolean;
-  isClosedAgain: boolean;
 }
 
 /**
@@ -64,7 +63,6 @@ export class LeaseTracker {
       isClosing: false,
       isLock: exclusive,
       mayHaveBeenRevoked: false,
-      isClosedAgain: false,
     });
   }
 
@@ -83,6 +81,16 @@ export class LeaseTracker {
     return this.activeIds().filter((id) => !this.#isClosing(id));
   }
 
+  /** The ids of the leases that this client has asked to close, and that the broker has since shown as over. */
+  closedIds(): string[] {
+    return [...this.#leases].filter(([, lease]) => lease.isClosing && !lease.isActive).map(([id]) => id);
+  }
+
+  /** Whether one of these leases is a lock that this client still relies on. */
+  reliesOnLockAmong(ids: readonly string[]): boolean {
+    return this.expectedIds().some((id) => this.#leases.get(id)?.isLock && ids.includes(id));
+  }
+
   /**
    * The next time, by the broker's clock, at which an active lease reaches its maximum. Infinity if none
    * will.
@@ -99,18 +107,13 @@ export class LeaseTracker {
     if (lease) lease.isClosing = true;
   }
 
-  /** Notes a failed attempt to close leases or to end the run. A forced lock matters too much to go unreported. */
+  /**
+   * Notes that a failed close or end may still have revoked credentials. Locks are left out, so that a forced unlock
+   * is always reported.
+   */
   markCloseFailed(isRunEnding: boolean): void {
     for (const lease of this.#leases.values())
       if ((lease.isClosing || isRunEnding) && !lease.isLock) lease.mayHaveBeenRevoked = true;
-  }
-
-  /** Whether a lease that has just been resumed had been closed, and must be closed again. True only once. */
-  takeSecondClose(id: string): boolean {
-    const lease = this.#leases.get(id);
-    if (!lease?.isClosing || lease.isActive || lease.isClosedAgain) return false;
-    lease.isClosedAgain = true;
-    return true;
   }
 
   /** Reports a lease that the broker no longer keeps, unless this client has asked for that. */

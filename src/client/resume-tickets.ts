@@ -44,8 +44,6 @@ export class ResumeTickets {
   #noRefreshBefore = 0;
   /** Rises whenever a ticket is added or replaced. */
   revision = 0;
-  /** Called with the id of each record that the broker takes back. */
-  onResumed: ((id: string) => void) | undefined;
 
   /** Restores the tickets that `toJSON` has saved. Their age is unknown, so each is due for a refresh. */
   static from(saved: Readonly<Record<string, string>>): ResumeTickets {
@@ -131,11 +129,7 @@ export class ResumeTickets {
           if (hasCode(error, 'invalid_token', 'not_found')) return { items: [] };
           throw error;
         });
-        for (const { id, outcome } of items) {
-          if (id === null) continue;
-          outcomes.set(id, outcome);
-          if (outcome === 'resumed') this.onResumed?.(id);
-        }
+        for (const { id, outcome } of items) if (id !== null) outcomes.set(id, outcome);
       }
       pending = pending.filter(
         (id) => outcomes.get(id) === 'present_epoch' || (hasMetOldBroker && !outcomes.has(id)),

@@ -102,7 +102,6 @@ export class Run {
     this.#leases = new LeaseTracker(listeners);
     this.#tickets = tickets;
     tickets.keep(reply);
-    tickets.onResumed = (id) => this.#handleResumed(id);
     setMaxListeners(0, this.#ended.signal);
     this.#heartbeats = new Heartbeats({
       runId: this.id,
@@ -314,7 +313,12 @@ export class Run {
   async #leaveJoinedRun(options: CallOptions): Promise<Receipt> {
     await Promise.all(this.#leases.activeIds().map((id) => this.close(id, options)));
     const receipt = await this.#ownReceipt(options);
-    return { ...receipt, leases: receipt.leases.filter(({ id }) => this.#leases.has(id)) };
+    const own = receipt.leases.filter(({ id }) => this.#leases.has(id));
+    // A lease is active again if the broker's store has lost the close.
+    const leases = own.map(async (lease) =>
+      lease.state === 'active' ? this.close(lease.id, options) : lease,
+    );
+    return { ...receipt, leases: await Promise.all(leases) };
   }
 
   async #endOwnRun(options: CallOptions): Promise<Receipt> {
@@ -333,7 +337,7 @@ export class Run {
     try {
       return await this.#connection.send({ ...request, token: this.#token });
     } catch (error) {
-      // After a long outage, a credential that is found revoked has more likely died before the close.
+      // Only while heartbeats are recent. After a longer outage, a credential has more likely died before the close.
       if (request.method === 'DELETE' && this.#heartbeats.confirmedForMs > 0)
         this.#leases.markCloseFailed(this.#ending !== undefined);
       throw error;
@@ -356,13 +360,6 @@ export class Run {
 
   #markLeasesLost(reason: string): void {
     for (const id of this.#leases.expectedIds()) this.#leases.markLost(id, reason);
-  }
-
-  /** A resumed lease is active, even if the broker had begun to revoke the credential before the loss of data. */
-  #handleResumed(id: string): void {
-    const needsClose = this.#ending === undefined && this.#leases.takeSecondClose(id);
-    // If this close fails, the run's end revokes the credential.
-    if (needsClose) this.#track(this.close(id)).catch(() => undefined);
   }
 
   /** The caller knows of only one run, so the end of the successor ends this run too. */

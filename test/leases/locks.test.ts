@@ -96,18 +96,22 @@ describe('an open whose handle is known beforehand', () => {
   });
 
   // A restore that nobody has noticed leaves the same intent for a lock whose holder is at work.
-  it('has it revoked no sooner than two heartbeat timeouts after an outage', async () => {
+  it.for([
+    ['two heartbeat timeouts after an outage, if it is a lock', async () => true, 10 * MINUTE],
+    ['straight after an outage, if it is no lock', undefined, 0],
+  ] as const)('has it revoked %s', async ([, isLockHeld, waitMs]) => {
     const world = worldWith(() => new Promise(() => undefined));
+    for (const provider of world.policy.providers.values()) Object.assign(provider, { isLockHeld });
     const run = await world.begin({ heartbeatTimeoutMs: 5 * MINUTE });
     void codeOf(run.open());
     await world.clock.advance(SECOND);
     await world.stop();
     await world.clock.advance(3 * MINUTE);
     world.start();
-    await world.clock.advance(10 * MINUTE - 1);
-    expect(world.fake.timesOf('revoke')).toEqual([]);
-    await world.clock.advance(SECOND);
-    expect(world.fake.calls).toContainEqual(expect.objectContaining({ call: 'revoke', id: 'foreseen' }));
+    const startedAt = world.clock.now();
+    await world.clock.advance(waitMs + SECOND);
+    const revocation = world.fake.calls.find(({ call, id }) => call === 'revoke' && id === 'foreseen');
+    expect(revocation?.at).toBeGreaterThanOrEqual(startedAt + waitMs);
   });
 
   it.for([

@@ -52,8 +52,8 @@ export function lockReleaseDelayMs({ grant }: ActiveLease, reason: LeaseReason):
 }
 
 /**
- * The condition for a close after which a lock waits for its holder: that no heartbeat has overtaken the close.
- * The wait is counted from before the write, and would be too short for a heartbeat that still saw the lock as active.
+ * The condition for saving a close after which a lock waits for its holder: no heartbeat has arrived since this call.
+ * Such a heartbeat would confirm the lock to its holder beyond `heldUntil`.
  */
 export async function hasNoNewHeartbeat(
   { records }: Pick<Context, 'records'>,
@@ -66,14 +66,20 @@ export async function hasNoNewHeartbeat(
 }
 
 /**
- * When to revoke whatever an expired intent may have minted. An outage may have been a restore that nobody has
- * noticed, which turns a delivered lock back into its intent. So the lock's holder gets one heartbeat timeout to find
- * its lease missing, and another to stop.
+ * When to revoke whatever an expired intent may have minted, which is now unless that is a lock. An outage may have
+ * been a restore that nobody has noticed, which turns a delivered lock back into its intent. So the lock's holder gets
+ * one heartbeat timeout to find its lease missing, and another to stop.
  */
-export async function strayLockReleaseAt(
-  { records, clock, outageDetector }: Pick<Context, 'records' | 'clock' | 'outageDetector'>,
+export async function strayRevocationAt(
+  {
+    policy,
+    records,
+    clock,
+    outageDetector,
+  }: Pick<Context, 'policy' | 'records' | 'clock' | 'outageDetector'>,
   intent: Intent,
 ): Promise<number> {
+  if (!policy.providers.get(intent.provider)?.isLockHeld) return clock.now();
   const run = await records.load('run', intent.runId);
   const outageEndedAt = (await outageDetector.lastOutageEnd()) ?? clock.now();
   if (!run || outageEndedAt <= intent.createdAt) return clock.now();

@@ -1,6 +1,6 @@
 // The intent: the lease record that an open saves before it mints. Saving the intent takes the open's place in the
 // quotas and claims its idempotency key, in one atomic write.
-import { strayLockReleaseAt } from '../locks/locks.ts';
+import { strayRevocationAt } from '../locks/locks.ts';
 import { type Epoch, resumesExpectedUntil } from '../model/epoch.ts';
 import { newId } from '../model/ids.ts';
 import type { Idempotency, Intent } from '../model/lease.ts';
@@ -242,7 +242,7 @@ export async function expireIntent(context: Context, intent: Intent): Promise<vo
     return;
   }
   const lastError = 'The open did not finish in time: its replica is presumed dead.';
-  const strayMintEndsAt = await strayLockReleaseAt(context, intent);
+  const strayMintEndsAt = await strayRevocationAt(context, intent);
   await records.save(
     intent,
     asFailed(intent, { reason: 'open_interrupted', lastError, strayMintEndsAt }, clock.now()),

@@ -168,7 +168,8 @@ async function open(
         { principal, epoch, permit, params, intent, isJoined, isCallerGone },
         onSettling,
       );
-  // After a long outage of the store, the credential may be dead. The lease's wake-up finds that out before the repeat.
+  // After a long outage of the store, the credential may be dead. The caller is told to repeat the open, and by then
+  // the lease's wake-up has renewed or closed the lease.
   if (opened.expiresAt !== null && context.clock.now() >= opened.expiresAt) throw openInProgressError();
 
   const tookMs = context.clock.now() - startedAt;

@@ -101,13 +101,13 @@ async function restoreLease(
 
   // A condition also fails if the store has just lost the resumed run or guard. The credential must then live on.
   if (saved === 'guardLost') {
-    const ended = guard && (await records.load('guard', guard.id));
-    if (!ended || ended.state === 'active') throw dataLostError();
+    const storedGuard = guard && (await records.load('guard', guard.id));
+    if (!storedGuard || storedGuard.state === 'active') throw dataLostError();
     return records.save(before, closedAs({ reason: 'guard_lost', lost: true }));
   }
-  const ended = await records.load('run', run.id);
-  if (!ended || ended.state === 'active') throw dataLostError();
-  return records.save(before, closedAs({ reason: endReasonOf(ended), lost: false }, true));
+  const storedRun = await records.load('run', run.id);
+  if (!storedRun || storedRun.state === 'active') throw dataLostError();
+  return records.save(before, closedAs({ reason: endReasonOf(storedRun), lost: false }, true));
 }
 
 /** Resumes one ticket. A lease that cannot go on is added to `closed`, for the caller to revoke. */
