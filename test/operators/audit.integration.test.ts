@@ -62,11 +62,11 @@ describe('the audit', () => {
       const second = await run.open('orders');
       await broker.operate('runs', 'end', run.id, '--reason', 'done');
 
-      expect(
+      const laterEvents = () =>
         eventsIn(file)
           .filter(({ action }) => action !== 'retry_lease')
-          .slice(1),
-      ).toMatchObject([
+          .slice(1);
+      await expect.poll(laterEvents).toMatchObject([
         { audit: 'redelivery', ...about },
         {
           audit: 'denial',
@@ -122,7 +122,7 @@ describe('the audit', () => {
       const run = await broker.begin();
       const lease = await run.open('api');
       expect((await run.close(lease)).body.state).toBe('revoked');
-      expect(await broker.metric('sublet_audit_failures_total')).toBe(2);
+      await expect.poll(() => broker.metric('sublet_audit_failures_total')).toBe(2);
       await expect.poll(() => broker.logs).toMatch(new RegExp(`ENOSPC.*grant.*${lease.id}`));
     },
   );

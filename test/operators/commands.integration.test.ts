@@ -106,7 +106,7 @@ describe.skipIf(!have('valkey'))("an operator's commands", () => {
     expect([code, stderr]).toEqual([0, expect.stringMatching(/Ended 100 runs so far[^]*Ended 120 runs/)]);
     expect(await ids('runs --state active')).toEqual([spared.id]);
     await expect.poll(() => doomed[0].lease(lease)).toMatchObject({ state: 'revoked', reason: 'operator' });
-    expect(broker.audit.filter(({ reason }) => reason === 'bad module')).toHaveLength(120);
+    await expect.poll(() => broker.audit.filter(({ reason }) => reason === 'bad module')).toHaveLength(120);
   });
 
   it('block one repository on every replica, through a restart, until the block is lifted', async () => {

@@ -99,10 +99,12 @@ describe.skipIf(!haveStack() || !have('chromium'))('the console in Chromium', ()
     await enter('wrong branch');
     await expect.poll(text).toContain('No run is live');
     expect(await stack.postgres.accepts(second.data)).toBe(false);
-    expect(broker.audit.filter(({ audit }) => audit === 'operator_action')).toMatchObject([
-      { action: 'revoke_lease', operator: 'ops', reason: 'leaked & pasted' },
-      { action: 'end_run', reason: 'wrong branch' },
-    ]);
+    await expect
+      .poll(() => broker.audit.filter(({ audit }) => audit === 'operator_action'))
+      .toMatchObject([
+        { action: 'revoke_lease', operator: 'ops', reason: 'leaked & pasted' },
+        { action: 'end_run', reason: 'wrong branch' },
+      ]);
   });
 
   it('puts a stuck lease first with its cause, and retries it', async () => {

@@ -184,7 +184,7 @@ describe.concurrent('a reload', () => {
 
       await broker.kill();
       await broker.resume();
-      expect(broker.logs).toContain('neither renewed nor revoked');
+      await expect.poll(() => broker.logs).toContain('neither renewed nor revoked');
       expect(await broker.metric('sublet_stranded_records')).toBe(2);
       expect((await run.close(leases[2])).body).toMatchObject({
         state: 'revoking',

@@ -342,8 +342,8 @@ describe.skipIf(!haveScene())('when Redis loses data', () => {
       const run = await broker.begin();
       expect((await broker.operate('store', 'restored', '--reason', 'to be sure')).code).toBe(0);
       expect((await run.tryOpen('api')).body.code).toBe('earlier_epoch');
-      expect(broker.audit).toContainEqual(
-        expect.objectContaining({ action: 'store_restored', reason: 'to be sure' }),
+      await waitFor('the audit event', () =>
+        broker.audit.some(({ action, reason }) => action === 'store_restored' && reason === 'to be sure'),
       );
     });
   });

@@ -1,6 +1,9 @@
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { BrokerError } from '../../leases/ports/errors.ts';
 import type { RedisSettings } from './settings.ts';
+import { ignoreRepeatedSocketErrors } from './socket-errors.ts';
+
+ignoreRepeatedSocketErrors();
 
 export type Connection = Redis | Cluster;
 
